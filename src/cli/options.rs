@@ -1,6 +1,7 @@
 //! Options that several commands share.
 
 use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Tininess};
+use allbits_vectors::Shard;
 use allbits_vectors::export::Container;
 use anyhow::{Context, Result};
 use clap::Args;
@@ -137,4 +138,13 @@ impl ThreadOptions {
             .num_threads(self.threads.map_or(0, usize::from))
             .build_global()?)
     }
+}
+
+/// Which part of a run to do.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Running")]
+pub struct ShardOptions {
+    /// Do only part K of N, with K from 0
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
 }

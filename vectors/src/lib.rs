@@ -16,6 +16,7 @@ pub mod lines;
 pub mod manifest;
 pub mod parallel;
 pub mod published;
+mod shard;
 mod table;
 mod values;
 
@@ -25,5 +26,6 @@ pub use digests::{BlockDigest, DigestBlock, DigestFile, Digester};
 pub use error::{Error, Problem};
 pub use folder::{AnyFile, find_files, find_sets};
 pub use header::{Content, Derivation, Header};
+pub use shard::{Shard, ShardError};
 pub use table::Table;
 pub use values::{BlockEncoder, VectorFile};
