@@ -204,7 +204,19 @@ impl<L: Lane> Coding<L> {
     /// The code of [`Value::Finite`] for a floating-point result. `scale` stays within ±2000.
     #[inline(always)]
     pub fn finite(&self, negative: bool, significand: L, scale: L) -> L {
-        let (aligned, exponent) = align(significand, scale);
+        self.finite_at(negative, significand, scale, significand.top_bit())
+    }
+
+    /// [`Coding::finite`], where the leading bit is at `lowest` or one above: a search for it costs more.
+    #[inline(always)]
+    pub(crate) fn finite_near(&self, negative: bool, significand: L, scale: L, lowest: L) -> L {
+        self.finite_at(negative, significand, scale, lowest + (significand >> (lowest + L::ONE)))
+    }
+
+    /// [`Coding::finite`], where the leading bit is at `top`.
+    #[inline(always)]
+    pub(crate) fn finite_at(&self, negative: bool, significand: L, scale: L, top: L) -> L {
+        let (aligned, exponent) = align(significand, scale, top);
         let kept = aligned.shift_to_odd(L::from(L::BITS - 2) - self.fraction_bits);
         // The leading bit adds the missing 1 to the exponent field.
         let magnitude = ((exponent - self.lowest_exponent - L::ONE) << self.fraction_bits) + kept;
@@ -213,8 +225,8 @@ impl<L: Lane> Coding<L> {
 
     /// The code of [`Value::Finite`] for an integer result: the value in quarters.
     #[inline(always)]
-    pub(crate) fn quarters(&self, negative: bool, significand: L, scale: L) -> L {
-        let (aligned, exponent) = align(significand, scale);
+    pub(crate) fn quarters_at(&self, negative: bool, significand: L, scale: L, top: L) -> L {
+        let (aligned, exponent) = align(significand, scale, top);
         let top = L::from(L::BITS - 2);
         let kept =
             aligned.shift_to_odd((top - exponent - self.fraction_bits).max(L::ZERO).min(top));
@@ -222,10 +234,9 @@ impl<L: Lane> Coding<L> {
     }
 }
 
-/// Moves the leading bit to just under the lane's sign, and gives that bit's exponent.
+/// Moves the leading bit from `top` to just under the lane's sign, and gives that bit's exponent.
 #[inline(always)]
-fn align<L: Lane>(significand: L, scale: L) -> (L, L) {
-    let top = significand.top_bit();
+fn align<L: Lane>(significand: L, scale: L, top: L) -> (L, L) {
     (significand << ((L::from(L::BITS - 2) - top) & L::from(L::BITS - 1)), scale + top)
 }
 
@@ -235,10 +246,13 @@ impl Coding<i128> {
         match value {
             Value::Zero { negative } => self.signed(negative, 0),
             Value::Cancelled => self.cancelled(),
-            Value::Finite { negative, significand, scale } => match self.to {
-                Format::Float(_) => self.finite(negative, significand.cast_signed(), scale.into()),
-                _ => self.quarters(negative, significand.cast_signed(), scale.into()),
-            },
+            Value::Finite { negative, significand, scale } => {
+                let (significand, scale) = (significand.cast_signed(), scale.into());
+                match self.to {
+                    Format::Float(_) => self.finite(negative, significand, scale),
+                    _ => self.quarters_at(negative, significand, scale, significand.top_bit()),
+                }
+            }
             Value::Infinite { negative } => self.infinite(negative),
             Value::Pole { negative } => self.pole(negative),
             Value::Nan => self.nan(false),

@@ -1,4 +1,4 @@
-//! Kernels for sums, products, quotients and remainders.
+//! Kernels for sums, products and quotients.
 
 use super::Kernels;
 use crate::Lane;
@@ -71,8 +71,12 @@ impl<L: Estimating> Kernels<L> {
     pub(super) fn mul(&self, a: Operand<L>, b: Operand<L>) -> L {
         let (negative, zero, infinite) =
             (a.negative ^ b.negative, a.zero | b.zero, a.infinite | b.infinite);
-        let code =
-            self.coding.finite(negative, a.significand.times(b.significand), a.scale + b.scale);
+        let code = self.coding.finite_near(
+            negative,
+            a.significand.times(b.significand),
+            a.scale + b.scale,
+            self.decoder.fraction_bits << L::ONE,
+        );
         let code = pick(zero, self.coding.signed(negative, L::ZERO), code);
         self.unless_nan(
             [a, b],
@@ -104,10 +108,11 @@ impl<L: Estimating> Kernels<L> {
             a.significand.real() * L::power_of_two(lift.low() as i32) / b.significand.real(),
         );
         let remainder = (a.significand << lift).less(estimate.times(b.significand));
-        let code = self.coding.finite(
+        let code = self.coding.finite_near(
             negative,
             doubled_to_odd(estimate, remainder),
             a.scale - b.scale - lift - L::ONE,
+            lift,
         );
         let code = pick(a.zero | b.infinite, self.coding.signed(negative, L::ZERO), code);
         let code = pick(
@@ -117,42 +122,4 @@ impl<L: Estimating> Kernels<L> {
         );
         self.unless_nan([a, b], (a.zero & b.zero) | (a.infinite & b.infinite), code)
     }
-
-    /// IEEE 754's remainder if `nearest`, else C's `fmod`.
-    #[inline(always)]
-    pub(super) fn remainder(&self, a: Operand<L>, b: Operand<L>, nearest: bool) -> L {
-        // In halves of b's last bit, and modulo 2b, which also gives the quotient's parity.
-        let divisor = b.significand << L::ONE;
-        let gap = a.scale - b.scale + L::ONE;
-        let rest = shifted_modulo(a.significand, gap.max(L::ZERO), divisor << L::ONE);
-        let odd = rest >= divisor;
-        let rest = pick(odd, rest - divisor, rest);
-        let rest = pick(nearest & (rest + rest + odd.into() > divisor), rest - divisor, rest);
-
-        let untouched = (gap < L::ZERO) | b.infinite;
-        let (rest, scale) =
-            (pick(untouched, a.significand, rest), pick(untouched, a.scale, b.scale - L::ONE));
-        let code = self.coding.finite(a.negative ^ (rest < L::ZERO), rest.magnitude(), scale);
-        let code = pick(a.zero | (rest == L::ZERO), self.coding.signed(a.negative, L::ZERO), code);
-        self.unless_nan([a, b], a.infinite | b.zero, code)
-    }
-}
-
-/// `value * 2^shift` modulo `modulus`, by squaring, for a shift below 512.
-#[inline(always)]
-fn shifted_modulo<L: Estimating>(value: L, shift: L, modulus: L) -> L {
-    const SQUARINGS: i32 = 6;
-    let inverse = L::power_of_two(0) / modulus.real();
-    let mut power = L::ONE << (shift >> SQUARINGS.into());
-    for step in 1..SQUARINGS + 1 {
-        let doubled = power << ((shift >> (SQUARINGS - step).into()) & L::ONE);
-        power = product_modulo(power, doubled, modulus, inverse);
-    }
-    product_modulo(power, value, modulus, inverse)
-}
-
-#[inline(always)]
-fn product_modulo<L: Estimating>(x: L, y: L, modulus: L, inverse: L::Real) -> L {
-    let rest = x.times(y).less(L::near(x.real() * y.real() * inverse).times(modulus));
-    pick(rest < L::ZERO, rest + modulus, rest)
 }

@@ -12,13 +12,15 @@ impl<L: Lane> Kernels<L> {
     /// The value of an operand, as a floating-point result.
     #[inline(always)]
     pub(super) fn value_of(&self, a: Operand<L>) -> L {
-        self.unless_special(a, self.coding.finite(a.negative, a.significand, a.scale))
+        let top = self.decoder.fraction_bits;
+        self.unless_special(a, self.coding.finite_at(a.negative, a.significand, a.scale, top))
     }
 
     /// The value of an operand, as an integer result.
     #[inline(always)]
     fn in_quarters(&self, a: Operand<L>) -> L {
-        self.unless_special(a, self.coding.quarters(a.negative, a.significand, a.scale))
+        let top = self.decoder.fraction_bits;
+        self.unless_special(a, self.coding.quarters_at(a.negative, a.significand, a.scale, top))
     }
 
     #[inline(always)]

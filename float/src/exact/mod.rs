@@ -4,6 +4,7 @@ mod arithmetic;
 mod convert;
 mod drive;
 pub(crate) mod order;
+mod remainder;
 mod roots;
 
 use crate::lanes::Estimating;
@@ -94,26 +95,23 @@ fn evaluate<L: Estimating>(batch: &Batch, codes: &mut [L]) {
         Op::Div => run!(in_runs, |[a, b]| k.div(a, b)),
         Op::Fma => run!(in_runs, |[a, b, c]| k.fma(a, b, c)),
         Op::Hypot => run!(in_runs, |[a, b]| k.hypot(a, b)),
-        Op::Sqrt => run!(each_case, |[a]| k.sqrt(a)),
-        Op::Rsqrt => run!(each_case, |[a]| k.rsqrt(a)),
+        Op::Sqrt => run!(in_runs, |[a]| k.sqrt(a)),
+        Op::Rsqrt => run!(in_runs, |[a]| k.rsqrt(a)),
         Op::Recip => {
             let one = k.decoder.decode(L::wrap(k.from.one())).known_ordinary();
             run!(each_case, |[a]| k.div(one, a));
         }
-        op @ (Op::Remainder | Op::Fmod) => {
-            let nearest = op == Op::Remainder;
-            run!(each_case, |[a, b]| k.remainder(a, b, nearest));
-        }
+        op @ (Op::Remainder | Op::Fmod) => k.remainders(batch, codes, op == Op::Remainder),
         op @ (Op::Neg | Op::Abs) => {
             let negate = op == Op::Neg;
             run!(each_case, |[a]| k.signed_as(a, negate & !a.negative));
         }
         Op::Copysign => run!(each_case, |[a, b]| k.signed_as(a, b.negative)),
-        Op::Nextafter => run!(each_case, |[a, b]| k.next_after(a, b)),
+        Op::Nextafter => run!(in_runs, |[a, b]| k.next_after(a, b)),
         op @ (Op::Minimum | Op::Maximum | Op::MinimumNumber | Op::MaximumNumber) => {
             let greater = matches!(op, Op::Maximum | Op::MaximumNumber);
             let number_wins = matches!(op, Op::MinimumNumber | Op::MaximumNumber);
-            run!(each_case, |[a, b]| k.extreme(a, b, greater, number_wins));
+            run!(in_runs, |[a, b]| k.extreme(a, b, greater, number_wins));
         }
         op @ (Op::Eq | Op::Lt | Op::Le) => {
             let (if_less, if_equal) = (op != Op::Eq, op != Op::Lt);

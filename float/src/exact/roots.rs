@@ -29,7 +29,9 @@ impl<L: Estimating> Kernels<L> {
         let remainder =
             (a.significand << odd).times(wrapped_power(lift)).less(estimate.times(estimate));
         let scale = ((a.scale - lift.into() - odd) >> L::ONE) - L::ONE;
-        let code = self.coding.finite(false, doubled_to_odd(estimate, remainder), scale);
+        let lowest = ((operand_bits + lift) / 2 + 1).into();
+        let code =
+            self.coding.finite_near(false, doubled_to_odd(estimate, remainder), scale, lowest);
         let code = pick(a.infinite, self.coding.infinite(false), code);
         self.unless_nan(
             [a],
@@ -47,11 +49,10 @@ impl<L: Estimating> Kernels<L> {
         let estimate = L::near(L::power_of_two(lift) / L::root(radicand.real()));
         let remainder = wrapped_power::<L>(2 * lift).less(estimate.times(estimate).times(radicand));
         let scale = -(a.scale >> L::ONE) - (lift + 1).into();
-        let code = pick(
-            a.infinite,
-            L::ZERO,
-            self.coding.finite(false, doubled_to_odd(estimate, remainder), scale),
-        );
+        let lowest = (lift - (operand_bits + 1) / 2).into();
+        let code =
+            self.coding.finite_near(false, doubled_to_odd(estimate, remainder), scale, lowest);
+        let code = pick(a.infinite, L::ZERO, code);
         self.unless_nan([a], a.negative & !a.zero, pick(a.zero, self.coding.pole(a.negative), code))
     }
 

@@ -128,6 +128,12 @@ impl<L: Lane> ToFloat<L> {
             move || {
                 match plan.variant {
                     Variant::Plain => return plan.round_chunks(codes, results, marks),
+                    Variant::Integral if plan.all_whole(codes) => {
+                        return plan.round_chunks(codes, results, marks);
+                    }
+                    Variant::Integral if plan.all_below_half(codes) => {
+                        fill(plan.integral(codes[0]), results, marks);
+                    }
                     Variant::Integral => store(
                         codes,
                         results,
@@ -257,6 +263,28 @@ impl<L: Lane> ToFloat<L> {
         let answer = choose(magnitude == coding.cancelled(), (cancelled, L::ZERO), answer);
         let nan_mark = self.nan.1 | raise(magnitude == coding.nan(true), Flags::INVALID);
         choose(magnitude > coding.cancelled(), (self.nan.0, nan_mark), answer)
+    }
+
+    /// Whether the values have one sign and are too large to have a fraction.
+    #[inline(always)]
+    fn all_whole(&self, codes: &[L]) -> bool {
+        let width = self.coding.fraction_bits;
+        let first_whole = self.unit + ((width - SPARE_BITS.into()) << width);
+        self.all_between(codes, first_whole, self.coding.sign - L::ONE)
+    }
+
+    /// Whether the values have one sign and lie between 0 and 1/2, where all round alike.
+    #[inline(always)]
+    fn all_below_half(&self, codes: &[L]) -> bool {
+        self.all_between(codes, L::ONE, self.unit - (L::ONE << self.coding.fraction_bits) - L::ONE)
+    }
+
+    #[inline(always)]
+    fn all_between(&self, codes: &[L], lowest: L, highest: L) -> bool {
+        codes.first().is_some_and(|&first| {
+            let sign = first & self.coding.sign;
+            all_within(codes, sign + lowest, sign + highest)
+        })
     }
 
     /// Rounds at the units instead, wherever the format has bits below them.

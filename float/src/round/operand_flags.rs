@@ -16,6 +16,19 @@ pub(super) fn add(batch: &Batch, marks: &mut [u8]) {
     vectorised(
         #[inline(always)]
         move || {
+            // Only a NaN, or a first operand at either end of the normal range, raises anything.
+            let inside = |patterns: &[u32], lowest: i32, highest: i32| {
+                let magnitudes =
+                    patterns.iter().map(|&bits| decoder.decode_normal(i32::wrap(bits)).magnitude);
+                magnitudes.fold(0, |signs, magnitude| {
+                    signs | (magnitude - lowest) | (highest - magnitude)
+                }) >= 0
+            };
+            if inside(a, decoder.min_normal + 1, decoder.max_finite - 1)
+                && inside(b, 1, decoder.max_finite)
+            {
+                return;
+            }
             for ((mark, &a), &b) in marks.iter_mut().zip(a).zip(b) {
                 let (a, b) = (decoder.decode(i32::wrap(a)), decoder.decode(i32::wrap(b)));
                 let next = neighbour(&decoder, a, b);

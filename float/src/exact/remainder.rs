@@ -1,0 +1,104 @@
+//! IEEE 754's remainder and C's `fmod`.
+//!
+//! The dividend is shifted up by squaring, modulo the divisor. Each squaring waits for the one before,
+//! so each is a pass over many cases, which also lets a small shift skip most of them.
+
+use super::Kernels;
+use crate::lanes::{Estimating, pick};
+use crate::operand::Operand;
+use crate::simd::vectorised;
+use crate::{Batch, Lane};
+
+const CHUNK: usize = 256;
+/// The first power has at most this exponent, so that its square's quotient can be estimated.
+const LARGEST_FIRST_SHIFT: u64 = 8;
+
+/// The arithmetic is in halves of b's last bit. This is how far up that moves a's significand.
+#[inline(always)]
+fn gap<L: Lane>(a: Operand<L>, b: Operand<L>) -> L {
+    a.scale - b.scale + L::ONE
+}
+
+impl<L: Estimating> Kernels<L> {
+    /// IEEE 754's remainders if `nearest`, else those of `fmod`.
+    pub(super) fn remainders(self, batch: &Batch, codes: &mut [L], nearest: bool) {
+        let [a, b] = [0, 1].map(|position| batch.columns()[position].narrow().chunks(CHUNK));
+        vectorised(
+            #[inline(always)]
+            move || {
+                let (mut shifts, mut moduli) = ([L::ZERO; CHUNK], [L::ZERO; CHUNK]);
+                for ((a, b), codes) in a.zip(b).zip(codes.chunks_mut(CHUNK)) {
+                    let len = codes.len();
+                    let (a, b, shifts, moduli) =
+                        (&a[..len], &b[..len], &mut shifts[..len], &mut moduli[..len]);
+                    let mut widest = -L::ONE;
+                    for index in 0..len {
+                        let (a, b) = self.pair(a[index], b[index]);
+                        widest = widest.max(gap(a, b));
+                        // Modulo 2b, which also gives the quotient's parity.
+                        (codes[index], shifts[index], moduli[index]) =
+                            (a.significand, gap(a, b).max(L::ZERO), b.significand << 2.into());
+                    }
+                    if widest >= L::ZERO {
+                        shift_modulo(codes, shifts, moduli, widest.low());
+                    }
+                    for index in 0..len {
+                        let (a, b) = self.pair(a[index], b[index]);
+                        codes[index] = self.remainder(a, b, codes[index], nearest);
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn pair(&self, a: u32, b: u32) -> (Operand<L>, Operand<L>) {
+        (self.decoder.decode(L::wrap(a)), self.decoder.decode(L::wrap(b)))
+    }
+
+    /// `rest` is a modulo 2b, unless a is too small to be touched.
+    #[inline(always)]
+    fn remainder(&self, a: Operand<L>, b: Operand<L>, rest: L, nearest: bool) -> L {
+        let divisor = b.significand << L::ONE;
+        let odd = rest >= divisor;
+        let rest = pick(odd, rest - divisor, rest);
+        let rest = pick(nearest & (rest + rest + odd.into() > divisor), rest - divisor, rest);
+
+        let untouched = (gap(a, b) < L::ZERO) | b.infinite;
+        let (rest, scale) =
+            (pick(untouched, a.significand, rest), pick(untouched, a.scale, b.scale - L::ONE));
+        let code = self.coding.finite(a.negative ^ (rest < L::ZERO), rest.magnitude(), scale);
+        let code = pick(a.zero | (rest == L::ZERO), self.coding.signed(a.negative, L::ZERO), code);
+        self.unless_nan([a, b], a.infinite | b.zero, code)
+    }
+}
+
+/// Replaces each value with `value * 2^shift` modulo its modulus. No shift is above `widest`.
+#[inline(always)]
+fn shift_modulo<L: Estimating>(values: &mut [L], shifts: &[L], moduli: &[L], widest: u64) {
+    let len = values.len();
+    let squarings = (0..).find(|count| widest >> count <= LARGEST_FIRST_SHIFT).unwrap_or(0);
+    let (mut powers, mut inverses) = ([L::ZERO; CHUNK], [L::power_of_two(0); CHUNK]);
+    let (shifts, moduli, powers, inverses) =
+        (&shifts[..len], &moduli[..len], &mut powers[..len], &mut inverses[..len]);
+    for index in 0..len {
+        powers[index] = L::ONE << (shifts[index] >> squarings.into());
+        inverses[index] = L::power_of_two(0) / moduli[index].real();
+    }
+    for bit in (0..squarings).rev() {
+        for index in 0..len {
+            let doubled = powers[index] << ((shifts[index] >> bit.into()) & L::ONE);
+            powers[index] = product_modulo(powers[index], doubled, moduli[index], inverses[index]);
+        }
+    }
+    for index in 0..len {
+        values[index] =
+            product_modulo(powers[index], values[index], moduli[index], inverses[index]);
+    }
+}
+
+#[inline(always)]
+fn product_modulo<L: Estimating>(x: L, y: L, modulus: L, inverse: L::Real) -> L {
+    let rest = x.times(y).less(L::near(x.real() * y.real() * inverse).times(modulus));
+    pick(rest < L::ZERO, rest + modulus, rest)
+}
