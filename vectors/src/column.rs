@@ -8,6 +8,8 @@ use allbits_float::simd::vectorised;
 
 const ESCAPE: u8 = u8::MAX;
 const WIDEST_VECTOR: usize = 64;
+/// Steps that are decoded together, so that their escapes stay in cache.
+const CHUNK: usize = 2048;
 
 /// Bytes in the zigzag code of a difference between two integers of `bits` bits.
 fn planes(bits: u32) -> usize {
@@ -25,16 +27,39 @@ fn zigzag<L: Lane>(before: L, after: L) -> L {
     (difference << L::ONE) ^ (difference >> (L::BITS - 1).into())
 }
 
+/// Replaces `places` with the index of each escape.
+fn find_escapes(steps: &[u8], places: &mut Vec<u32>) {
+    places.clear();
+    // A search costs about as much for each find as a plain pass does for eight steps.
+    let count = memchr::memchr_iter(ESCAPE, steps).count();
+    if count < steps.len() / 8 {
+        return places.extend(memchr::memchr_iter(ESCAPE, steps).map(|index| index as u32));
+    }
+    places.resize(count + 1, 0);
+    let mut found = 0;
+    for (index, &step) in (0..).zip(steps) {
+        places[found] = index;
+        found += usize::from(step == ESCAPE);
+    }
+    places.truncate(count);
+}
+
 /// Builds a column from consecutive slices.
 pub(crate) struct Encoder {
     steps: Vec<u8>,
     escapes: Vec<Vec<u8>>,
     last: i128,
+    places: Vec<u32>,
 }
 
 impl Encoder {
     pub fn new(count: usize, bits: u32) -> Self {
-        Self { steps: Vec::with_capacity(count), escapes: vec![Vec::new(); planes(bits)], last: 0 }
+        Self {
+            steps: Vec::with_capacity(count),
+            escapes: vec![Vec::new(); planes(bits)],
+            last: 0,
+            places: Vec::new(),
+        }
     }
 
     /// Adds integers, which need two bits fewer than `L` has.
@@ -63,9 +88,19 @@ impl Encoder {
                 }
             },
         );
-        for index in memchr::memchr_iter(ESCAPE, steps) {
-            let bytes = difference(index).into().to_le_bytes();
-            self.escapes.iter_mut().zip(bytes).for_each(|(plane, byte)| plane.push(byte));
+        find_escapes(steps, &mut self.places);
+        let escaped: Vec<L> = self.places.iter().map(|&index| difference(index as usize)).collect();
+        for (number, plane) in (0..).zip(&mut self.escapes) {
+            let start = plane.len();
+            plane.resize(start + escaped.len(), 0);
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (byte, &zigzag) in plane[start..].iter_mut().zip(&escaped) {
+                        *byte = (zigzag >> (8 * number).into()).low() as u8;
+                    }
+                },
+            );
         }
         self.last = integers[integers.len() - 1].into();
     }
@@ -84,20 +119,34 @@ pub(crate) fn decode<L: Lane>(column: &[u8], bits: u32, integers: &mut [L]) -> O
         return None;
     }
     // Zigzag codes are undone into negated differences, since the lane's wrapping operation subtracts.
-    let negated = |zigzag: L| ((zigzag >> L::ONE) ^ -(zigzag & L::ONE)).times(-L::ONE);
-    vectorised(
-        #[inline(always)]
-        || integers.iter_mut().zip(steps).for_each(|(slot, &step)| *slot = negated(L::wrap(step))),
-    );
-    for (number, index) in memchr::memchr_iter(ESCAPE, steps).enumerate() {
-        let bytes = escapes[number..].iter().step_by(escape_count).rev();
-        integers[index] =
-            negated(L::wrap(bytes.fold(0, |zigzag, &byte| zigzag << 8 | i128::from(byte))));
-    }
-    let mut last = L::ZERO;
-    for slot in integers {
-        last = last.less(*slot);
-        *slot = last;
+    let negated = |zigzag: L| L::ZERO.less((zigzag >> L::ONE) ^ -(zigzag & L::ONE));
+    let (mut places, mut escaped, mut taken, mut last) = (Vec::new(), Vec::new(), 0, L::ZERO);
+    for (steps, integers) in steps.chunks(CHUNK).zip(integers.chunks_mut(CHUNK)) {
+        find_escapes(steps, &mut places);
+        escaped.clear();
+        escaped.resize(places.len(), L::ZERO);
+        vectorised(
+            #[inline(always)]
+            || {
+                for plane in (0..planes(bits)).rev() {
+                    let bytes = &escapes[plane * escape_count + taken..];
+                    for (zigzag, &byte) in escaped.iter_mut().zip(bytes) {
+                        *zigzag = *zigzag << 8.into() | L::wrap(byte);
+                    }
+                }
+                for (slot, &step) in integers.iter_mut().zip(steps) {
+                    *slot = negated(L::wrap(step));
+                }
+            },
+        );
+        for (&index, &zigzag) in places.iter().zip(&escaped) {
+            integers[index as usize] = negated(zigzag);
+        }
+        taken += places.len();
+        for slot in integers {
+            last = last.less(*slot);
+            *slot = last;
+        }
     }
     Some(())
 }
