@@ -2,6 +2,7 @@
 //!
 //! `docs/functions.md` gives the margin, and the arguments that settle structural close calls.
 
+mod angles;
 mod cells;
 mod doubles;
 mod pairs;

@@ -4,11 +4,14 @@
 //! ranges: a result that hugs a short number is put [`beside`] it, an operand whose result is far
 //! out of range is clamped to one that is too, and a large operand is an even integer.
 
-use std::f64::consts::{FRAC_1_SQRT_2, PI};
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_10, PI};
+use std::hint::select_unpredictable as pick;
 
+use allbits_float::simd::vectorised;
 use allbits_float::{Lane, Op};
 
-use super::cells::{Cells, FAR, FIRST_ORDER, SECOND_ORDER, UNDECIDED, beside};
+use super::angles::{sine, tangent};
+use super::cells::{Cells, FAR, FIRST_ORDER, SECOND_ORDER, UNDECIDED, beside, two_to};
 use super::doubles::{Doubles, EVEN};
 use Estimate::{Invalid, Near, One, Pole, Undecided, Zero};
 
@@ -36,7 +39,7 @@ pub(super) fn function(op: Op) -> Option<Function> {
     Some(match op {
         Op::Exp => |x| exponential(x, libm::exp),
         Op::Exp2 => |x| exponential(x, libm::exp2),
-        Op::Exp10 => |x| exponential(x, libm::exp10),
+        Op::Exp10 => |x| exponential(x, |x| libm::exp2(x * LOG2_10)),
         Op::Expm1 => |x| match x {
             ..-20.0 => Near(beside(-1.0, false)),
             _ if x.abs() < FIRST_ORDER => Near(beside(x, x > 0.0)),
@@ -50,9 +53,9 @@ pub(super) fn function(op: Op) -> Option<Function> {
             _ if x.abs() < FIRST_ORDER => Near(beside(x, x < 0.0)),
             _ => Near(libm::log1p(x)),
         },
-        Op::Sin => |x| odd(x, false, libm::sin),
-        Op::Cos => |x| Near(cos(x)),
-        Op::Tan => |x| odd(x, true, libm::tan),
+        Op::Sin => |x| odd(x, false, |x| sine(x, 0)),
+        Op::Cos => |x| Near(cos(x, |x| sine(x, 1))),
+        Op::Tan => |x| odd(x, true, tangent),
         Op::Sinpi => |x| sin_pi(x, 0),
         Op::Cospi => |x| sin_pi(x.abs(), 1),
         Op::Tanpi => tan_pi,
@@ -79,7 +82,8 @@ pub(super) fn function(op: Op) -> Option<Function> {
             ..0.0 if is_integer(x) => Invalid,
             // An even step keeps the sign, and the result far too small.
             ..-100.0 => Near(libm::tgamma(x % 2.0 - 100.0)),
-            _ => Near(libm::tgamma(x.min(100.0))),
+            100.0.. => Near(two_to(FAR as i64)),
+            _ => Near(libm::tgamma(x)),
         },
         Op::Sigmoid => |x| Near(sigmoid(x)),
         Op::Silu => |x| Near(x * sigmoid(x)),
@@ -101,8 +105,8 @@ fn odd(x: f64, outward: bool, function: impl Fn(f64) -> f64) -> Estimate {
     Near(if x.abs() < SECOND_ORDER { beside(x, outward) } else { function(x) })
 }
 
-fn cos(x: f64) -> f64 {
-    if x.abs() < SECOND_ORDER { beside(1.0, false) } else { libm::cos(x) }
+fn cos(x: f64, function: impl Fn(f64) -> f64) -> f64 {
+    if x.abs() < SECOND_ORDER { beside(1.0, false) } else { function(x) }
 }
 
 /// `x` half turns as a number of right angles and the rest, which is exact.
@@ -121,7 +125,7 @@ fn sin_pi(x: f64, more: i32) -> Estimate {
         (false, 0.0) => Zero { negative: x < 0.0 },
         (true, 0.0) => One { negative },
         (false, _) => Near(sign * libm::sin(PI * rest)),
-        (true, _) => Near(sign * cos(PI * rest)),
+        (true, _) => Near(sign * cos(PI * rest, libm::cos)),
     }
 }
 
@@ -170,6 +174,7 @@ fn lgamma(x: f64) -> Estimate {
     }
 }
 
+/// Three passes, of which only the function's own is not vectorised.
 pub(super) fn all<L: Lane>(
     function: Function,
     doubles: Doubles,
@@ -177,22 +182,44 @@ pub(super) fn all<L: Lane>(
     patterns: &[u32],
     codes: &mut [L],
 ) {
-    let coding = cells.coding;
-    for (code, &bits) in codes.iter_mut().zip(patterns) {
-        let a = doubles.read(bits);
-        let estimate = match a.ordinary {
-            true => function(if a.negative { -a.magnitude } else { a.magnitude }),
-            false => Undecided,
-        };
-        *code = L::wrap(match estimate {
-            Near(estimate) if estimate.is_normal() => cells.code(estimate < 0.0, estimate.abs()),
-            Zero { negative } => coding.signed(negative, 0),
-            One { negative } => coding.signed(negative, cells.one),
-            Pole { negative } => coding.pole(negative),
-            Invalid => coding.nan(true),
-            _ if a.nan => coding.nan(a.signalling),
-            _ => UNDECIDED,
-        });
+    const CHUNK: usize = 256;
+    /// Stands for an estimate in a case whose code is known.
+    const SETTLED: f64 = 0.0;
+    let (coding, mut numbers) = (cells.coding, [SETTLED; CHUNK]);
+    for (codes, patterns) in codes.chunks_mut(CHUNK).zip(patterns.chunks(CHUNK)) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((code, number), &bits) in codes.iter_mut().zip(&mut numbers).zip(patterns) {
+                    let a = doubles.read(bits);
+                    *code = L::wrap(pick(a.nan, coding.nan(a.signalling), UNDECIDED));
+                    *number =
+                        pick(a.ordinary, pick(a.negative, -a.magnitude, a.magnitude), SETTLED);
+                }
+            },
+        );
+        for (code, number) in codes.iter_mut().zip(&mut numbers).filter(|(_, x)| **x != SETTLED) {
+            *code = L::wrap(match function(std::mem::replace(number, SETTLED)) {
+                Near(estimate) => {
+                    *number = estimate;
+                    continue;
+                }
+                Zero { negative } => coding.signed(negative, 0),
+                One { negative } => coding.signed(negative, cells.one),
+                Pole { negative } => coding.pole(negative),
+                Invalid => coding.nan(true),
+                Undecided => UNDECIDED,
+            });
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (code, estimate) in codes.iter_mut().zip(&numbers) {
+                    let near = L::wrap(cells.code(*estimate < 0.0, estimate.abs()));
+                    *code = pick(estimate.is_normal(), near, *code);
+                }
+            },
+        );
     }
 }
 
@@ -202,7 +229,6 @@ mod tests {
 
     use super::*;
     use crate::Oracle;
-    use crate::estimate::cells::two_to;
 
     /// Comparing codes would hardly ever meet the case in which too large an error shows.
     #[test]
