@@ -69,6 +69,11 @@ named_table! {
         bad_integer: BadInteger::NanIsZero, flush_flags: Flags::UNDERFLOW,
         invalid_product_beats_nan: true, clamps_overflow: false,
     }
+    ArmDn "arm-dn" ["arm_default_nan"] "AArch64 with FPCR.DN set: as arm, with the positive quiet NaN" {
+        round: Round::Rne, tininess: Tininess::Before, nan: NanRule::Canonical,
+        bad_integer: BadInteger::NanIsZero, flush_flags: Flags::UNDERFLOW,
+        invalid_product_beats_nan: true, clamps_overflow: false,
+    }
     Riscv "riscv" [] "RISC-V: the canonical NaN, which converts to the highest integer" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::Canonical,
         bad_integer: BadInteger::NanIsHighest, flush_flags: TINY_AND_INEXACT,

@@ -28,6 +28,10 @@ fn arguments_give_testfloats_line() {
         ("--format fp16 --op add 7BFF 7BFF --saturate", "7BFF 7BFF 7BFF 05"),
         ("--format fp32 --op convert --to fp16 387FF000", "387FF000 0400 01"),
         ("--format fp32 --op convert --to fp16 387FF000 --tininess before", "387FF000 0400 03"),
+        ("--format fp16 --op add 3C00 FC01 --profile arm", "3C00 FC01 FE01 10"),
+        ("--format fp16 --op add 3C00 FC01 --profile arm-dn", "3C00 FC01 7E00 10"),
+        ("--format fp16 --op neg 7C01 --profile arm-dn", "7C01 FC01 00"),
+        ("--format fp16 --op mul 0401 3BFE --ftz --profile arm-dn", "0401 3BFE 0000 02"),
         // An open result's mark is no flag.
         ("--format fp16 --op convert --to i8 7C00", "7C00 7F 10"),
         (

@@ -161,7 +161,8 @@ impl Listed {
             && goes_up(x, [last, self.min_normal], true, rules.round);
         let tiny = x != 0.0 && x.abs() < self.min_normal && !reaches_normal;
         let (magnitude, flags) = if tiny && rules.ftz {
-            (0, Flags::UNDERFLOW.with(flag(rules.profile != Profile::Arm, Flags::INEXACT)))
+            let is_arm = matches!(rules.profile, Profile::Arm | Profile::ArmDn);
+            (0, Flags::UNDERFLOW.with(flag(!is_arm, Flags::INEXACT)))
         } else {
             (magnitude, flag(inexact, Flags::INEXACT.with(flag(tiny, Flags::UNDERFLOW))))
         };
