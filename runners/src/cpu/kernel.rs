@@ -1,6 +1,6 @@
-//! Runs one instruction over columns of operands, under a given MXCSR.
+//! Runs one instruction over columns of operands, in a given state of the control register.
 //!
-//! Compiled Rust may not run under a changed MXCSR, so each loop is one `asm!` block that sets the
+//! Compiled Rust may not run in a changed state, so each loop is one `asm!` block that sets the
 //! register and puts it back.
 #![allow(unsafe_code, reason = "the instructions themselves are what is audited")]
 
@@ -9,17 +9,32 @@ use std::ops::Range;
 use allbits_float::simd::vectorised;
 use allbits_float::{Patterns, with_patterns};
 
-use super::features::{Feature, is_intel};
-use super::mxcsr::{self, Mxcsr};
+use super::control::{self, Control};
 
 /// Cases whose flags are first read together. Reading them takes far longer than any arithmetic.
 const FLAG_GROUP: usize = 128;
 const REGISTER_BYTES: usize = 64;
 
-/// Takes MXCSR, three operand columns, a column to write and a count above 0. Gives MXCSR after.
+/// Instructions that come together: their name, and whether this processor has them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Feature(pub &'static str, pub fn() -> bool);
+
+impl Feature {
+    pub fn is_present(self) -> bool {
+        self.1()
+    }
+
+    /// Why its probes are skipped, if they are.
+    pub fn absence(self) -> Option<String> {
+        (!self.is_present()).then(|| format!("needs {}", self.0))
+    }
+}
+
+/// Takes the control register, three operand columns, a column to write and a count above 0.
+/// Gives the status word after.
 pub(super) type Loop = unsafe fn(u32, [*const u8; 3], *mut u8, usize) -> u32;
 
-/// An instruction at one vector width. Only [`kernel!`] makes one.
+/// An instruction at one vector width. Only an architecture's `kernel!` makes one.
 #[derive(Debug)]
 pub(super) struct Kernel {
     pub feature: Feature,
@@ -28,114 +43,8 @@ pub(super) struct Kernel {
     pub result_bytes: usize,
     /// Writes the results of `count` cases, a multiple of `lanes`.
     pub packed: Loop,
-    /// Runs each case alone in every lane, and writes the 32 bits of MXCSR after it.
-    pub singly: Loop,
-    /// The same, waiting for each case to finish before MXCSR is read.
-    pub singly_fenced: Loop,
-}
-
-/// `kernel!(Feature, LANES x OPERAND_BYTES => RESULT_BYTES, "assembly"...)`.
-///
-/// The assembly finds its operands in vector registers 0, 1 and 2, a pattern in each lane, and
-/// leaves its results so in register 0. It may use `rax` and any other vector register.
-macro_rules! kernel {
-    ($feature:ident, $lanes:tt x $from:tt => $to:tt, $($body:expr),+) => {
-        Kernel {
-            feature: Feature::$feature,
-            lanes: $lanes,
-            operand_bytes: $from,
-            result_bytes: $to,
-            packed: assembly_loop!(
-                $lanes x $from, [], transfer!($lanes x $from), [$($body),+],
-                concat!(transfer!(store $lanes x $to), " [{out} + r10 * ", $to, "], ", register!($lanes x $to), "0")
-            ),
-            singly: assembly_loop!(
-                1 x $from, ["vldmxcsr [{states}]"], transfer!(spread $lanes x $from), [$($body),+],
-                "vstmxcsr [{out} + r10 * 4]"
-            ),
-            singly_fenced: assembly_loop!(
-                1 x $from, ["vldmxcsr [{states}]"], transfer!(spread $lanes x $from), [$($body),+, "lfence"],
-                "vstmxcsr [{out} + r10 * 4]"
-            ),
-        }
-    };
-}
-
-/// The kind of register that holds so many lanes of so many bytes.
-#[cfg(target_arch = "x86_64")]
-#[rustfmt::skip]
-macro_rules! register {
-    (16 x 4) => { "zmm" };
-    (8 x 8) => { "zmm" };
-    (8 x 4) => { "ymm" };
-    (4 x 8) => { "ymm" };
-    ($lanes:tt x $bytes:tt) => { "xmm" };
-}
-
-/// The instruction that moves such lanes. A load comes with its kind of register.
-#[cfg(target_arch = "x86_64")]
-#[rustfmt::skip]
-macro_rules! transfer {
-    (store 1 x 4) => { "vmovd dword ptr" };
-    (store 1 x 8) => { "vmovq qword ptr" };
-    (store $lanes:tt x $bytes:tt) => { "vmovups" };
-    (spread 1 x $bytes:tt) => { transfer!(1 x $bytes) };
-    (spread $lanes:tt x 4) => { concat!("vbroadcastss ", register!($lanes x 4)) };
-    (spread $lanes:tt x 8) => { concat!("vbroadcastsd ", register!($lanes x 8)) };
-    (1 x 4) => { "vmovss xmm" };
-    (1 x 8) => { "vmovsd xmm" };
-    ($lanes:tt x $bytes:tt) => { concat!("vmovups ", register!($lanes x $bytes)) };
-}
-
-#[cfg(target_arch = "x86_64")]
-macro_rules! assembly_loop {
-    ($step:tt x $bytes:tt, [$($first:expr)?], $load:expr, [$($body:expr),+], $last:expr) => {{
-        #[allow(unsafe_code, reason = "as for `Kernel::run`")]
-        unsafe fn run(mxcsr: u32, [a, b, c]: [*const u8; 3], out: *mut u8, count: usize) -> u32 {
-            // The state to run in, the one to go back to, and the one that the loop ends in.
-            let mut states = [mxcsr, 0, 0];
-            // SAFETY: the caller vouches for the feature and for `count` lanes behind each
-            // pointer. MXCSR is put back, and the C ABI's clobbers cover the vector registers.
-            unsafe {
-                std::arch::asm!(
-                    "vstmxcsr [{states} + 4]",
-                    "vldmxcsr [{states}]",
-                    "2:",
-                    $($first,)?
-                    concat!($load, "0, [{a} + r10 * ", $bytes, "]"),
-                    concat!($load, "1, [{b} + r10 * ", $bytes, "]"),
-                    concat!($load, "2, [{c} + r10 * ", $bytes, "]"),
-                    $($body,)+
-                    $last,
-                    concat!("add r10, ", $step),
-                    "cmp r10, {count}",
-                    "jb 2b",
-                    "vstmxcsr [{states} + 8]",
-                    "vldmxcsr [{states} + 4]",
-                    "vzeroupper",
-                    states = in(reg) states.as_mut_ptr(),
-                    a = in(reg) a,
-                    b = in(reg) b,
-                    c = in(reg) c,
-                    out = in(reg) out,
-                    count = in(reg) count,
-                    inout("r10") 0_usize => _,
-                    out("rax") _,
-                    clobber_abi("sysv64"),
-                    options(nostack),
-                );
-            }
-            states[2]
-        }
-        run
-    }};
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-macro_rules! assembly_loop {
-    ($($unused:tt)*) => {
-        |_, _, _, _| unreachable!("only x86-64 has the feature")
-    };
+    /// Gives a loop that runs each case alone in every lane, and writes the status word after it.
+    pub singly: fn() -> Loop,
 }
 
 /// Up to three columns of one length and width.
@@ -148,7 +57,7 @@ pub(super) fn columns(given: &[Patterns]) -> Columns<'_> {
 
 impl Kernel {
     /// Replaces `results` with those of each case.
-    pub fn run(&self, state: Mxcsr, operands: Columns, results: &mut Patterns) {
+    pub fn run(&self, state: Control, operands: Columns, results: &mut Patterns) {
         results.resize(operands[0].len());
         self.run_part(state, operands, 0..operands[0].len(), results);
     }
@@ -156,21 +65,19 @@ impl Kernel {
     /// Replaces `results` and `flags` with those of each case.
     pub fn run_with_flags(
         &self,
-        state: Mxcsr,
+        state: Control,
         operands: Columns,
         results: &mut Patterns,
         flags: &mut Vec<u8>,
     ) {
         results.resize(operands[0].len());
         flags.resize(operands[0].len(), 0);
-        // Reading a flag that has just been raised takes Intel's cores 33 ns, or 15 behind a fence.
-        // AMD's take 3 without one and 7 with it.
-        let singly = if is_intel() { self.singly_fenced } else { self.singly };
+        let singly = (self.singly)();
         let mut statuses = [0_u32; FLAG_GROUP];
         for (number, flags) in flags.chunks_mut(FLAG_GROUP).enumerate() {
             let part = number * FLAG_GROUP..number * FLAG_GROUP + flags.len();
             // Flags are sticky, so if a group raises none then neither does any case of it.
-            if mxcsr::flags(self.run_part(state, operands, part.clone(), results)) == 0 {
+            if control::flags(self.run_part(state, operands, part.clone(), results)) == 0 {
                 flags.fill(0);
                 continue;
             }
@@ -184,7 +91,7 @@ impl Kernel {
                     flags
                         .iter_mut()
                         .zip(&statuses)
-                        .for_each(|(flags, &status)| *flags = mxcsr::flags(status))
+                        .for_each(|(flags, &status)| *flags = control::flags(status))
                 },
             );
         }
@@ -199,10 +106,10 @@ impl Kernel {
         })
     }
 
-    /// Returns MXCSR with the flags of the whole part.
+    /// Returns the status word with the flags of the whole part.
     fn run_part(
         &self,
-        state: Mxcsr,
+        state: Control,
         operands: Columns,
         part: Range<usize>,
         results: &mut Patterns,

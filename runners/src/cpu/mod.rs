@@ -1,19 +1,30 @@
 //! The target `cpu`: this processor's instructions, and the system's libm.
 
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(unused))]
 #[macro_use]
-mod kernel;
+mod instruction;
 
-mod features;
-mod instructions;
+#[cfg(target_arch = "aarch64")]
+mod aarch64;
+mod control;
+mod kernel;
 mod libm;
 mod listed;
-mod mxcsr;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod other;
 mod probes;
 mod resize;
-#[cfg(test)]
-mod tests;
 mod through_odd;
 mod worker;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+#[cfg(target_arch = "aarch64")]
+use aarch64 as arch;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+use other as arch;
+#[cfg(target_arch = "x86_64")]
+use x86 as arch;
 
 pub use listed::JobProbes;
 
@@ -23,12 +34,8 @@ use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Verdict, Work
 /// By default a job of up to this many cases runs them all, and a larger one runs `edges`.
 const EXHAUSTIVE_UP_TO: u64 = 1 << 24;
 
-/// Where x86's rules are not IEEE 754's, and the checks for which that is worth saying.
+/// Where a processor's rules are not IEEE 754's, and the checks for which that is worth saying.
 type Departure = (&'static str, fn(&Check) -> bool);
-const DEPARTURES: [Departure; 2] = [
-    ("DAZ and FTZ flush subnormals (never fp16's)", |check| check.daz || check.ftz),
-    ("vcvtneps2bf16 always flushes and rounds to nearest", |check| check.name == "vcvtneps2bf16"),
-];
 
 /// Runs the probes that are asked for.
 pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
@@ -37,7 +44,7 @@ pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
     checks.sort_by_key(|check| check.group.starts_with("libm"));
     let mut report = Report::new(target(), request, checks)?;
     let ran = || report.checks().iter().filter(|check| check.verdict != Verdict::Skipped);
-    let departures: Vec<_> = DEPARTURES
+    let departures: Vec<_> = arch::DEPARTURES
         .iter()
         .filter(|(_, applies)| ran().any(applies))
         .map(|(text, _)| *text)
@@ -79,7 +86,7 @@ pub(crate) fn lineup<'a>(request: &Request) -> Result<Lineup<'a>, Error> {
 }
 
 fn target() -> TargetInfo {
-    let details = [("processor", Some(features::processor())), ("libm", libm::version())];
+    let details = [("processor", Some(arch::processor())), ("libm", libm::version())];
     let details: Vec<_> =
         details.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text?))).collect();
     TargetInfo {

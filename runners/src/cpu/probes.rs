@@ -1,37 +1,35 @@
 //! Every probe of the CPU, with what it is held to.
 
-use allbits_float::{Family, Format, Job, Op, Profile, Round, Rules, Tininess};
+use allbits_float::{Family, Format, Job, Op, Rules, Tininess};
 
-use super::instructions::{ARITHMETIC, Conduct, Instruction, OTHERS};
+use super::arch::{self, ARITHMETIC, OTHERS};
+use super::control::Control;
+use super::instruction::Instruction;
 use super::kernel::widest;
 use super::libm::{self, Function};
-use super::mxcsr::Mxcsr;
 use super::resize::Narrower;
 use super::worker::Method;
-use crate::{Bound, Configuration, Metric, Probe, Promise};
-
-/// Intel's bound for `vrcpph` and `vrsqrtph`: 2^-11 + 2^-14.
-const APPROXIMATION: Bound = Bound::new(Metric::Relative, 9.0 / 16384.0);
+use crate::{Configuration, Probe, Promise};
 
 pub(super) fn all() -> Vec<(Probe, Method)> {
     let mut probes = Vec::new();
     for row in ARITHMETIC {
         for format in Format::CORE {
-            probes.extend(Mxcsr::all().map(|state| on_core_operands(row, format, format, state)));
+            probes.extend(
+                Control::all().filter_map(|state| on_core_operands(row, format, format, state)),
+            );
         }
     }
     for row in ARITHMETIC {
         for format in Format::CORE {
             probes.extend(
-                Mxcsr::all().map(|state| on_core_operands(row, format, Format::FP32, state)),
+                Control::all()
+                    .filter_map(|state| on_core_operands(row, format, Format::FP32, state)),
             );
         }
     }
     for row in ARITHMETIC.iter().chain(OTHERS) {
-        // The manual does not say what the approximations make of the rounding mode.
-        let documented =
-            |state: &Mxcsr| row.conduct != Conduct::Approximates || state.round == Round::Rne;
-        probes.extend(Mxcsr::all().filter(documented).map(|state| direct(row, state)));
+        probes.extend(Control::all().filter_map(|state| direct(row, state)));
     }
     probes.extend(library());
     probes
@@ -42,51 +40,42 @@ fn job(format: Format, op: Op, to: Format) -> Job {
 }
 
 /// The row's instruction as it acts on a job, which may have narrower formats than its own.
-fn probe(row: &Instruction, job: Job, state: Mxcsr) -> Probe {
-    let rules = Rules {
-        round: state.round,
-        // No fp16 value is subnormal in fp32 either, nor is any result of such values.
-        daz: state.daz && job.format() != Format::FP16,
-        ftz: state.ftz && job.format() != Format::FP16 && job.to() != Format::FP16,
-        ..Rules::of(Profile::X86)
-    };
-    let rules = match row.conduct {
-        Conduct::Obeys | Conduct::Approximates => rules,
-        Conduct::Truncates => rules.rounding(Round::Rtz),
-        Conduct::IgnoresMxcsr => Rules { daz: true, ..Rules::of(Profile::X86) },
-    };
-    let approximates = row.conduct == Conduct::Approximates;
-    Probe {
-        configuration: Configuration { label: state.to_string(), daz: state.daz, ftz: state.ftz },
-        flags: matches!(row.conduct, Conduct::Obeys | Conduct::Truncates),
-        promise: if approximates { Promise::Within(vec![APPROXIMATION]) } else { Promise::Exact },
-        exact_specials: approximates,
+fn probe(row: &Instruction, job: Job, state: Control) -> Option<Probe> {
+    let (from, _, to) = row.job;
+    let mut rules = arch::rules(state, from, to);
+    // No fp16 value is subnormal in fp32, nor is any result of such values.
+    if job.format() == Format::FP16 && from == Format::FP32 {
+        (rules.daz, rules.ftz) = (false, false);
+    }
+    (row.conduct)(Probe {
+        configuration: state.configuration(),
+        flags: true,
         skipped: widest(row.kernels).feature.absence(),
         ..Probe::new(row.group, row.name, job, rules)
-    }
+    })
 }
 
-fn direct(row: &Instruction, state: Mxcsr) -> (Probe, Method) {
+fn direct(row: &Instruction, state: Control) -> Option<(Probe, Method)> {
     let (format, op, to) = row.job;
-    (probe(row, job(format, op, to), state), Method::Direct(widest(row.kernels), state))
+    Some((probe(row, job(format, op, to), state)?, Method::Direct(widest(row.kernels), state)))
 }
 
 fn on_core_operands(
     row: &Instruction,
     format: Format,
     to: Format,
-    state: Mxcsr,
-) -> (Probe, Method) {
-    let (mut probe, kernel) = (probe(row, job(format, row.job.1, to), state), widest(row.kernels));
+    state: Control,
+) -> Option<(Probe, Method)> {
+    let (mut probe, kernel) = (probe(row, job(format, row.job.1, to), state)?, widest(row.kernels));
     if to == Format::FP32 {
-        return (probe, Method::Widened(kernel, state));
+        return Some((probe, Method::Widened(kernel, state)));
     }
     probe.group += ", narrowed";
     probe.flags = false;
     if probe.rules.ftz {
         probe.rules.tininess = Tininess::Before;
     }
-    (probe, Method::Narrowed(kernel, state))
+    Some((probe, Method::Narrowed(kernel, state)))
 }
 
 fn library() -> Vec<(Probe, Method)> {
@@ -120,4 +109,16 @@ fn library() -> Vec<(Probe, Method)> {
         }
     }
     probes
+}
+
+/// Also for the instructions that this processor lacks.
+#[test]
+fn each_kernel_has_the_lanes_of_its_formats() {
+    for (probe, method) in all() {
+        if let Method::Direct(kernel, _) = method {
+            let lane = |format: Format| format.bytes().max(4);
+            let wanted = (lane(probe.job.format()), lane(probe.job.to()));
+            assert_eq!((kernel.operand_bytes, kernel.result_bytes), wanted, "{}", probe.name);
+        }
+    }
 }

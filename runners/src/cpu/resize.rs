@@ -3,9 +3,9 @@
 use allbits_float::simd::vectorised;
 use allbits_float::{Format, Layout, Patterns, Round};
 
-use super::instructions::{ADD_AND_OFFSET, NARROW_TO_FP16};
+use super::arch::{ADD_AND_OFFSET, NARROW_TO_FP16};
+use super::control::Control;
 use super::kernel::{Kernel, widest};
-use super::mxcsr::Mxcsr;
 
 pub(super) const SIGN: u32 = 1 << 31;
 const EXPONENT: u32 = 0xFF << 23;
@@ -27,7 +27,7 @@ fn map(from: &[u32], to: &mut Patterns, change: impl Fn(u32) -> u32) {
     );
 }
 
-/// The same values in fp32. A signalling NaN stays one, as it would not through `vcvtph2ps`.
+/// The same values in fp32. A signalling NaN stays one, as it would not through an instruction.
 pub(super) fn widen(format: Format, from: &Patterns, to: &mut Patterns) {
     let shift = 23 - layout(format).fraction_bits;
     if format != Format::FP16 {
@@ -105,6 +105,6 @@ impl Narrower {
     /// Replaces `results` with the rounded values.
     pub fn narrow(&self, round: Round, values: &Patterns, results: &mut Patterns) {
         let operands = if self.to == Format::FP16 { [values; 3] } else { self.terms.each_ref() };
-        self.kernel.run(Mxcsr::DEFAULT.rounding(round), operands, results);
+        self.kernel.run(Control::DEFAULT.rounding(round), operands, results);
     }
 }

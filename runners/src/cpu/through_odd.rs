@@ -6,24 +6,24 @@
 use allbits_float::simd::vectorised;
 use allbits_float::{Format, Patterns, Round};
 
+use super::control::Control;
 use super::kernel::{Columns, Kernel};
-use super::mxcsr::Mxcsr;
 use super::resize::{Narrower, SIGN};
 use crate::tally::Shared;
 
-/// The instruction runs in each state of DAZ and FTZ, but what follows is done again only if its
+/// The instruction runs under each setting of the switches, but what follows is done again only if its
 /// results have changed. Mostly they have not.
 pub(super) struct ThroughOdd {
     to: Format,
-    /// The instruction, DAZ and FTZ that last gave `directed` for this batch.
-    made_by: Option<(*const Kernel, bool, bool)>,
+    /// The instruction and the switches that last gave `directed` for this batch.
+    made_by: Option<(*const Kernel, Control)>,
     /// The upward and the downward results, and room for the next pair.
     directed: [Patterns; 2],
     next: [Patterns; 2],
     odd: Patterns,
     has_opposite_zeros: bool,
     narrower: Narrower,
-    /// By [`Mxcsr::MODES`], with whether it was made from `odd`.
+    /// By [`Control::MODES`], with whether it was made from `odd`.
     narrowed: [(bool, Shared); 4],
 }
 
@@ -38,7 +38,7 @@ impl ThroughOdd {
             odd: fp32(),
             has_opposite_zeros: false,
             narrower: Narrower::new(to),
-            narrowed: Mxcsr::MODES.map(|_| (false, Shared::new(to))),
+            narrowed: Control::MODES.map(|_| (false, Shared::new(to))),
         }
     }
 
@@ -47,8 +47,8 @@ impl ThroughOdd {
         self.made_by = None;
     }
 
-    pub fn results(&mut self, kernel: &Kernel, state: Mxcsr, operands: Columns) -> &mut Shared {
-        let maker = (std::ptr::from_ref(kernel), state.daz, state.ftz);
+    pub fn results(&mut self, kernel: &Kernel, state: Control, operands: Columns) -> &mut Shared {
+        let maker = (std::ptr::from_ref(kernel), state.rounding(Round::Rne));
         let last_maker = self.made_by.replace(maker);
         if last_maker != Some(maker) {
             for (round, results) in [Round::Rup, Round::Rdn].into_iter().zip(&mut self.next) {
@@ -61,8 +61,7 @@ impl ThroughOdd {
                 self.narrowed.iter_mut().for_each(|(current, _)| *current = false);
             }
         }
-        let mode = Mxcsr::MODES.iter().position(|&round| round == state.round);
-        let (current, shared) = &mut self.narrowed[mode.expect("one of x86's modes")];
+        let (current, shared) = &mut self.narrowed[state.mode()];
         if !std::mem::replace(current, true) {
             let results = shared.rewrite();
             self.narrower.narrow(state.round, &self.odd, results);

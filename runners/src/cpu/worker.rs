@@ -2,9 +2,9 @@
 
 use allbits_float::{Batch, Format, Job, Patterns, Round};
 
+use super::control::Control;
 use super::kernel::{Kernel, columns};
 use super::libm::Function;
-use super::mxcsr::Mxcsr;
 use super::resize::{Narrower, widen};
 use super::through_odd::ThroughOdd;
 use crate::tally::Shared;
@@ -14,11 +14,11 @@ use crate::{Cases, Tally, Worker};
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Method {
     /// An instruction of the job's own formats.
-    Direct(&'static Kernel, Mxcsr),
+    Direct(&'static Kernel, Control),
     /// An fp32 instruction.
-    Widened(&'static Kernel, Mxcsr),
+    Widened(&'static Kernel, Control),
     /// An fp32 instruction upward and downward, and its result rounded to odd narrowed.
-    Narrowed(&'static Kernel, Mxcsr),
+    Narrowed(&'static Kernel, Control),
     /// A `float` function, its result narrowed if the job wants that. `None` is skipped.
     Library(Option<Function>),
 }

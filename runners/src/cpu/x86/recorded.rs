@@ -6,8 +6,8 @@ use allbits_float::{
     Batch, Enclosure, Exact, Format, InputKind, Inputs, Op, Patterns, Reference, Solver, Value,
 };
 
-use super::probes;
-use super::worker::Method;
+use crate::cpu::probes;
+use crate::cpu::worker::Method;
 use crate::{Cases, Probe, Tally, Verdict};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/recordings/sapphire-rapids");
@@ -96,16 +96,4 @@ fn the_recorded_tables_keep_their_promises() {
         found,
         expected.map(|(name, verdict, count, ulps)| (name.to_owned(), verdict, count, ulps))
     );
-}
-
-/// Also for the instructions that this processor lacks.
-#[test]
-fn each_kernel_has_the_lanes_of_its_formats() {
-    for (probe, method) in probes::all() {
-        if let Method::Direct(kernel, _) = method {
-            let lane = |format: Format| format.bytes().max(4);
-            let wanted = (lane(probe.job.format()), lane(probe.job.to()));
-            assert_eq!((kernel.operand_bytes, kernel.result_bytes), wanted, "{}", probe.name);
-        }
-    }
 }
