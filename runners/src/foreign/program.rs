@@ -106,7 +106,6 @@ impl Asked<'_> {
             ("SATURATE", switch(rules.saturate)),
             ("TININESS", rules.tininess.to_string()),
             ("PROFILE", rules.profile.to_string()),
-            ("RULES", rules.to_string()),
             ("CASES", cases.to_string()),
             ("OPERANDS", job.arity().to_string()),
             ("OPERAND_BYTES", self.setup.word(job.format()).bytes().to_string()),
@@ -114,7 +113,12 @@ impl Asked<'_> {
             ("BINARY", switch(options.binary)),
             ("FLAGS", switch(options.flags)),
         ];
-        variables.into_iter().map(|(name, value)| (format!("ALLBITS_{name}"), value))
+        let named = |(name, value): (&str, String)| (format!("ALLBITS_{name}"), value);
+        let variables = variables.map(named);
+        // No value needs quoting, so these words pass through any number of shells.
+        let settings = variables.each_ref().map(|(name, value)| format!("{name}={value}"));
+        let summaries = [("RULES", rules.to_string()), ("SETTINGS", settings.join(" "))];
+        variables.into_iter().chain(summaries.map(named))
     }
 
     fn write_question(&mut self, operands: &Batch) {
