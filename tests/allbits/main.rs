@@ -15,6 +15,7 @@ mod names;
 mod published;
 mod recordings;
 mod reported_faults;
+mod shell;
 mod support;
 #[cfg(feature = "mpfr")]
 mod verify;

@@ -7,6 +7,7 @@ mod export;
 #[cfg(feature = "mpfr")]
 mod generate;
 mod list;
+mod manual;
 mod verify;
 
 use std::ffi::OsString;
@@ -37,6 +38,10 @@ enum Command {
     Export(export::Export),
     /// Check that vector files are whole and right
     Verify(verify::Verify),
+    /// Print a script that makes a shell complete options and names
+    Completions(manual::Completions),
+    /// Write the man pages of both programs
+    Man(manual::Man),
 }
 
 /// Runs the command that the process's arguments name.
@@ -52,6 +57,8 @@ pub fn run() -> Result<Outcome> {
         Command::Explain(command) => command.run(),
         Command::Diverge(command) => command.run(),
         Command::Export(command) => command.run(),
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
     }
 }
 

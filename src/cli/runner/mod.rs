@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use allbits_runners::{Report, Request, foreign};
 use anyhow::{Context, Result, bail};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use super::exit::{self, Outcome};
 use arguments::Arguments;
@@ -28,6 +28,11 @@ pub fn main() -> ExitCode {
         return foreign::serve(&call.to_string_lossy());
     }
     exit::code("runner", run(&Arguments::parse()))
+}
+
+/// The command line's definition, for completions and man pages.
+pub(super) fn definition() -> clap::Command {
+    Arguments::command()
 }
 
 /// The audit that `runner`'s options describe, for a target that the caller has at hand.
