@@ -9,6 +9,7 @@
 //! # Ok::<(), allbits_float::Error>(())
 //! ```
 
+mod assignment;
 mod estimate;
 mod generate;
 
@@ -17,6 +18,7 @@ mod oracle;
 use allbits_float::{Exact, Job, Source};
 use gmp_mpfr_sys::mpfr::{VERSION_MAJOR, VERSION_MINOR, VERSION_PATCHLEVEL};
 
+pub use assignment::{Assignment, Made, Manner, Stretch};
 use estimate::Estimated;
 pub use generate::{Block, GenerateError, Generator};
 pub use oracle::Oracle;

@@ -54,13 +54,17 @@ impl Cost {
             bytes += work(first..first + piece_cases)?;
         }
         let scale = if sampled == 0 { 0.0 } else { cases as f64 / (sampled * piece_cases) as f64 };
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = rayon::current_num_threads().min(cores) as f64;
         Ok(Self {
             cases,
             bytes: (bytes as f64 * scale) as u64,
-            seconds: start.elapsed().as_secs_f64() * scale / threads,
+            seconds: start.elapsed().as_secs_f64() * scale / busy_threads() as f64,
         })
+    }
+
+    /// The same run on no more than so many of the pool's threads.
+    pub fn on_at_most(self, threads: usize) -> Self {
+        let slowdown = busy_threads() as f64 / busy_threads().min(threads) as f64;
+        Self { seconds: self.seconds * slowdown, ..self }
     }
 
     /// Refuses a run that needs more than `room` bytes, and announces a long or large one on stderr.
@@ -96,6 +100,15 @@ impl Sum for Cost {
             seconds: total.seconds + cost.seconds,
         })
     }
+}
+
+/// How many cores this process may use.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+fn busy_threads() -> usize {
+    rayon::current_num_threads().min(cores())
 }
 
 /// The free bytes on the disk where `path` is or would be made, if the system can tell.

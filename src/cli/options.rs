@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::cost;
+
 /// Help text that ends with the names in a table.
 fn one_of<T: ToString>(lead: &str, members: &[T]) -> String {
     format!("{lead}: {}", members.iter().map(T::to_string).collect::<Vec<_>>().join(", "))
@@ -40,6 +42,22 @@ impl JobOptions {
 pub struct RuleOptions {
     #[arg(long, value_name = "MODE", help = one_of("Rounding mode (default rne)", Round::ALL))]
     pub round: Option<Round>,
+    #[command(flatten)]
+    others: RuleOptionsButMode,
+}
+
+impl RuleOptions {
+    /// The profile's rules, changed by the other options.
+    pub fn rules(&self) -> Rules {
+        let rules = self.others.rules();
+        rules.rounding(self.round.unwrap_or(rules.round))
+    }
+}
+
+/// The rules other than the rounding mode.
+#[derive(Args, Debug, Default, PartialEq)]
+#[allow(missing_docs, reason = "help that is built from a table stands in for the comment")]
+pub struct RuleOptionsButMode {
     /// Subnormal operands count as zero
     #[arg(long)]
     pub daz: bool,
@@ -56,12 +74,11 @@ pub struct RuleOptions {
     pub profile: Option<Profile>,
 }
 
-impl RuleOptions {
+impl RuleOptionsButMode {
     /// The profile's rules, changed by the other options.
     pub fn rules(&self) -> Rules {
         let plain = self.profile.map_or_else(Rules::default, Rules::of);
         Rules {
-            round: self.round.unwrap_or(plain.round),
             tininess: self.tininess.unwrap_or(plain.tininess),
             daz: self.daz,
             ftz: self.ftz,
@@ -137,6 +154,11 @@ impl ThreadOptions {
         Ok(rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.map_or(0, usize::from))
             .build_global()?)
+    }
+
+    /// How many threads get memory past the usual bound: those asked for, if each has a core.
+    pub fn granted(&self) -> usize {
+        self.threads.map_or(0, usize::from).min(cost::cores())
     }
 }
 

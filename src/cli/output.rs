@@ -1,6 +1,6 @@
 //! Where bulk data goes: stdout, a device or pipe, or a file that appears whole or not at all.
 
-use std::fs::{File, Metadata};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
@@ -11,6 +11,11 @@ use anyhow::{Context, Result};
 
 use super::cost;
 use super::interrupt::Interrupt;
+
+/// Makes a folder and those above it, if they are missing.
+pub fn make_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot make the folder {}", path.display()))
+}
 
 /// An open destination. A file is discarded unless [`Output::finish`] is reached.
 pub struct Output {

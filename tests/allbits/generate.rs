@@ -2,13 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
 use tempfile::{TempDir, tempdir};
 
-use crate::support::{allbits, command, run};
+use crate::support::{allbits, command, run, shell};
 
 /// Runs `gen` into a new folder.
 pub fn generated(options: &str) -> TempDir {
@@ -27,7 +24,8 @@ pub fn names(folder: &Path) -> Vec<String> {
     names
 }
 
-fn contents(folder: &Path) -> Vec<(Vec<u8>, String)> {
+/// The bytes and the name of each.
+pub fn contents(folder: &Path) -> Vec<(Vec<u8>, String)> {
     names(folder).into_iter().map(|name| (fs::read(folder.join(&name)).unwrap(), name)).collect()
 }
 
@@ -107,37 +105,7 @@ fn a_failed_write_spares_the_old_file() {
     let folder = generated(request);
     let before = contents(folder.path());
     // A limit on file size stands in for a full disk.
-    let script = format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" gen {request} --out \"$1\"");
-    let mut limited = Command::new("sh");
-    limited
-        .args(["-c", &script, env!("CARGO_BIN_EXE_allbits")])
-        .arg(folder.path())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    run(&mut limited, "").fails("bf16-sin.abv: File too large");
+    let script = format!("ulimit -f 8; exec \"$0\" gen {request} --force --out \"$1\"");
+    run(shell(&script).arg(folder.path()), "").fails("bf16-sin.abv: File too large");
     assert!(contents(folder.path()) == before);
-}
-
-#[test]
-fn an_interrupted_run_leaves_no_set() {
-    for signal in [Signal::INT, Signal::KILL] {
-        let folder = tempdir().unwrap();
-        let mut child = command(&format!(
-            "gen --format tf32 --op add --inputs all --threads 1 --out {}",
-            folder.path().display()
-        ))
-        .spawn()
-        .unwrap();
-        while names(folder.path()).is_empty() && child.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        kill_process(Pid::from_child(&child), signal).unwrap();
-        assert!(!child.wait().unwrap().success());
-        let left = names(folder.path());
-        assert_eq!(left.len(), usize::from(signal == Signal::KILL));
-        allbits(&format!("verify {}", folder.path().display())).fails("no vector files");
-        for name in left {
-            allbits(&format!("verify {}/{name}", folder.path().display())).fails(&name);
-        }
-    }
 }

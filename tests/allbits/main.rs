@@ -15,6 +15,10 @@ mod names;
 mod published;
 mod recordings;
 mod reported_faults;
+#[cfg(feature = "mpfr")]
+mod resume;
+#[cfg(feature = "mpfr")]
+mod shards;
 mod shell;
 mod support;
 #[cfg(feature = "mpfr")]

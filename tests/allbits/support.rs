@@ -12,6 +12,15 @@ pub fn command(arguments: &str) -> Command {
     command
 }
 
+/// A shell script in which `$0` is the binary.
+#[cfg(feature = "mpfr")]
+pub fn shell(script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_allbits")]);
+    shell.stdout(Stdio::piped()).stderr(Stdio::piped());
+    shell
+}
+
 /// A finished run.
 pub struct Run(Output, String);
 

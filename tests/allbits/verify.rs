@@ -75,6 +75,27 @@ fn one_wrong_bit_in_2_to_the_32_values_is_named() {
 }
 
 #[test]
+fn exactly_one_shard_finds_a_wrong_value_and_each_says_that_it_checked_a_part() {
+    let folder = tempdir().unwrap();
+    let (path, sums) = (folder.path().join("set.abv"), Span { low: 0x3C00, high: 0x3C2F });
+    // The first case, the last, and those on both sides of a border.
+    for (case, finder) in [(0, 0), (629_145, 0), (629_146, 1), ((3 << 20) - 1, 4)] {
+        plant(&path, &inputs(Format::FP16, Op::Add, Some(sums)), case);
+        for index in 0..5 {
+            let run = verify(&path, &format!("--shard {index}/5"));
+            if index == finder {
+                assert!(run.found_fault().contains("1 value(s) differ"));
+            } else {
+                assert!(run.text().contains(&format!(": part ok (shard {index}/5: cases ")));
+            }
+        }
+    }
+    let digests = generated("--format e5m2 --op add --digests");
+    assert!(verify(digests.path(), "--shard 0/2 --mpfr").text().contains("cases 0 to 65,535 of"));
+    verify(digests.path(), "--shard 1/2").fails("nothing falls to shard 1/2");
+}
+
+#[test]
 fn a_wrong_function_value_is_named() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("set.abv");

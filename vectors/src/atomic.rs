@@ -1,10 +1,12 @@
 //! A file that appears whole or not at all.
 
-use std::fs::File;
+use std::ffi::OsString;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// Written under a hidden name that ends in `.part`, and renamed by [`AtomicFile::commit`].
 /// Dropping it first removes it, and leaves any earlier file at the destination as it was.
@@ -12,22 +14,72 @@ use tempfile::NamedTempFile;
 pub struct AtomicFile {
     partial: NamedTempFile,
     destination: PathBuf,
+    claimed: bool,
 }
 
 impl AtomicFile {
     /// Starts a file beside `path`, or beside the file that `path` links to.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        let destination = path.as_ref().canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = destination
-            .parent()
-            .filter(|_| !destination.is_dir())
-            .ok_or(io::ErrorKind::IsADirectory)?;
+        let destination = destination(path.as_ref())?;
         // Unlike the default for temporary files, this leaves the permissions to the umask.
         let partial = tempfile::Builder::new()
             .prefix(".allbits-")
             .suffix(".part")
-            .make_in(folder, |path| File::create_new(path))?;
-        Ok(Self { partial, destination })
+            .make_in(destination.with_file_name(""), |path| File::create_new(path))?;
+        Ok(Self { partial, destination, claimed: false })
+    }
+
+    /// Takes over whatever an earlier run left under the hidden name that belongs to `path`.
+    /// `None` if another run has it now.
+    pub(crate) fn try_claim(path: &Path) -> io::Result<Option<Self>> {
+        Self::lock(path, File::try_lock)
+    }
+
+    /// The same, but it waits for the other run.
+    pub(crate) fn claim(path: &Path) -> io::Result<Self> {
+        let claimed = Self::lock(path, |file| file.lock().map_err(TryLockError::Error))?;
+        Ok(claimed.expect("it waited"))
+    }
+
+    fn lock(path: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> io::Result<Option<Self>> {
+        let (destination, name) = (destination(path)?, Self::claimed_path(path)?);
+        loop {
+            if name.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+                return Err(io::Error::other(format!("{} is in the way", name.display())));
+            }
+            let file = File::options().write(true).create(true).truncate(false).open(&name)?;
+            match lock(&file) {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                // On a file system without locks, only a name that no other run knows is safe.
+                Err(TryLockError::Error(_)) => {
+                    let _ = std::fs::remove_file(&name);
+                    return Ok(Some(Self::create(path)?));
+                }
+            }
+            // The run that had the lock may have renamed or removed the file since it was opened.
+            let opened = file.metadata()?.ino();
+            if name.symlink_metadata().is_ok_and(|named| named.ino() == opened) {
+                let partial = NamedTempFile::from_parts(file, TempPath::try_from_path(name)?);
+                return Ok(Some(Self { partial, destination, claimed: true }));
+            }
+        }
+    }
+
+    /// The hidden name that belongs to `path`.
+    pub(crate) fn claimed_path(path: &Path) -> io::Result<PathBuf> {
+        let destination = destination(path)?;
+        let name = [".".as_ref(), destination.file_name().unwrap_or_default(), ".part".as_ref()];
+        Ok(destination.with_file_name(OsString::from_iter(name)))
+    }
+
+    /// Whether dropping it leaves the file, if a later run could claim it.
+    pub(crate) fn keep_if_dropped(&mut self, keep: bool) {
+        self.partial.disable_cleanup(keep && self.claimed);
+    }
+
+    pub(crate) fn partial_path(&self) -> &Path {
+        self.partial.path()
     }
 
     /// The file so far.
@@ -41,6 +93,11 @@ impl AtomicFile {
         self.partial.persist(self.destination)?;
         Ok(())
     }
+}
+
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    if destination.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(destination) }
 }
 
 impl Write for AtomicFile {

@@ -1,5 +1,6 @@
 //! Files that hold only the digests of a set.
 
+use std::ops::Range;
 use std::path::Path;
 
 use allbits_float::{Answers, Batch, Rules, Solver, Source, Values, digest};
@@ -97,13 +98,13 @@ impl DigestFile {
     pub(crate) fn new(reader: Reader) -> Result<Self, Error> {
         match &reader.header.content {
             Content::Digests(rules) => Ok(Self { rules: rules.clone(), reader }),
-            Content::Values => Err(Problem::NotDigests.at(&reader.path)),
+            Content::Values => Err(Problem::NotDigests.at(reader.path())),
         }
     }
 
     /// Where it was opened.
     pub fn path(&self) -> &Path {
-        &self.reader.path
+        self.reader.path()
     }
 
     /// What it says about itself.
@@ -118,11 +119,19 @@ impl DigestFile {
 
     /// The digests of one block.
     pub fn read_block(&self, block: u64) -> Result<DigestBlock, Error> {
-        self.reader.read(block, |bytes| DigestBlock::from_bytes(bytes, self.rules.len()))
+        self.read_blocks(block..block + 1)?.next().expect("one block")
+    }
+
+    /// The digests of some blocks, in order.
+    pub fn read_blocks(
+        &self,
+        blocks: Range<u64>,
+    ) -> Result<impl Iterator<Item = Result<DigestBlock, Error>>, Error> {
+        self.reader.read_each(blocks, |bytes| DigestBlock::from_bytes(bytes, self.rules.len()))
     }
 
     /// The digests of every block.
     pub fn read_all(&self) -> Result<Vec<DigestBlock>, Error> {
-        (0..self.header().block_count()).map(|block| self.read_block(block)).collect()
+        self.read_blocks(0..self.header().block_count())?.collect()
     }
 }

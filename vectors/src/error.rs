@@ -35,6 +35,14 @@ pub enum Problem {
     OnlyDigests,
     #[error("it holds values, not digests")]
     NotDigests,
+    #[error("a shard is not a whole set; `allbits merge` joins the shards of a run")]
+    OnlyShards,
+    #[error("it is a whole set, not a shard")]
+    NotAShard,
+    #[error("too many sets for one shard: split the run, or use more shards")]
+    TooManySets,
+    #[error("another run is writing it")]
+    Busy,
     #[error("it holds no vector files")]
     NoFiles,
     #[error("only a small set of every case can be looked up by its operands")]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::container::Reader;
 use crate::error::about;
+use crate::run::SHARD_EXTENSION;
 use crate::{Content, DigestFile, Error, Header, Problem, VectorFile};
 
 /// An open file of either content.
@@ -35,6 +36,20 @@ impl AnyFile {
 /// The value and digest files directly in a folder, by name, or else the one file that is given.
 /// Finding none is an error.
 pub fn find_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    let paths = find(path, &[Content::VALUES_EXTENSION, Content::DIGESTS_EXTENSION])?;
+    match paths[..] {
+        [] if find_shards(path)?.is_empty() => Err(Problem::NoFiles.at(path)),
+        [] => Err(Problem::OnlyShards.at(path)),
+        _ => Ok(paths),
+    }
+}
+
+/// The shards directly in a folder, by name, or else the one file that is given.
+pub fn find_shards(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    find(path, &[SHARD_EXTENSION])
+}
+
+fn find(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Error> {
     about(path, || {
         if !path.metadata()?.is_dir() {
             return Ok(vec![path.to_owned()]);
@@ -44,13 +59,10 @@ pub fn find_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
             .map(|entry| entry.map(|entry| entry.path()))
             .collect::<Result<Vec<_>, _>>()?;
         paths.retain(|path| {
-            is_visible(path)
-                && [Content::VALUES_EXTENSION, Content::DIGESTS_EXTENSION]
-                    .iter()
-                    .any(|extension| ends_in(path, extension))
+            is_visible(path) && extensions.iter().any(|extension| ends_in(path, extension))
         });
         paths.sort();
-        if paths.is_empty() { Err(Problem::NoFiles) } else { Ok(paths) }
+        Ok(paths)
     })
 }
 

@@ -82,15 +82,20 @@ impl Header {
         self.inputs.count().div_ceil(self.content.block_cases())
     }
 
-    /// How much of the file its index takes.
-    pub fn index_bytes(&self) -> u64 {
-        self.block_count() * crate::container::ENTRY_BYTES
-    }
-
     /// The indices of one block's cases.
     pub fn block_cases(&self, block: u64) -> Range<u64> {
-        let size = self.content.block_cases();
-        block * size..self.inputs.count().min((block + 1) * size)
+        self.cases_of(block..block + 1)
+    }
+
+    /// The indices of the cases of some blocks.
+    pub fn cases_of(&self, blocks: Range<u64>) -> Range<u64> {
+        let start = |block| self.inputs.count().min(block * self.content.block_cases());
+        start(blocks.start)..start(blocks.end)
+    }
+
+    /// The usual name of the file.
+    pub fn file_name(&self) -> String {
+        self.content.file_name(&self.inputs)
     }
 
     pub(crate) fn to_json(&self) -> Vec<u8> {

@@ -9,6 +9,7 @@ use allbits_float::group_digits;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::container::hex;
 use crate::error::about;
 use crate::{AnyFile, AtomicFile, Content, Error, Problem, find_files};
 
@@ -65,7 +66,7 @@ fn size_and_hash(path: &Path) -> Result<(u64, String), Problem> {
         reader.consume(len);
         size += len as u64;
     }
-    Ok((size, hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()))
+    Ok((size, hex(hash)))
 }
 
 fn rows_of(folder: &Path) -> Result<Vec<Row>, Error> {
@@ -80,16 +81,24 @@ pub(crate) fn parse(csv: &[u8]) -> Result<Vec<Row>, Problem> {
 }
 
 /// Writes the manifest of the files that are in a folder now.
-pub fn write(folder: &Path) -> Result<(), Error> {
-    let (rows, path) = (rows_of(folder)?, folder.join(FILE_NAME));
+fn write(folder: &Path) -> Result<(), Error> {
+    let path = folder.join(FILE_NAME);
+    // Runs take turns, so the last one to write has seen the files of all the others.
+    let mut file = about(&path, || Ok(AtomicFile::claim(&path)?))?;
+    let rows = rows_of(folder)?;
     about(&path, || {
         let mut csv = csv::Writer::from_writer(Vec::new());
         rows.iter().try_for_each(|row| csv.serialize(row)).map_err(std::io::Error::from)?;
         csv.flush()?;
-        let mut file = AtomicFile::create(&path)?;
+        file.file().set_len(0)?;
         file.write_all(csv.get_ref())?;
         Ok(file.commit()?)
     })
+}
+
+/// Writes the manifest if that is asked for, or if the folder has one that would go stale.
+pub fn update(folder: &Path, asked: bool) -> Result<(), Error> {
+    if asked || folder.join(FILE_NAME).exists() { write(folder) } else { Ok(()) }
 }
 
 /// Checks that a folder holds exactly the files that its manifest lists.

@@ -4,22 +4,48 @@ use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-/// These two bound memory on any number of threads.
+/// These two bound memory, unless more threads are granted.
 const MOST_BLOCKS_AT_ONCE: usize = 48;
 const MOST_BYTES_AT_ONCE: usize = 160 << 20;
 
-/// Calls `make` for each of `0..count`, on as many threads as rayon's pool has, and hands the
-/// results to `consume` in order. The first error in that order ends the run.
-///
-/// `block_bytes` is the most memory that making one takes. The more it is, the fewer are under way.
+/// How many blocks may be under way.
+#[derive(Clone, Copy, Debug)]
+pub struct Allowance {
+    /// The most memory that making one takes. The more it is, the fewer are under way.
+    pub block_bytes: usize,
+    /// So many threads get a block each, whatever memory that takes.
+    pub granted_threads: usize,
+}
+
+impl Allowance {
+    fn within_bound(self) -> usize {
+        (MOST_BYTES_AT_ONCE / self.block_bytes.max(1)).clamp(1, MOST_BLOCKS_AT_ONCE)
+    }
+
+    /// How many of the pool's threads make blocks.
+    pub fn threads(self) -> usize {
+        rayon::current_num_threads().min(self.within_bound().max(self.granted_threads))
+    }
+
+    /// How many blocks are being made or wait for their turn.
+    fn window(self) -> usize {
+        match self.threads() {
+            // With no room to run ahead, every thread would wait for the slowest.
+            threads if threads > self.within_bound() => 2 * threads,
+            threads => self.within_bound().min(4 * threads),
+        }
+    }
+}
+
+/// Calls `make` for each of `0..count`, on as many threads as are allowed, and hands the results
+/// to `consume` in order. The first error in that order ends the run.
 pub fn in_order<T: Send, E: Send>(
     count: u64,
-    block_bytes: usize,
+    allowance: Allowance,
     make: impl Fn(u64) -> Result<T, E> + Sync,
     mut consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let at_once = (MOST_BYTES_AT_ONCE / block_bytes.max(1)).min(MOST_BLOCKS_AT_ONCE) as u64;
-    let threads = (rayon::current_num_threads() as u64).min(at_once).min(count);
+    let threads = count.min(allowance.threads() as u64);
     if threads <= 1 {
         return (0..count).try_for_each(|number| consume(make(number)?));
     }
@@ -34,7 +60,7 @@ pub fn in_order<T: Send, E: Send>(
         moved: Condvar::new(),
         consume: Mutex::new(consume),
         count,
-        window: (4 * threads).min(at_once),
+        window: allowance.window() as u64,
     };
     // Threads of their own, since a rayon worker must not block, and `make` may use the pool.
     thread::scope(|scope| {

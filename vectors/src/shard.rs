@@ -63,6 +63,13 @@ impl Shard {
         start(self.index)..start(self.index + 1)
     }
 
+    /// Its share of the pieces of set number `set` in a run. Each set starts at the next shard, so
+    /// that many sets of few pieces are spread too.
+    pub fn share_in_turn(self, set: usize, pieces: u64) -> Range<u64> {
+        let back = (set % self.count as usize) as u32;
+        Self { index: (self.index + self.count - back) % self.count, ..self }.share(pieces)
+    }
+
     /// Checks that shards, each with a name for messages, are every shard of one N, once each.
     pub fn check_complete<Name: Display>(
         given: impl IntoIterator<Item = (Self, Name)>,

@@ -132,13 +132,13 @@ impl VectorFile {
     pub(crate) fn new(reader: Reader) -> Result<Self, Error> {
         match reader.header.content {
             Content::Values => Ok(Self(reader)),
-            Content::Digests(_) => Err(Problem::OnlyDigests.at(&reader.path)),
+            Content::Digests(_) => Err(Problem::OnlyDigests.at(reader.path())),
         }
     }
 
     /// Where it was opened.
     pub fn path(&self) -> &Path {
-        &self.0.path
+        self.0.path()
     }
 
     /// What it says about itself.
@@ -178,10 +178,11 @@ impl VectorFile {
         if self.inputs().kind() != InputKind::All {
             self.inputs().for_each_batch(self.block_cases(block), |_, batch| operands.push(batch));
         }
+        let sections: Vec<_> = operands.finish().collect();
         self.0.read(block, |mut payload| {
             next_frame(&mut payload)?;
-            for expected in operands.finish() {
-                next_section(&mut payload, expected.len()).filter(|stored| *stored == expected)?;
+            for expected in &sections {
+                next_section(&mut payload, expected.len()).filter(|stored| stored == expected)?;
             }
             payload.is_empty().then_some(())
         })

@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use allbits_float::{Answers, Batch, InputKind, Inputs, Rules, Solver, Source};
+use allbits_vectors::Shard;
 use allbits_vectors::export::{Encoder, Form};
-use allbits_vectors::parallel;
+use allbits_vectors::parallel::{self, Allowance};
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::cli::cost::Cost;
 use crate::cli::exit::{Outcome, note};
-use crate::cli::options::{InputOptions, JobOptions, RuleOptions, ThreadOptions};
+use crate::cli::options::{InputOptions, JobOptions, RuleOptions, ShardOptions, ThreadOptions};
 use crate::cli::output::Output;
 use crate::cli::progress;
 use crate::cli::stored::Stored;
@@ -43,6 +44,8 @@ pub struct Export {
     inputs: InputOptions,
     #[command(flatten)]
     threads: ThreadOptions,
+    #[command(flatten)]
+    shard: ShardOptions,
 }
 
 fn form_parser() -> impl TypedValueParser<Value = Form> {
@@ -78,13 +81,18 @@ impl Export {
             !(self.form.is_binary() && output.is_terminal()),
             "that form is binary: add --out FILE, or redirect the output"
         );
-        let work = Work { inputs, origin, encoder };
+        let shard = self.shard.shard.unwrap_or(Shard::WHOLE);
+        let work = Work { cases: shard.share(inputs.count()), inputs, origin, encoder };
         work.cost()?.announce(&job.to_string(), output.room())?;
         // Nothing in a raw table shows that it is not in counting order.
         if selection.kind.is_none() && work.inputs.kind() != InputKind::All {
             note(format_args!("{job}: writing the edge cases, {}", work.inputs.coverage()));
         }
-        work.write(&output)?;
+        // The shards' outputs, end to end, are then that of a single run.
+        if shard.index() == 0 {
+            output.write(&work.encoder.header(work.inputs.count()))?;
+        }
+        work.write(&output, self.threads.granted())?;
         output.finish()?;
         Ok(Outcome::Pass)
     }
@@ -92,13 +100,20 @@ impl Export {
 
 struct Work {
     inputs: Inputs,
+    /// Those of its cases that are written.
+    cases: Range<u64>,
     origin: Origin,
     encoder: Encoder,
 }
 
 impl Work {
-    /// Replaces `bytes` with the output for some cases.
+    fn count(&self) -> u64 {
+        self.cases.end - self.cases.start
+    }
+
+    /// Replaces `bytes` with the output for some cases, counted from the first that is written.
     fn encode(&self, cases: Range<u64>, bytes: &mut Vec<u8>) -> Result<()> {
+        let cases = self.cases.start + cases.start..self.cases.start + cases.end;
         bytes.clear();
         let mut encode =
             |batch: &Batch, answers: &Answers| self.encoder.encode(batch, answers, bytes);
@@ -113,7 +128,7 @@ impl Work {
     }
 
     fn cost(&self) -> Result<Cost> {
-        let (count, mut bytes) = (self.inputs.count(), Vec::new());
+        let (count, mut bytes) = (self.count(), Vec::new());
         // A smaller sample of a stored set would be charged for reading a whole block.
         let sample = if matches!(self.origin, Origin::Stored(_)) { 1 << 20 } else { SAMPLE_CASES };
         let measured = Cost::measure(count, sample, |cases| {
@@ -127,7 +142,7 @@ impl Work {
 
     fn piece_cases(&self) -> u64 {
         let fitting = self.encoder.case_bytes().map_or(0, |each| PIECE_BYTES / each as u64);
-        1 << fitting.min(self.inputs.count() / FEWEST_PIECES).max(Batch::LIMIT as u64).ilog2()
+        1 << fitting.min(self.count() / FEWEST_PIECES).max(Batch::LIMIT as u64).ilog2()
     }
 
     fn pieces(&self, cases: Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
@@ -135,18 +150,17 @@ impl Work {
         cases.step_by(step as usize).map(move |first| first..end.min(first + step))
     }
 
-    fn write(&self, output: &Output) -> Result<()> {
-        let (count, step) = (self.inputs.count(), self.piece_cases());
+    fn write(&self, output: &Output, granted_threads: usize) -> Result<()> {
+        let (count, step) = (self.count(), self.piece_cases());
         // Lines on the terminal are progress enough, and a bar would be drawn among them.
         let bar =
             (!output.is_terminal()).then(|| progress::bar(self.inputs.job().to_string(), count));
         // Fresh memory would cost more in page faults than the answers do.
         let spare = Mutex::new(Vec::new());
         let spare = || spare.lock().expect("no thread panics");
-        output.write(&self.encoder.header(count))?;
         parallel::in_order(
             count.div_ceil(step),
-            PIECE_BYTES as usize,
+            Allowance { block_bytes: PIECE_BYTES as usize, granted_threads },
             |piece| {
                 let mut bytes = spare().pop().unwrap_or_default();
                 self.encode(piece * step..count.min((piece + 1) * step), &mut bytes)?;

@@ -8,6 +8,7 @@ mod export;
 mod generate;
 mod list;
 mod manual;
+mod merge;
 mod verify;
 
 use std::ffi::OsString;
@@ -38,6 +39,8 @@ enum Command {
     Export(export::Export),
     /// Check that vector files are whole and right
     Verify(verify::Verify),
+    /// Join the shards of a run into what a single run makes
+    Merge(merge::Merge),
     /// Print a script that makes a shell complete options and names
     Completions(manual::Completions),
     /// Write the man pages of both programs
@@ -53,6 +56,7 @@ pub fn run() -> Result<Outcome> {
         #[cfg(feature = "mpfr")]
         Command::Gen(command) => command.run(),
         Command::Verify(command) => command.run(),
+        Command::Merge(command) => command.run(),
         Command::Eval(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Diverge(command) => command.run(),

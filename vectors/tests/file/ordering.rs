@@ -1,10 +1,13 @@
 //! Blocks are consumed in order, whatever the threads do.
 
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use allbits_float::digest::hash;
-use allbits_vectors::parallel::in_order;
+use allbits_vectors::parallel::{Allowance, in_order};
+
+const SMALL: Allowance = Allowance { block_bytes: 1, granted_threads: 0 };
 
 fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
@@ -30,9 +33,21 @@ fn blocks_arrive_in_order_and_few_are_held() {
             held.fetch_sub(1, Ordering::SeqCst);
             Ok(())
         };
-        on_threads(threads, || in_order(500, megabytes << 20, make, consume)).unwrap();
+        on_threads(threads, || {
+            in_order(500, Allowance { block_bytes: megabytes << 20, ..SMALL }, make, consume)
+        })
+        .unwrap();
         assert_eq!(seen, Vec::from_iter(0..500));
     }
+}
+
+#[test]
+fn granted_threads_all_work_at_once_whatever_a_block_takes() {
+    let (allowance, all) =
+        (Allowance { block_bytes: 40 << 20, granted_threads: 64 }, Barrier::new(64));
+    assert_eq!(on_threads(64, || allowance.threads()), 64);
+    let make = |_| Ok::<_, ()>(all.wait());
+    on_threads(64, || in_order(128, allowance, make, |_| Ok(()))).unwrap();
 }
 
 #[test]
@@ -41,9 +56,9 @@ fn the_first_error_in_order_ends_an_endless_run() {
         dawdle(number);
         if number >= 40 { Err(number) } else { Ok(number) }
     };
-    assert_eq!(on_threads(8, || in_order(u64::MAX, 1, make, |_| Ok(()))), Err(40));
+    assert_eq!(on_threads(8, || in_order(u64::MAX, SMALL, make, |_| Ok(()))), Err(40));
     assert_eq!(
-        on_threads(8, || in_order(u64::MAX, 1, make, |number| if number >= 9 {
+        on_threads(8, || in_order(u64::MAX, SMALL, make, |number| if number >= 9 {
             Err(number)
         } else {
             Ok(())
@@ -56,5 +71,5 @@ fn the_first_error_in_order_ends_an_endless_run() {
 #[should_panic(expected = "a scoped thread panicked")]
 fn a_panic_does_not_hang_the_other_threads() {
     let make = |number| if number == 5 { panic!("planted") } else { Ok::<_, ()>(()) };
-    let _ = on_threads(4, || in_order(u64::MAX, 1, make, Ok));
+    let _ = on_threads(4, || in_order(u64::MAX, SMALL, make, Ok));
 }

@@ -1,12 +1,9 @@
-//! Makes vector files, in parallel and the same on any number of threads.
+//! Makes the blocks of a set, and checks them against MPFR and the published digests.
 
 use std::ops::Range;
-use std::path::Path;
 
 use allbits_float::{Batch, Inputs, Job, Source, Values, digest};
-use allbits_vectors::{
-    BlockEncoder, Content, Derivation, Digester, Header, Writer, parallel, published,
-};
+use allbits_vectors::{BlockEncoder, Content, Derivation, Digester, Header, published};
 use rayon::prelude::*;
 
 use crate::Oracle;
@@ -34,7 +31,7 @@ pub enum GenerateError {
     NotAsPublished { job: Job, first: u64 },
 }
 
-/// Makes one file.
+/// Makes the blocks of one set.
 pub struct Generator {
     header: Header,
     source: Box<dyn Source>,
@@ -44,7 +41,7 @@ pub struct Generator {
 
 /// One block as it is stored, and the digest of its values.
 pub struct Block {
-    cases: Range<u64>,
+    pub(crate) cases: Range<u64>,
     digest: u64,
     /// The bytes that go into the file.
     pub payload: Vec<u8>,
@@ -73,47 +70,26 @@ impl Generator {
         &self.header
     }
 
-    /// Whether [`Generator::write`] holds the values to published digests.
-    pub fn checks_published_digests(&self) -> bool {
-        self.published.is_some()
+    /// How many blocks of values one published digest covers, or 1 if there are none.
+    pub(crate) fn blocks_checked_together(&self) -> u64 {
+        self.published.as_ref().map_or(1, |_| digest::BLOCK_CASES / Content::Values.block_cases())
     }
 
-    /// Writes the file and returns its size. `progress` gets the number of cases in each finished
-    /// block, and can end the run with an error.
-    pub fn write<E: From<GenerateError> + From<allbits_vectors::Error> + Send>(
+    /// Adds the next block to `total`, which is held to a published digest where one ends.
+    pub(crate) fn check_published(
         &self,
-        path: &Path,
-        progress: impl Fn(u64) -> Result<(), E> + Sync,
-    ) -> Result<u64, E> {
-        let mut writer = Writer::create(path, &self.header)?;
-        let mut total = 0_u64;
-        let make = |number| Ok(self.block(self.header.block_cases(number))?);
-        parallel::in_order(self.header.block_count(), self.header.block_memory(), make, |block| {
-            total = total.wrapping_add(block.digest);
-            if block.cases.end % digest::BLOCK_CASES == 0
-                || block.cases.end == self.header.inputs.count()
-            {
-                self.check_published(
-                    block.cases.start / digest::BLOCK_CASES,
-                    std::mem::take(&mut total),
-                )?;
-            }
-            writer.push(&block.payload)?;
-            progress(block.cases.end - block.cases.start)
-        })?;
-        Ok(writer.finish()?)
-    }
-
-    fn check_published(&self, block: u64, digest: u64) -> Result<(), GenerateError> {
-        match &self.published {
-            Some(digests) if digests[block as usize] != digest => {
-                Err(GenerateError::NotAsPublished {
-                    job: self.source.job(),
-                    first: block * digest::BLOCK_CASES,
-                })
-            }
-            _ => Ok(()),
+        block: &Block,
+        total: &mut u64,
+    ) -> Result<(), GenerateError> {
+        let Some(digests) = &self.published else { return Ok(()) };
+        *total = total.wrapping_add(block.digest);
+        let (number, end) = (block.cases.start / digest::BLOCK_CASES, block.cases.end);
+        let is_last = end % digest::BLOCK_CASES == 0 || end == self.header.inputs.count();
+        if is_last && digests[number as usize] != std::mem::take(total) {
+            let (job, first) = (self.source.job(), number * digest::BLOCK_CASES);
+            return Err(GenerateError::NotAsPublished { job, first });
         }
+        Ok(())
     }
 
     /// The block of these cases.
@@ -223,73 +199,4 @@ impl<'a> Sample<'a> {
 }
 
 #[cfg(test)]
-mod tests {
-    use allbits_float::{Exact, Format, InputKind, Op, Selection, Span};
-
-    use super::*;
-
-    /// The exact path, but one step off wherever the second operand is in a range.
-    struct Faulty(Exact, Range<u64>);
-
-    impl Source for Faulty {
-        fn job(&self) -> Job {
-            self.0.job()
-        }
-
-        fn evaluate(&self, batch: &Batch, values: &mut Values) {
-            self.0.evaluate(batch, values);
-            for index in
-                (0..batch.len()).filter(|&index| self.1.contains(&batch.columns()[1].get(index)))
-            {
-                values.set(index, values.get(index) ^ 1);
-            }
-        }
-    }
-
-    fn products() -> Generator {
-        let spans = [Some(Span { low: 0x3C00, high: 0x3C1F }), None, None];
-        let job = Job::new(Format::FP16, Op::Mul, None).unwrap();
-        Generator::new(
-            Inputs::new(job, Selection { kind: Some(InputKind::All), spans }).unwrap(),
-            Content::Values,
-        )
-    }
-
-    fn refusal(mut generator: Generator, wrong: Range<u64>) -> GenerateError {
-        generator.source = Box::new(Faulty(Exact::new(generator.source.job()).unwrap(), wrong));
-        let folder = tempfile::tempdir().unwrap();
-        let error = generator.write(&folder.path().join("set.abv"), |_| Ok(())).unwrap_err();
-        assert_eq!(folder.path().read_dir().unwrap().count(), 0, "nothing is left behind");
-        error
-    }
-
-    #[test]
-    fn mpfr_catches_a_fast_path_that_is_often_wrong() {
-        assert!(matches!(refusal(products(), 0x3000..0x4000), GenerateError::Disagreement { .. }));
-    }
-
-    #[test]
-    fn a_published_digest_catches_one_that_is_seldom_wrong() {
-        let mut generator = products();
-        generator.published = Some(Vec::new());
-        generator.published = Some(vec![generator.block(0..1 << 21).unwrap().digest]);
-        let folder = tempfile::tempdir().unwrap();
-        generator.write(&folder.path().join("set.abv"), |_| Ok::<_, GenerateError>(())).unwrap();
-        assert!(matches!(
-            refusal(generator, 0x3456..0x3457),
-            GenerateError::NotAsPublished { first: 0, .. }
-        ));
-    }
-
-    #[test]
-    fn the_header_counts_the_cases_that_mpfr_checks() {
-        let generator = products();
-        let (inputs, mut values) = (&generator.header.inputs, Values::new(generator.source.job()));
-        let mut sample = Sample::new(inputs);
-        inputs.for_each_batch(0..inputs.count(), |first, batch| {
-            generator.source.evaluate(batch, &mut values);
-            sample.take_from(first, batch, &values);
-        });
-        assert_eq!(sample.batch.len() as u64, generator.header.derivation.mpfr_cases);
-    }
-}
+mod tests;

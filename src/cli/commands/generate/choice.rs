@@ -1,0 +1,161 @@
+//! Which sets the options of `allbits gen` ask for.
+
+use std::collections::HashSet;
+
+use allbits_float::{Format, Inputs, Job, Op, Round, Rules, Selection};
+use allbits_vectors::Content;
+use allbits_vectors::catalogue::{self, Entry};
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+
+use crate::cli::options::{InputOptions, RuleOptionsButMode};
+
+#[derive(Args, Debug)]
+pub(super) struct SetOptions {
+    /// Operand formats, with commas between them (default: those of the published sets)
+    #[arg(long, value_delimiter = ',')]
+    format: Vec<Format>,
+    /// Operations, with commas between them (default: those of the published sets)
+    #[arg(long, value_delimiter = ',')]
+    op: Vec<Op>,
+    /// Result formats, with commas between them (default: the operands')
+    #[arg(long, value_delimiter = ',', value_name = "FORMAT")]
+    to: Vec<Format>,
+    /// Write block digests in place of the values
+    #[arg(long)]
+    digests: bool,
+    #[command(flatten)]
+    rules: DigestRuleOptions,
+    #[command(flatten)]
+    inputs: InputOptions,
+}
+
+#[derive(Args, Debug)]
+#[command(
+    next_help_heading = "Rules of --digests (default: the published ones, else every mode with and without flushing)"
+)]
+struct DigestRuleOptions {
+    /// Rounding modes, with commas between them
+    #[arg(long, value_delimiter = ',', value_name = "MODE")]
+    round: Vec<Round>,
+    #[command(flatten)]
+    others: RuleOptionsButMode,
+}
+
+impl DigestRuleOptions {
+    /// The rules in each mode, once each, unless no option is given.
+    fn rules(&self) -> Option<Vec<Rules>> {
+        let rules = self.others.rules();
+        let modes = Round::ALL.iter().filter(|round| self.round.contains(round));
+        match self.round[..] {
+            [] => (self.others != RuleOptionsButMode::default()).then(|| vec![rules]),
+            _ => Some(modes.map(|&round| rules.rounding(round)).collect()),
+        }
+    }
+}
+
+impl SetOptions {
+    /// Whether the options leave something for the catalogue to fill in.
+    pub fn follow_catalogue(&self) -> bool {
+        self.format.is_empty()
+            || self.op.is_empty()
+            || (self.op.contains(&Op::Convert) && self.to.is_empty())
+    }
+
+    /// The sets to write, each once.
+    pub fn sets(&self) -> Result<Vec<(Inputs, Content)>> {
+        ensure!(
+            self.digests || self.rules.rules().is_none(),
+            "rule options are for --digests: a set of values serves every mode and rule"
+        );
+        let published = catalogue::entries();
+        let mut entries = self.named_outright()?;
+        if self.follow_catalogue() {
+            let left = published.iter().filter(|entry| self.leave_to_catalogue(entry.job));
+            let named = entries.len();
+            entries.extend(left.cloned());
+            self.check_that_each_name_matches(&entries, &entries[named..])?;
+        }
+        let sets = entries.into_iter().map(|entry| self.adjust(entry, &published));
+        let (mut sets, mut names) = (sets.collect::<Result<Vec<_>>>()?, HashSet::new());
+        sets.retain(|(inputs, content)| names.insert(content.file_name(inputs)));
+        Ok(sets)
+    }
+
+    fn named_outright(&self) -> Result<Vec<Entry>> {
+        let results = match self.to[..] {
+            [] => vec![None],
+            _ => self.to.iter().copied().map(Some).collect(),
+        };
+        let mut entries = Vec::new();
+        for &format in &self.format {
+            for &op in self.op.iter().filter(|&&op| op != Op::Convert || !self.to.is_empty()) {
+                for &to in &results {
+                    let (job, selection) = (Job::new(format, op, to)?, Selection::default());
+                    entries.push(Entry { job, selection, content: Content::Values });
+                }
+            }
+        }
+        Ok(entries)
+    }
+
+    fn leave_to_catalogue(&self, job: Job) -> bool {
+        fn allows<T: PartialEq>(list: &[T], member: T) -> bool {
+            list.is_empty() || list.contains(&member)
+        }
+        let named_outright =
+            !self.format.is_empty() && !self.op.is_empty() && job.op() != Op::Convert;
+        allows(&self.format, job.format())
+            && allows(&self.op, job.op())
+            && allows(&self.to, job.to())
+            && !named_outright
+    }
+
+    fn check_that_each_name_matches(&self, all: &[Entry], published: &[Entry]) -> Result<()> {
+        fn unmatched<T: Copy + PartialEq + ToString>(
+            names: &[T],
+            entries: &[Entry],
+            part: fn(Job) -> T,
+        ) -> Option<String> {
+            let is_unmatched = |&&name: &&T| !entries.iter().any(|entry| part(entry.job) == name);
+            names.iter().find(is_unmatched).map(T::to_string)
+        }
+        let name = unmatched(&self.format, published, Job::format)
+            .or_else(|| unmatched(&self.op, all, Job::op))
+            .or_else(|| unmatched(&self.to, all, Job::to));
+        match name {
+            Some(name) => bail!(
+                "no published set matches {name}; give --format and --op, and --to for convert"
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// An entry, as the options for inputs and digests change it.
+    fn adjust(&self, mut entry: Entry, published: &[Entry]) -> Result<(Inputs, Content)> {
+        let asked = self.inputs.selection(entry.job.format())?;
+        if asked != Selection::default() {
+            (entry.selection, entry.content) = (asked, Content::Values);
+        }
+        let inputs =
+            Inputs::new(entry.job, entry.selection).with_context(|| entry.job.to_string())?;
+        let content = match (self.rules.rules(), entry.content) {
+            (Some(rules), _) => Content::Digests(rules),
+            (None, Content::Values) if self.digests => default_digests(&inputs, published),
+            (None, content) => content,
+        };
+        Ok((inputs, content))
+    }
+}
+
+/// A published set keeps its published rules, so that the same file comes out.
+fn default_digests(inputs: &Inputs, published: &[Entry]) -> Content {
+    let same = |entry: &&Entry| {
+        (entry.job, entry.selection) == (inputs.job(), inputs.selection())
+            && entry.content != Content::Values
+    };
+    published.iter().find(same).map_or_else(
+        || Content::Digests(catalogue::every_mode_and_flush().collect()),
+        |entry| entry.content.clone(),
+    )
+}

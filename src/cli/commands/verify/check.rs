@@ -1,0 +1,187 @@
+//! Checks one file, or a shard's part of it.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use allbits_float::{Job, Source, Values, group_digits};
+use allbits_vectors::parallel::{self, Allowance};
+use allbits_vectors::{AnyFile, DigestFile, Digester, Header, Shard, VectorFile};
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::cli::cost::Cost;
+
+/// Cases in each piece that the cost is estimated from.
+const COST_PIECE: u64 = 1 << 12;
+/// The share of a block that a thread takes at a time, since memory holds only a few blocks.
+const PIECE: usize = 1 << 15;
+
+/// Some cases of a file, and what to compare them with.
+pub(super) struct Check {
+    pub path: PathBuf,
+    pub cases: Range<u64>,
+    /// What the cases are compared with, in words.
+    pub evidence: &'static str,
+    file: AnyFile,
+    witness: Option<Box<dyn Source>>,
+}
+
+impl Check {
+    /// A shard's part of file number `number`. This checks the file's header and length.
+    pub fn open(path: &Path, number: usize, shard: Shard, mpfr: bool) -> Result<Self> {
+        let file = AnyFile::open(path)?;
+        let (header, job) = (file.header(), file.header().inputs.job());
+        let cases = match file {
+            AnyFile::Values(_) => shard.share_in_turn(number, header.inputs.count()),
+            AnyFile::Digests(_) => {
+                header.cases_of(shard.share_in_turn(number, header.block_count()))
+            }
+        };
+        let witness = match file {
+            _ if mpfr => Some(oracle(job)?),
+            // Only a build without MPFR can lack a source.
+            AnyFile::Values(_) => crate::source(job).ok(),
+            AnyFile::Digests(_) => None,
+        };
+        let evidence = match witness {
+            None => "checksums only",
+            Some(_) if mpfr => "compared with MPFR",
+            Some(_) => "compared with the built-in answers",
+        };
+        Ok(Self { path: path.to_owned(), cases, evidence, file, witness })
+    }
+
+    pub fn header(&self) -> &Header {
+        self.file.header()
+    }
+
+    pub fn cost(&self) -> Result<Cost> {
+        let Some(source) = &self.witness else { return Ok(Cost::default()) };
+        let (mut values, first) = (Values::new(source.job()), self.cases.start);
+        Cost::measure(self.cases.end - first, COST_PIECE, |piece| {
+            let piece = first + piece.start..first + piece.end;
+            self.header()
+                .inputs
+                .for_each_batch(piece, |_, batch| source.evaluate(batch, &mut values));
+            Ok(0)
+        })
+    }
+
+    /// What is wrong, if anything. `advance` gets the number of cases in each block that is done.
+    pub fn run(
+        &self,
+        granted_threads: usize,
+        advance: impl Fn(u64) + Sync,
+    ) -> Result<Option<String>> {
+        let size = self.header().content.block_cases();
+        let blocks = self.cases.start / size..self.cases.end.div_ceil(size);
+        if let (AnyFile::Digests(file), None) = (&self.file, &self.witness) {
+            file.read_blocks(blocks)?.try_for_each(|block| block.map(|_| advance(size)))?;
+            return Ok(None);
+        }
+        let compare = |number| -> Result<_> {
+            let block = blocks.start + number;
+            let held = self.header().block_cases(block);
+            let cases = held.start.max(self.cases.start)..held.end.min(self.cases.end);
+            let (count, witness) = (cases.end - cases.start, self.witness.as_deref());
+            let wrong = match &self.file {
+                AnyFile::Values(file) => compare_values(file, block, cases, witness)?,
+                AnyFile::Digests(file) => compare_digests(file, block, witness.expect("as above"))?,
+            };
+            Ok((count, wrong))
+        };
+        let mut wrong = Differences::default();
+        let allowance = Allowance { block_bytes: self.header().block_memory(), granted_threads };
+        parallel::in_order(blocks.end - blocks.start, allowance, compare, |(count, more)| {
+            wrong = wrong.then(more);
+            advance(count);
+            Ok(())
+        })?;
+        Ok(wrong.first.map(|first| match self.file {
+            AnyFile::Values(_) => format!(
+                "{} value(s) differ, the first for {}",
+                group_digits(wrong.count),
+                self.header().inputs.case(first).case_text(0).join(" ")
+            ),
+            AnyFile::Digests(_) => {
+                format!(
+                    "the digests differ, first in the block from case {} on",
+                    group_digits(first)
+                )
+            }
+        }))
+    }
+}
+
+fn oracle(job: Job) -> Result<Box<dyn Source>> {
+    #[cfg(feature = "mpfr")]
+    return Ok(Box::new(allbits_gen::Oracle::new(job)));
+    #[cfg(not(feature = "mpfr"))]
+    anyhow::bail!("{job} cannot be compared with MPFR: this build lacks the feature `mpfr`")
+}
+
+#[derive(Clone, Copy, Default)]
+struct Differences {
+    count: u64,
+    first: Option<u64>,
+}
+
+impl Differences {
+    fn at(index: u64) -> Self {
+        Self { count: 1, first: Some(index) }
+    }
+
+    /// These and some later ones.
+    fn then(self, later: Self) -> Self {
+        Self { count: self.count + later.count, first: self.first.or(later.first) }
+    }
+}
+
+fn compare_digests(file: &DigestFile, block: u64, source: &dyn Source) -> Result<Differences> {
+    let (stored, cases) = (file.read_block(block)?, file.header().block_cases(block));
+    let (mut digester, mut values) =
+        (Digester::new(source, file.rules()), Values::new(source.job()));
+    file.header().inputs.for_each_batch(cases.clone(), |first, batch| {
+        source.evaluate(batch, &mut values);
+        digester.push(first, batch, &values);
+    });
+    Ok(if digester.finish() == stored {
+        Differences::default()
+    } else {
+        Differences::at(cases.start)
+    })
+}
+
+/// Checks a block, and finds where the stored values of some of its cases are not the source's.
+fn compare_values(
+    file: &VectorFile,
+    block: u64,
+    cases: Range<u64>,
+    source: Option<&dyn Source>,
+) -> Result<Differences> {
+    let job = file.inputs().job();
+    let mut stored = Values::new(job);
+    file.read_block(block, &mut stored)?;
+    file.check_operands(block)?;
+    let Some(source) = source else { return Ok(Differences::default()) };
+    let in_piece = |offset: usize| {
+        let (mut found, mut right, mut claimed) =
+            (Differences::default(), Values::new(job), Values::new(job));
+        let from = cases.start + offset as u64;
+        file.inputs().for_each_batch(from..cases.end.min(from + PIECE as u64), |first, batch| {
+            let start = (first - file.block_cases(block).start) as usize;
+            claimed.resize(0);
+            claimed.extend_from(&stored, start..start + batch.len());
+            source.evaluate(batch, &mut right);
+            if right != claimed {
+                found = (0..batch.len())
+                    .filter(|&index| right.get(index) != claimed.get(index))
+                    .map(|index| Differences::at(first + index as u64))
+                    .fold(found, Differences::then);
+            }
+        });
+        found
+    };
+    let offsets = (0..(cases.end - cases.start) as usize).into_par_iter().step_by(PIECE);
+    Ok(offsets.map(in_piece).reduce(Differences::default, Differences::then))
+}

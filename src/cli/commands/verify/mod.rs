@@ -1,0 +1,73 @@
+//! `allbits verify`: checks that files are whole, and that what they hold is right.
+
+mod check;
+
+use std::path::PathBuf;
+
+use allbits_float::group_digits;
+use allbits_vectors::{Shard, find_files, manifest};
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::cli::cost::Cost;
+use crate::cli::exit::{self, Outcome};
+use crate::cli::options::{ShardOptions, ThreadOptions};
+use crate::cli::progress;
+use check::Check;
+
+#[derive(Args, Debug)]
+pub(super) struct Verify {
+    /// A vector file, or a folder of them
+    path: PathBuf,
+    /// Compute every case again with MPFR, and compare
+    #[arg(long)]
+    mpfr: bool,
+    #[command(flatten)]
+    threads: ThreadOptions,
+    #[command(flatten)]
+    shard: ShardOptions,
+}
+
+impl Verify {
+    pub(super) fn run(self) -> Result<Outcome> {
+        self.threads.start()?;
+        let (paths, shard) = (find_files(&self.path)?, self.shard.shard.unwrap_or(Shard::WHOLE));
+        // Every file is opened first, so a truncated one is named before any long work.
+        let checks = paths.iter().enumerate();
+        let checks = checks.map(|(number, path)| Check::open(path, number, shard, self.mpfr));
+        let mut checks = checks.collect::<Result<Vec<_>>>()?;
+        checks.retain(|check| !check.cases.is_empty());
+        ensure!(
+            !checks.is_empty(),
+            "nothing falls to shard {shard}: use fewer shards than there are blocks of digests or values"
+        );
+        checks.iter().map(Check::cost).sum::<Result<Cost>>()?.announce("verify", None)?;
+
+        let mut outcome = Outcome::Pass;
+        for check in &checks {
+            let (job, evidence) = (check.header().inputs.job(), check.evidence);
+            let bar = progress::bar(job.to_string(), check.cases.end - check.cases.start);
+            let fault = check.run(self.threads.granted(), |cases| bar.inc(cases))?;
+            drop(bar);
+            let coverage = check.header().inputs.coverage();
+            let verdict = match fault {
+                None if shard == Shard::WHOLE => format!("ok ({coverage}; {evidence})"),
+                None => {
+                    let [first, last] = [check.cases.start, check.cases.end - 1].map(group_digits);
+                    format!(
+                        "part ok (shard {shard}: cases {first} to {last} of {coverage}; {evidence})"
+                    )
+                }
+                Some(fault) => {
+                    outcome = Outcome::Fail;
+                    format!("WRONG ({evidence}): {fault}")
+                }
+            };
+            exit::say(format_args!("{}: {verdict}", check.path.display()))?;
+        }
+        if shard.index() == 0 && self.path.join(manifest::FILE_NAME).is_file() {
+            manifest::check(&self.path)?;
+        }
+        Ok(outcome)
+    }
+}
