@@ -256,8 +256,12 @@ impl Batch {
     }
 
     /// Adds a case of another batch of the same job.
+    #[inline]
     pub fn push_from(&mut self, other: &Self, index: usize) {
-        self.push(&other.case(index));
+        assert_eq!(other.columns.len(), self.columns.len(), "operands for {}", self.job);
+        for (column, from) in self.columns_mut().iter_mut().zip(&other.columns) {
+            column.push(from.get(index));
+        }
         self.texts.extend(other.texts.get(index).cloned());
     }
 

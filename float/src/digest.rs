@@ -65,12 +65,15 @@ pub fn of_values(first: u64, values: &Values) -> u64 {
 
 /// The digest of the operands of consecutive cases.
 pub fn of_operands(first: u64, batch: &Batch) -> u64 {
-    let word = |index: usize| {
-        let patterns = batch.columns().iter().map(|column| column.get(index));
-        let letters = batch.texts().get(index).into_iter().flat_map(|text| text.bytes());
-        patterns.chain(letters.map(u64::from)).fold(0, hash)
-    };
-    sum(first, (0..batch.len()).map(word))
+    sum(first, (0..batch.len()).map(|index| of_case(batch, index)))
+}
+
+/// The hash of one case's operands.
+#[inline]
+pub(crate) fn of_case(batch: &Batch, index: usize) -> u64 {
+    let patterns = batch.columns().iter().map(|column| column.get(index));
+    let letters = batch.texts().get(index).into_iter().flat_map(|text| text.bytes());
+    patterns.chain(letters.map(u64::from)).fold(0, hash)
 }
 
 fn sum(first: u64, words: impl Iterator<Item = u64>) -> u64 {

@@ -38,7 +38,7 @@ pub enum Error {
     TooWide { text: String, format: Format },
     #[error("the range {0} runs backwards: give the lower bit pattern first")]
     BackwardRange(String),
-    #[error("decimal text cannot be enumerated or narrowed: use --inputs edges alone")]
+    #[error("decimal text cannot be enumerated or narrowed: use --inputs edges or --cases N alone")]
     DecimalDomain,
     #[error(
         "--inputs all would be more than 2^60 cases: use --inputs edges, or narrow an operand with --a, --b or --c"
@@ -46,6 +46,8 @@ pub enum Error {
     DomainTooLarge,
     #[error("version {0} of the edge cases is newer than this program: upgrade allbits")]
     EdgesVersion(u32),
+    #[error("a set has from 1 to 2^60 cases, not {0}")]
+    CaseCount(u64),
     #[error("listed inputs need a list of cases")]
     NoList,
 }

@@ -18,6 +18,7 @@ mod names;
 
 mod answers;
 mod batch;
+mod corners;
 pub mod digest;
 mod dot;
 mod enclosure;
@@ -39,14 +40,15 @@ mod value;
 
 pub use answers::{Answer, Answers, Flags};
 pub use batch::{Batch, Patterns};
+pub use corners::{Classes, Classifier, Corner, CornerRow, OperandClass, Scope};
 pub use dot::{Accumulator, MOST_TERMS};
 pub use enclosure::decimal_text;
 pub use error::Error;
 pub use exact::Exact;
 pub use format::{Format, FormatRow};
 pub use inputs::{
-    Draws, EDGES_VERSION, HardCases, InputKind, Inputs, Kind, KindRow, Seeded, Selection, Span,
-    group_digits,
+    Draws, EDGES_VERSION, HardCases, InputKind, Inputs, Kind, KindRow, Seeded, Selection, Size,
+    Span, group_digits,
 };
 pub use job::Job;
 pub use lanes::{Lane, Width};

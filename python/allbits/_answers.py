@@ -91,8 +91,8 @@ class _Solver:
         given: int,
     ) -> None:
         words = arguments(options, AnswerOptions.__optional_keys__)
-        if given and options.keys() & {"inputs", "a", "b", "c"}:
-            raise TypeError("give operands, or choose a set with inputs, a, b and c, but not both")
+        if given and options.keys() & {"inputs", "cases", "a", "b", "c"}:
+            raise TypeError("give operands or a set (inputs, cases, a, b, c), but not both")
         self.holding = holding = Holding(bits, options.get("container"))
         job = _native.Job(format_name(format), op, None if to is None else format_name(to), given)
         self.native = _native.Solver(job, holding.left_aligned, words, not given)

@@ -24,6 +24,8 @@ class AnswerOptions(TypedDict, total=False):
     saturate: bool
     profile: str
     inputs: Literal["all", "edges"]
+    cases: int
+    seed: int
     a: Span
     b: Span
     c: Span
@@ -72,9 +74,9 @@ def as_keywords(command: str) -> str:
     for word, following in itertools.pairwise([*shlex.split(command), "--"]):
         if word.startswith("--"):
             key = word[2:].replace("-", "_")
-            is_number = AuditOptions.__annotations__.get(key) is float
+            kind = AuditOptions.__annotations__.get(key)
             value = True if following.startswith("--") else following
-            keywords.append(f"{key}={float(value) if is_number else value!r}")
+            keywords.append(f"{key}={kind(value) if kind in (float, int) else value!r}")
     return ", ".join(keywords)
 
 

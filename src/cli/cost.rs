@@ -80,7 +80,7 @@ impl Cost {
         if let Some(room) = room.filter(|&room| room < self.bytes) {
             bail!(
                 "{label}: {cases} cases need {size}, but the disk has {} free; narrow the inputs \
-                 with --a, --b, --c or --inputs edges",
+                 with --a, --b, --c, --cases or --inputs edges",
                 DecimalBytes(room)
             );
         }

@@ -1,11 +1,11 @@
 //! Options that several commands share.
 
-use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Tininess};
+use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Size, Tininess};
 use allbits_vectors::Shard;
 use allbits_vectors::export::Container;
-use anyhow::{Context, Result};
-use clap::Args;
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgGroup, Args};
 
 use super::cost;
 
@@ -106,11 +106,18 @@ impl ContainerOptions {
 
 /// Which cases to run.
 #[derive(Args, Debug)]
-#[command(next_help_heading = "Inputs")]
+#[command(next_help_heading = "Inputs", group(ArgGroup::new("seeded").multiple(true)))]
 pub struct InputOptions {
     /// Every case, or the telling ones (default: all, up to 2^32 cases)
     #[arg(long, value_name = "all|edges")]
-    pub inputs: Option<InputKind>,
+    inputs: Option<InputKind>,
+    /// So many of the telling cases, the most telling first; all, if there are no more
+    #[arg(long, value_name = "N", group = "seeded")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=Size::MOST_CASES))]
+    cases: Option<u64>,
+    /// Another sequence for --cases (default 1)
+    #[arg(long, value_name = "N", requires = "seeded")]
+    pub seed: Option<u64>,
     /// Narrow the first operand to one bit pattern or an inclusive range
     #[arg(long, value_name = "HEX|LO-HI")]
     pub a: Option<String>,
@@ -126,6 +133,13 @@ pub struct InputOptions {
 }
 
 impl InputOptions {
+    /// How cases are chosen, if that is said.
+    pub fn kind(&self) -> Result<Option<InputKind>> {
+        let Some(cases) = self.cases else { return Ok(self.inputs) };
+        ensure!(self.inputs != Some(InputKind::All), "give --inputs all or --cases, but not both");
+        Ok(Some(InputKind::Sized(Size::new(cases, self.seed.unwrap_or(Size::DEFAULT_SEED)))))
+    }
+
     /// The selection for operands in `format`.
     pub fn selection(&self, format: Format) -> Result<Selection> {
         let span = |option: &'static str, text: &Option<String>| {
@@ -133,7 +147,7 @@ impl InputOptions {
             text.as_deref().map(parse).transpose()
         };
         Ok(Selection {
-            kind: self.inputs,
+            kind: self.kind()?,
             spans: [span("--a", &self.a)?, span("--b", &self.b)?, span("--c", &self.c)?],
         })
     }

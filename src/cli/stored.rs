@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use allbits_float::{
-    Answers, Batch, InputKind, Inputs, Job, Rounder, Rules, Selection, Solver, Source, Values,
+    Answers, Batch, InputKind, Inputs, Job, Rounder, Rules, Selection, Size, Solver, Source, Values,
 };
 use allbits_vectors::{Table, VectorFile, find_sets};
 use anyhow::{Context, Result, bail};
@@ -107,7 +107,13 @@ impl Stored {
 
 /// Where `wanted` starts in `held`, if it is there in one piece.
 fn start_of(wanted: &Inputs, held: &Inputs) -> Option<u64> {
-    if wanted.selection() == held.selection() {
+    let is_start = match (wanted.kind(), held.kind()) {
+        (InputKind::Sized(part), InputKind::Sized(whole)) => {
+            part == Size { cases: part.cases.min(whole.cases), ..whole }
+        }
+        (part, whole) => part == whole,
+    };
+    if is_start && wanted.spans() == held.spans() {
         return Some(0);
     }
     if wanted.kind() != InputKind::All || held.kind() != InputKind::All {

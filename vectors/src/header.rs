@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use allbits_float::{Format, InputKind, Inputs, Job, Rules, Selection, Span, Specials, digest};
+use allbits_float::{
+    Format, InputKind, Inputs, Job, Rules, Selection, Size, Span, Specials, digest,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
@@ -44,8 +46,8 @@ impl Content {
                 None => {}
             }
         }
-        if let InputKind::Edges(version) = inputs.kind() {
-            name += &format!("-edges{version}");
+        if inputs.kind() != InputKind::All {
+            name += &format!("-{}", inputs.kind().label());
         }
         format!(
             "{name}.{}",
@@ -112,6 +114,10 @@ impl Header {
             } else {
                 None
             },
+            sized: match self.inputs.kind() {
+                InputKind::Sized(Size { version, seed, .. }) => Some(StoredSize { version, seed }),
+                _ => None,
+            },
             ranges: self.inputs.spans().iter().zip(job.operand_formats()).map(range).collect(),
             cases: self.inputs.count(),
             block_cases: self.content.block_cases(),
@@ -144,6 +150,8 @@ struct Stored {
     inputs: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     edges_version: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sized: Option<StoredSize>,
     ranges: Vec<[String; 2]>,
     cases: u64,
     block_cases: u64,
@@ -156,8 +164,12 @@ impl Stored {
     fn header(&self) -> Result<Header, allbits_float::Error> {
         let job =
             Job::new(self.format.name.parse()?, self.op.parse()?, Some(self.to.name.parse()?))?;
-        let mut selection =
-            Selection::from(self.edges_version.map_or(InputKind::All, InputKind::Edges));
+        let mut selection = Selection::from(match self.sized {
+            Some(StoredSize { version, seed }) => {
+                InputKind::Sized(Size { cases: self.cases, seed, version })
+            }
+            None => self.edges_version.map_or(InputKind::All, InputKind::Edges),
+        });
         for ((slot, [low, high]), format) in
             selection.spans.iter_mut().zip(&self.ranges).zip(job.operand_formats())
         {
@@ -176,6 +188,12 @@ impl Stored {
             derivation: self.derivation.clone(),
         })
     }
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct StoredSize {
+    version: u32,
+    seed: u64,
 }
 
 /// A format's name, and enough about it for a reader that has no table of names.

@@ -56,7 +56,7 @@ pub(super) fn segments(job: Job, spans: &[Span]) -> Vec<Segment> {
 }
 
 /// The patterns that are in the span, and its two ends.
-fn within(mut patterns: Vec<u64>, span: Span) -> Vec<u64> {
+pub(super) fn within(mut patterns: Vec<u64>, span: Span) -> Vec<u64> {
     patterns.retain(|&bits| span.contains(bits));
     patterns.extend([span.low, span.high]);
     sorted(patterns)
@@ -86,21 +86,30 @@ const TIE: u128 = 2;
 /// Each result with its two neighbours in the source, and each tie with the values beside it at
 /// every distance, so that a sticky bit lost at any position shows.
 fn around_ties(job: Job) -> Vec<Segment> {
-    let (from, mask) = (job.format(), job.format().mask());
-    let to = if job.op() == Op::Rint { Format::I32 } else { job.to() };
-    let precision =
-        |format: Format| format.layout().map_or(format.bits(), |layout| layout.fraction_bits + 1);
-    let spare_bits =
-        precision(from).saturating_sub(if to.layout().is_some() { precision(to) + 1 } else { 1 });
-    let distances = (0..spare_bits.max(1)).flat_map(|bit| [-1_i64 << bit, 1 << bit]);
+    let (from, to, mask) = (job.format(), rounded_to(job), job.format().mask());
     vec![
         Segment::Around { anchors: anchors(from, to, EXACT), offsets: vec![-1, 0, 1], mask },
         Segment::Around {
             anchors: anchors(from, to, TIE),
-            offsets: [0].into_iter().chain(distances).collect(),
+            offsets: [0].into_iter().chain(distances(job)).collect(),
             mask,
         },
     ]
+}
+
+/// The format whose values a conversion or `rint` rounds to.
+pub(super) fn rounded_to(job: Job) -> Format {
+    if job.op() == Op::Rint { Format::I32 } else { job.to() }
+}
+
+/// Each bit of the operand that can lie below a tie's, taken off and added.
+pub(super) fn distances(job: Job) -> impl Iterator<Item = i64> {
+    let (from, to) = (job.format(), rounded_to(job));
+    let precision =
+        |format: Format| format.layout().map_or(format.bits(), |layout| layout.fraction_bits + 1);
+    let spare_bits =
+        precision(from).saturating_sub(if to.layout().is_some() { precision(to) + 1 } else { 1 });
+    (0..spare_bits.max(1)).flat_map(|bit| [-1_i64 << bit, 1 << bit])
 }
 
 /// The patterns of `from` at `quarters` beyond each surveyed value of `to`, away from zero.

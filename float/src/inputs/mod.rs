@@ -8,6 +8,8 @@ mod draws;
 mod edges;
 mod hard;
 mod segment;
+mod selection;
+mod sized;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,108 +18,10 @@ use crate::{Batch, Error, Format, Job, Op};
 pub use draws::{Draws, Seeded};
 pub use hard::{HardCases, Kind, KindRow};
 use segment::{Axis, Segment};
-
-/// The newest version of `edges`. A published version never changes.
-pub const EDGES_VERSION: u32 = 1;
+pub use selection::{EDGES_VERSION, InputKind, Selection, Size, Span};
 
 const LARGEST_DEFAULT: u128 = 1 << 32;
-const LARGEST_DOMAIN: u128 = 1 << 60;
-
-/// How cases are chosen from a domain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum InputKind {
-    /// Every case, counting upward with the first operand slowest.
-    All,
-    /// A reproducible choice of the telling cases, in the given version.
-    Edges(u32),
-    /// The cases of a list, which [`Inputs::listed`] takes.
-    Listed,
-}
-
-impl InputKind {
-    /// The newest `edges`.
-    pub const EDGES: Self = Self::Edges(EDGES_VERSION);
-
-    /// `all`, `edges` or `listed`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::All => "all",
-            Self::Edges(_) => "edges",
-            Self::Listed => "listed",
-        }
-    }
-}
-
-impl std::str::FromStr for InputKind {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        crate::names::look_up(
-            "input set",
-            text,
-            [Self::All, Self::EDGES].into_iter().map(|kind| (kind, kind.name(), &[][..])),
-        )
-    }
-}
-
-/// The patterns of one operand from `low` to `high`, both included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Span {
-    /// The first pattern.
-    pub low: u64,
-    /// The last pattern.
-    pub high: u64,
-}
-
-impl Span {
-    /// Every pattern of a format.
-    pub const fn whole(format: Format) -> Self {
-        Self { low: 0, high: format.mask() }
-    }
-
-    /// A single pattern.
-    pub const fn only(bits: u64) -> Self {
-        Self { low: bits, high: bits }
-    }
-
-    /// Reads `HEX` or `LO-HI`.
-    pub fn parse(format: Format, text: &str) -> Result<Self, Error> {
-        let (low, high) =
-            text.split_once('-').filter(|(low, _)| !low.is_empty()).unwrap_or((text, text));
-        Ok(Self { low: format.parse_hex(low.trim())?, high: format.parse_hex(high.trim())? })
-    }
-
-    /// How many patterns it has.
-    pub const fn count(self) -> u128 {
-        (self.high - self.low) as u128 + 1
-    }
-
-    /// Whether it has this pattern.
-    pub const fn contains(self, bits: u64) -> bool {
-        self.low <= bits && bits <= self.high
-    }
-
-    /// A pattern of the span: `bits` itself if it is one.
-    #[inline]
-    pub fn fold(self, bits: u64) -> u64 {
-        if self.contains(bits) { bits } else { self.low + (u128::from(bits) % self.count()) as u64 }
-    }
-}
-
-/// A request for inputs. The default is every case if that is at most 2^32, and else `edges`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Selection {
-    /// How cases are chosen.
-    pub kind: Option<InputKind>,
-    /// What the operands a, b and c are narrowed to.
-    pub spans: [Option<Span>; 3],
-}
-
-impl From<InputKind> for Selection {
-    fn from(kind: InputKind) -> Self {
-        Self { kind: Some(kind), ..Self::default() }
-    }
-}
+const LARGEST_DOMAIN: u128 = Size::MOST_CASES as u128;
 
 /// A numbered set of cases, any part of which can be made on its own. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -144,6 +48,14 @@ impl Inputs {
         let segments = match selection.kind.unwrap_or(by_default) {
             InputKind::Edges(EDGES_VERSION) => edges::segments(job, &spans),
             InputKind::Edges(version) => return Err(Error::EdgesVersion(version)),
+            InputKind::Sized(size) => {
+                let is_whole = domain.is_some_and(|all| all <= size.cases.into());
+                let all = Selection { kind: Some(InputKind::All), ..selection };
+                return match checked_size(size)? {
+                    _ if is_whole => Self::new(job, all),
+                    size => Ok(Self::sized(job, size, spans)),
+                };
+            }
             InputKind::Listed => return Err(Error::NoList),
             InputKind::All if job.format() == Format::Decimal => return Err(Error::DecimalDomain),
             InputKind::All if domain.is_none_or(|size| size > LARGEST_DOMAIN) => {
@@ -159,6 +71,19 @@ impl Inputs {
             return Self::new(job, Selection { kind: Some(InputKind::All), ..selection });
         }
         Ok(edges)
+    }
+
+    /// Exactly so many cases, in the order of [`InputKind::Sized`]. Past the domain they repeat.
+    pub fn stream(job: Job, size: Size) -> Result<Self, Error> {
+        Ok(Self::sized(job, checked_size(size)?, job.operand_formats().map(Span::whole).collect()))
+    }
+
+    fn sized(job: Job, size: Size, spans: Vec<Span>) -> Self {
+        let segments = sized::segments(job, size, &spans);
+        Self {
+            count: size.cases,
+            ..Self::of_segments(job, InputKind::Sized(size), spans, segments)
+        }
     }
 
     /// These very cases, of which there has to be at least one.
@@ -259,6 +184,14 @@ impl Inputs {
         let mut batch = Batch::new(self.job);
         self.fill(index..index + 1, &mut batch);
         batch
+    }
+}
+
+fn checked_size(size: Size) -> Result<Size, Error> {
+    match size {
+        Size { version: Size::VERSION, cases: 1..=Size::MOST_CASES, .. } => Ok(size),
+        Size { version: Size::VERSION, cases, .. } => Err(Error::CaseCount(cases)),
+        Size { version, .. } => Err(Error::EdgesVersion(version)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! The pieces that input sets are made of. Each computes a case from its index.
 
 use super::aimed::Aim;
+use super::sized::{Drawn, Walk};
 use super::{Seeded, Span, decimal, dots};
 use crate::Batch;
 
@@ -15,14 +16,15 @@ pub(super) enum Axis {
 }
 
 impl Axis {
-    fn count(&self) -> u64 {
+    pub fn count(&self) -> u64 {
         match self {
             Self::Span(span) => span.count() as u64,
             Self::List(patterns) => patterns.len() as u64,
         }
     }
 
-    fn get(&self, index: u64) -> u64 {
+    #[inline]
+    pub fn get(&self, index: u64) -> u64 {
         match self {
             Self::Span(span) => span.low + index,
             Self::List(patterns) => patterns[index as usize],
@@ -46,6 +48,10 @@ pub(super) enum Segment {
     Texts(&'static [&'static str]),
     /// Any cases as they stand.
     Listed(Batch),
+    /// Hard cases without end.
+    Drawn { drawn: Drawn, count: u64 },
+    /// The cases of a walk, but for those at these steps, which are in order.
+    Walked { walk: Walk, skipped: Vec<u64> },
 }
 
 impl Segment {
@@ -55,7 +61,8 @@ impl Segment {
 
     pub fn count(&self) -> u64 {
         match self {
-            Self::Grid { count, .. } | Self::Aimed(count) => *count,
+            Self::Grid { count, .. } | Self::Aimed(count) | Self::Drawn { count, .. } => *count,
+            Self::Walked { walk, skipped } => walk.count() - skipped.len() as u64,
             Self::Around { anchors, offsets, .. } => (anchors.len() * offsets.len()) as u64,
             Self::Dots => dots::CASES,
             Self::DecimalAround(anchors) => (anchors.len() * decimal::VARIANTS) as u64,
@@ -66,7 +73,10 @@ impl Segment {
 
     /// Replaces `batch` with up to `len` cases from `start` on.
     pub fn fill(&self, start: u64, len: usize, spans: &[Span], batch: &mut Batch) {
-        if !matches!(self, Self::Grid { .. } | Self::Listed(_)) {
+        if matches!(
+            self,
+            Self::Around { .. } | Self::Aimed(_) | Self::DecimalAround(_) | Self::Texts(_)
+        ) {
             batch.resize(len);
         }
         match self {
@@ -100,6 +110,8 @@ impl Segment {
                 batch.clear();
                 batch.extend_from(cases, start as usize..start as usize + len);
             }
+            Self::Drawn { drawn, .. } => drawn.fill(start..start + len as u64, batch),
+            Self::Walked { walk, skipped } => walk.fill_around(skipped, start, len, batch),
             Self::Dots => {
                 batch.clear();
                 for index in (start..).take(len) {

@@ -5,7 +5,7 @@ use allbits_float::{
 };
 use arbitrary::Unstructured;
 
-fn every_job() -> impl Iterator<Item = Job> {
+pub fn every_job() -> impl Iterator<Item = Job> {
     let formats = || {
         let extremes = [(2, 1), (2, 23), (8, 1)].map(|(e, m)| Format::ieee(e, m));
         Format::TABLE.iter().map(|row| row.format).chain(extremes)

@@ -1,9 +1,11 @@
 //! Input sets, and the digests that are taken over them.
 
 mod all;
+mod corners;
 mod digests;
 mod edges;
 mod hard;
+mod sized;
 
 use std::ops::Range;
 

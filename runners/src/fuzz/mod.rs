@@ -61,7 +61,7 @@ impl Fuzz {
         let refusal = if subjects.iter().any(|subject| matches!(subject, Subject::File(_))) {
             "a file cannot be asked about new cases, so it cannot be fuzzed: use exec: or lib:"
         } else if request.vectors.is_some() || request.inputs.is_some() {
-            "fuzzing makes its own cases, so it takes neither --vectors nor --inputs"
+            "fuzzing makes its own cases, so it takes no --vectors, --inputs or --cases"
         } else if self.budget == Budget::Cases(0) {
             "fuzzing needs at least one case"
         } else if !(1..=2).contains(&subjects.len()) {

@@ -235,7 +235,7 @@ impl Check {
                 let operands = ["a", "b", "c"].iter().zip(&example.operands);
                 operands.map(|(name, bits)| format!(" --{name} {bits}")).collect()
             }
-            _ => String::new(),
+            _ => request.inputs.map(|kind| format!(" {}", kind.options())).unwrap_or_default(),
         };
         if let Some(Invocation { command, narrows }) = &self.invocation {
             let inputs = if *narrows || self.vectors.is_some() { &*inputs } else { "" };

@@ -268,8 +268,6 @@ pub(crate) fn failures(probe: &Probe, cases: &Cases, results: &Patterns, flags: 
 /// Names the very cases, as in `edges1 0000-FFFF 3C00-3C00`.
 fn input_set(inputs: &Inputs) -> String {
     let kind = match inputs.kind() {
-        InputKind::All => "all".to_owned(),
-        InputKind::Edges(version) => format!("edges{version}"),
         InputKind::Listed => {
             let mut sum = 0_u64;
             inputs.for_each_batch(0..inputs.count(), |first, batch| {
@@ -277,6 +275,7 @@ fn input_set(inputs: &Inputs) -> String {
             });
             return listed_set(sum);
         }
+        kind => kind.label(),
     };
     let hex = |bits| inputs.job().format().hex(bits);
     inputs

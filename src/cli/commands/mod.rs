@@ -1,5 +1,6 @@
 //! The commands of `allbits`, one file each.
 
+mod coverage;
 mod diverge;
 mod eval;
 mod explain;
@@ -37,6 +38,8 @@ enum Command {
     Gen(generate::Generate),
     /// Write the answers for a whole set of inputs, for other tools to read
     Export(export::Export),
+    /// Count the corner classes that a set of inputs, or a file of cases, covers
+    Coverage(coverage::Coverage),
     /// Check that vector files are whole and right
     Verify(verify::Verify),
     /// Join the shards of a run into what a single run makes
@@ -63,6 +66,7 @@ pub fn run() -> Result<Outcome> {
         Command::Export(command) => command.run(),
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
+        Command::Coverage(command) => command.run(),
     }
 }
 

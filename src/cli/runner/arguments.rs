@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use allbits_float::{Format, Op, Profile, Round, Tininess};
 use allbits_runners::Request;
+use allbits_runners::fuzz::Fuzz;
 use allbits_runners::{Baseline, Tolerance};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser};
@@ -18,13 +19,16 @@ use crate::cli::options::{InputOptions, ThreadOptions};
 /// Exit status: 0 for a pass, 1 for a conformance failure, 2 for any other error.
 #[derive(Debug, Parser)]
 #[command(name = "runner", version)]
+#[command(mut_arg("seed", |seed| seed.help(
+    "Another sequence for --cases (default 1), or for fuzzing (default: a new one, which is printed)"
+)))]
 pub(super) struct Arguments {
     /// What to audit: cpu, cuda[:N], lib:PATH:SYMBOL, exec:COMMAND or file:PATH. Give two to see
     /// where they disagree
     #[arg(long, required = true)]
     pub target: Vec<Target>,
     /// Replay the vector sets in a folder, or one file, on every probe of their job
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["inputs", "a", "b", "c"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["inputs", "cases", "a", "b", "c"])]
     vectors: Option<PathBuf>,
     /// On a GPU, first plant a wrong result in each kind of kernel, and fail unless it is found
     #[arg(long)]
@@ -44,7 +48,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     pub foreign: TargetOptions,
     #[command(flatten)]
-    pub fuzzing: FuzzOptions,
+    fuzzing: FuzzOptions,
     #[command(flatten)]
     inputs: InputOptions,
     #[command(flatten)]
@@ -126,10 +130,14 @@ fn limit(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Arguments {
-    pub fn request(&self) -> Request {
+    pub fn fuzz(&self) -> Option<Fuzz> {
+        self.fuzzing.fuzz(self.inputs.seed)
+    }
+
+    pub fn request(&self) -> anyhow::Result<Request> {
         let Self { probes, expected, inputs, .. } = self;
         let switch = |on: bool, off: bool| (on || off).then_some(on);
-        Request {
+        Ok(Request {
             formats: probes.format.clone(),
             ops: probes.op.clone(),
             to: probes.to.clone(),
@@ -147,12 +155,12 @@ impl Arguments {
             max_rel: expected.max_rel,
             tolerance: expected.tolerance,
             baseline: expected.baseline.clone(),
-            inputs: inputs.inputs,
+            inputs: inputs.kind()?,
             operands: [inputs.a.clone(), inputs.b.clone(), inputs.c.clone()],
             container: inputs.container.get(),
             vectors: self.vectors.clone(),
             csv_rows: self.files.csv_rows(),
             plots: self.files.has_plots(),
-        }
+        })
     }
 }

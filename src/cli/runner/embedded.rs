@@ -15,7 +15,7 @@ use crate::cli::options::ThreadOptions;
 const EXHAUSTIVE_AMONG_MANY: u64 = 1 << 24;
 
 /// The options that only `--target` gives a meaning to.
-const FOR_TARGETS: [&str; 13] = [
+const FOR_TARGETS: [&str; 12] = [
     "target",
     "self_test",
     "signature",
@@ -27,7 +27,6 @@ const FOR_TARGETS: [&str; 13] = [
     "processes",
     "fuzz",
     "fuzz_cases",
-    "seed",
     "corpus",
 ];
 
@@ -66,7 +65,7 @@ impl Embedded {
             ensure!(!is_given, "--{} is for the targets of runner", id.replace('_', "-"));
         }
         arguments.files.check()?;
-        let mut request = arguments.request();
+        let mut request = arguments.request()?;
         if keep_all {
             request = Request { csv_rows: CSV_ROWS, plots: true, ..request };
         }

@@ -9,17 +9,14 @@ use clap::{ArgGroup, Args, value_parser};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Fuzzing")]
-#[command(group(ArgGroup::new("budget").conflicts_with_all(["inputs", "vectors", "self_test"])))]
+#[command(group(ArgGroup::new("budget").conflicts_with_all(["inputs", "cases", "vectors", "self_test"])))]
 pub(super) struct FuzzOptions {
     /// Aim at hard cases for about so long, and shrink those that fail
-    #[arg(long, value_name = "SECONDS", group = "budget", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SECONDS", groups = ["budget", "seeded"], value_parser = seconds, allow_negative_numbers = true)]
     fuzz: Option<Duration>,
     /// The same with N cases for each job and rounding mode, which repeats exactly
-    #[arg(long, value_name = "N", group = "budget", value_parser = value_parser!(u64).range(1..=1 << 50))]
+    #[arg(long, value_name = "N", groups = ["budget", "seeded"], value_parser = value_parser!(u64).range(1..=1 << 50))]
     fuzz_cases: Option<u64>,
-    /// Decides the cases [default: a new one, which is printed]
-    #[arg(long, value_name = "N", requires = "budget")]
-    seed: Option<u64>,
     /// Replay the findings in this folder first, and add new ones to it
     #[arg(long, value_name = "DIR", requires = "budget")]
     corpus: Option<PathBuf>,
@@ -31,10 +28,10 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl FuzzOptions {
-    /// How to fuzz, if that is asked for. Without `--seed`, each call draws another.
-    pub fn fuzz(&self) -> Option<Fuzz> {
+    /// How to fuzz, if that is asked for. Without a seed, each call draws another.
+    pub fn fuzz(&self, seed: Option<u64>) -> Option<Fuzz> {
         let budget = self.fuzz.map(Budget::Time).or(self.fuzz_cases.map(Budget::Cases))?;
-        let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+        let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
         Some(Fuzz { budget, seed, corpus: self.corpus.clone() })
     }
 }

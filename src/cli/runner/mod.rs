@@ -45,8 +45,8 @@ pub(crate) fn audit_of(
     arguments.foreign.check_use(&arguments.target, arguments.self_test)?;
     arguments.files.check()?;
     let audit = || {
-        let (request, host) = (arguments.request(), Terminal::quiet());
-        match arguments.fuzzing.fuzz() {
+        let (request, host) = (arguments.request()?, Terminal::quiet());
+        match arguments.fuzz() {
             Some(fuzz) => fuzz
                 .run(&[foreign::Subject::Implementation(implementation)], &request, &host)
                 .with_context(|| format!("fuzzing with --seed {}", fuzz.seed)),
@@ -67,7 +67,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
     arguments.files.check()?;
     arguments.files.spare(&arguments.target)?;
     arguments.threads.start()?;
-    let report = audit(arguments, &arguments.request())?;
+    let report = audit(arguments, &arguments.request()?)?;
     deliver(&report, arguments)?;
     Ok(if report.passed() { Outcome::Pass } else { Outcome::Fail })
 }
@@ -89,7 +89,7 @@ fn audit(arguments: &Arguments, request: &Request) -> Result<Report> {
         bail!("--probe is for --target cpu or cuda");
     }
     let open = |target| arguments.foreign.open(target);
-    if let Some(fuzz) = arguments.fuzzing.fuzz() {
+    if let Some(fuzz) = arguments.fuzz() {
         let opened = arguments.target.iter().map(open).collect::<Result<Vec<_>>>()?;
         // A crash or an interrupt leaves no report to tell it.
         exit::note(format_args!("runner: fuzzing with --seed {}", fuzz.seed));

@@ -1,20 +1,17 @@
-//! The fuzzer's generator: it picks the result that it wants, and solves for operands.
-//!
-//! Unlike `edges` it may change from one release to the next.
+//! The generator of the fuzzer and of sized sets: it picks the result that it wants, and solves for
+//! operands. Version 1 of the sized sets depends on every draw here, and on their order.
 
 mod arithmetic;
 mod conversion;
+mod relatives;
 mod shapes;
 mod wanted;
 
 use super::aimed::Aim;
 use super::{Draws, Span, dots};
-use crate::batch::Pattern;
-use crate::{Batch, Format, Inputs, Job, Layout, Op, with_patterns};
+use crate::{Batch, Format, Inputs, Job, Op};
+pub(super) use shapes::specials;
 use wanted::Results;
-
-/// How many cases are solved for before their relatives follow.
-const SOLVED: usize = 16;
 
 named_table! {
     /// What a hard case aims at. An operation that cannot give that result comes as close as it can.
@@ -74,9 +71,12 @@ impl HardCases {
 
     /// A generator that keeps to the operand ranges of a set. It aims less well within them.
     pub fn within(inputs: &Inputs) -> Self {
-        let is_narrowed = inputs.selection().spans.iter().any(Option::is_some);
-        let spans = if is_narrowed { inputs.spans().to_vec() } else { Vec::new() };
-        Self { spans, ..Self::new(inputs.job()) }
+        Self::in_spans(inputs.job(), inputs.spans())
+    }
+
+    pub(super) fn in_spans(job: Job, spans: &[Span]) -> Self {
+        let is_whole = job.operand_formats().map(Span::whole).eq(spans.iter().copied());
+        Self { spans: if is_whole { Vec::new() } else { spans.to_vec() }, ..Self::new(job) }
     }
 
     /// The kinds that mean something for the job: at least one.
@@ -112,44 +112,6 @@ impl HardCases {
             _ => {
                 let mut aim = Aim::new(job, draws);
                 self.append(batch, count, || self.operands(kind, &mut aim));
-            }
-        }
-    }
-
-    /// Like [`HardCases::extend`] and several times as quick: only 16 cases in 64 are solved for.
-    /// They come again negated, and with an operand one step up and one step down.
-    pub fn extend_with_relatives(
-        &self,
-        batch: &mut Batch,
-        kind: Kind,
-        count: usize,
-        draws: &mut impl Draws,
-    ) {
-        let (job, end) = (self.job, batch.len() + count);
-        if job.op() == Op::Dot || job.format() == Format::Decimal || !self.spans.is_empty() {
-            return self.extend(batch, kind, count, draws);
-        }
-        let has_sign = !matches!(job.op(), Op::Sqrt | Op::Rsqrt);
-        let sign = job.format().layout().filter(|_| has_sign).map_or(0, Layout::sign_bit);
-        // These signs negate a sum, a product or a product with an addend.
-        let signs = [sign, if matches!(job.op(), Op::Add | Op::Sub) { sign } else { 0 }, sign];
-        let mask = job.format().mask();
-        while batch.len() < end {
-            let start = batch.len();
-            self.extend(batch, kind, SOLVED.min(end - start), draws);
-            for (negates, step) in [(1, if sign == 0 { 2 } else { 0 }), (0, 1), (1, -1)] {
-                let (len, moved) = (batch.len(), draws.below(job.arity() as u64) as usize);
-                for (position, column) in batch.columns_mut().iter_mut().enumerate() {
-                    let (flip, step) =
-                        (negates * signs[position], if position == moved { step } else { 0 });
-                    with_patterns!(column, bits => {
-                        bits.extend_from_within(start..start + SOLVED.min(end - len));
-                        for slot in &mut bits[len..] {
-                            let pattern = Into::<u64>::into(*slot);
-                            *slot = Pattern::wrap((pattern.wrapping_add_signed(step) ^ flip) & mask);
-                        }
-                    });
-                }
             }
         }
     }

@@ -15,7 +15,7 @@ pub(super) fn shaped(width: u32, draws: &mut impl Draws) -> u64 {
         & !from(width.into())
 }
 
-pub(super) fn specials(format: Format) -> Vec<u64> {
+pub(in crate::inputs) fn specials(format: Format) -> Vec<u64> {
     let Some(layout) = format.layout().filter(|layout| layout.fraction_bits > 0) else {
         let (top, middle) = (format.mask(), format.mask() / 2);
         return vec![0, 1, 2, middle - 1, middle, middle + 1, middle + 2, top - 1, top];

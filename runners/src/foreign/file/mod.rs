@@ -139,7 +139,7 @@ fn is_most_of(listed: Listing, inputs: &Inputs) -> bool {
 }
 
 fn stated_inputs(request: &Request) -> String {
-    let kind = request.inputs.map(|kind| format!(" --inputs {}", kind.name()));
+    let kind = request.inputs.map(|kind| format!(" {}", kind.options()));
     let operands = ["a", "b", "c"].iter().zip(&request.operands);
     let spans =
         operands.filter_map(|(name, span)| Some(format!(" --{name} {}", quoted(span.as_ref()?))));

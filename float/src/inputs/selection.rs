@@ -1,0 +1,170 @@
+//! How a set of inputs is asked for.
+
+use super::sized::one_of_each_class;
+use crate::{Error, Format, Job, OperandClass};
+
+/// The newest version of `edges`. A published version never changes.
+pub const EDGES_VERSION: u32 = 1;
+
+/// So many of the telling cases, the most telling first. A shorter set is the start of a longer one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Size {
+    /// How many.
+    pub cases: u64,
+    /// Decides those that are drawn.
+    pub seed: u64,
+    /// A published version never changes.
+    pub version: u32,
+}
+
+impl Size {
+    /// The newest version.
+    pub const VERSION: u32 = 1;
+    /// The seed unless another is asked for.
+    pub const DEFAULT_SEED: u64 = 1;
+    /// The most cases in any set, which is as good as endless.
+    pub const MOST_CASES: u64 = 1 << 60;
+
+    /// A set in the newest version.
+    pub const fn new(cases: u64, seed: u64) -> Self {
+        Self { cases, seed, version: Self::VERSION }
+    }
+}
+
+/// How cases are chosen from a domain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InputKind {
+    /// Every case, counting upward with the first operand slowest.
+    All,
+    /// A reproducible choice of the telling cases, in the given version.
+    Edges(u32),
+    /// A chosen number of them.
+    Sized(Size),
+    /// The cases of a list, which [`crate::Inputs::listed`] takes.
+    Listed,
+}
+
+impl InputKind {
+    /// The newest `edges`.
+    pub const EDGES: Self = Self::Edges(EDGES_VERSION);
+
+    /// `all`, `edges`, `sized` or `listed`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::All => "all",
+            Self::Edges(_) => "edges",
+            Self::Sized(_) => "sized",
+            Self::Listed => "listed",
+        }
+    }
+
+    /// The name with all that decides the cases, as in `edges1` or `sized1-n500-s1`.
+    pub fn label(self) -> String {
+        match self {
+            Self::Edges(version) => format!("edges{version}"),
+            Self::Sized(Size { cases, seed, version }) => {
+                format!("sized{version}-n{cases}-s{seed}")
+            }
+            _ => self.name().to_owned(),
+        }
+    }
+
+    /// The command-line options that ask for it.
+    pub fn options(self) -> String {
+        match self {
+            Self::Sized(Size { cases, seed: Size::DEFAULT_SEED, .. }) => format!("--cases {cases}"),
+            Self::Sized(Size { cases, seed, .. }) => format!("--cases {cases} --seed {seed}"),
+            _ => format!("--inputs {}", self.name()),
+        }
+    }
+}
+
+impl std::str::FromStr for InputKind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        crate::names::look_up(
+            "input set",
+            text,
+            [Self::All, Self::EDGES].into_iter().map(|kind| (kind, kind.name(), &[][..])),
+        )
+    }
+}
+
+/// The patterns of one operand from `low` to `high`, both included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// The first pattern.
+    pub low: u64,
+    /// The last pattern.
+    pub high: u64,
+}
+
+impl Span {
+    /// Every pattern of a format.
+    pub const fn whole(format: Format) -> Self {
+        Self { low: 0, high: format.mask() }
+    }
+
+    /// A single pattern.
+    pub const fn only(bits: u64) -> Self {
+        Self { low: bits, high: bits }
+    }
+
+    /// Reads `HEX` or `LO-HI`.
+    pub fn parse(format: Format, text: &str) -> Result<Self, Error> {
+        let (low, high) =
+            text.split_once('-').filter(|(low, _)| !low.is_empty()).unwrap_or((text, text));
+        Ok(Self { low: format.parse_hex(low.trim())?, high: format.parse_hex(high.trim())? })
+    }
+
+    /// How many patterns it has.
+    pub const fn count(self) -> u128 {
+        (self.high - self.low) as u128 + 1
+    }
+
+    /// Whether it has this pattern.
+    pub const fn contains(self, bits: u64) -> bool {
+        self.low <= bits && bits <= self.high
+    }
+
+    /// A pattern of the span: `bits` itself if it is one.
+    #[inline]
+    pub fn fold(self, bits: u64) -> u64 {
+        if self.contains(bits) { bits } else { self.low + (u128::from(bits) % self.count()) as u64 }
+    }
+}
+
+/// A request for inputs. The default is every case if that is at most 2^32, and else `edges`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Selection {
+    /// How cases are chosen.
+    pub kind: Option<InputKind>,
+    /// What the operands a, b and c are narrowed to.
+    pub spans: [Option<Span>; 3],
+}
+
+impl Selection {
+    /// The classes that each operand has within its range. Empty unless [`OperandClass::suits`].
+    pub fn operand_classes(&self, job: Job) -> Vec<Vec<OperandClass>> {
+        let (format, arity) =
+            (job.format(), if OperandClass::suits(job) { job.arity() } else { 0 });
+        let classes = |span: &Option<Span>| {
+            let patterns = one_of_each_class(format, span.unwrap_or(Span::whole(format)));
+            patterns.into_iter().map(|bits| OperandClass::of(format, bits)).collect()
+        };
+        self.spans[..arity].iter().map(classes).collect()
+    }
+}
+
+impl From<InputKind> for Selection {
+    fn from(kind: InputKind) -> Self {
+        Self { kind: Some(kind), ..Self::default() }
+    }
+}
+
+impl From<Size> for Selection {
+    fn from(size: Size) -> Self {
+        InputKind::Sized(size).into()
+    }
+}

@@ -1,0 +1,96 @@
+//! `allbits coverage`: which corner classes a set of cases reaches.
+
+mod census;
+mod file;
+mod report;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use allbits_float::{Corner, Exact, InputKind, Inputs, Selection, group_digits};
+use anyhow::{Context, Result};
+use clap::Args;
+
+use crate::cli::exit::Outcome;
+use crate::cli::options::{InputOptions, JobOptions, RuleOptions, ThreadOptions};
+use census::Counter;
+use report::Report;
+
+/// A domain of up to so many cases is gone through, to learn which classes cannot occur in it.
+const SMALL_DOMAIN: u64 = 1 << 24;
+const SMALL_DOMAIN_OF_FUNCTION: u64 = 1 << 16;
+
+#[derive(Args, Debug)]
+pub struct Coverage {
+    #[command(flatten)]
+    job: JobOptions,
+    /// Cases of your own, as TestFloat's lines or operands alone; - is stdin
+    #[arg(conflicts_with_all = ["inputs", "cases", "a", "b", "c"])]
+    file: Option<PathBuf>,
+    /// Print every class as JSON
+    #[arg(long)]
+    json: bool,
+    /// Give each combination of operand classes a row
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    rules: RuleOptions,
+    #[command(flatten)]
+    inputs: InputOptions,
+    #[command(flatten)]
+    threads: ThreadOptions,
+}
+
+impl Coverage {
+    pub fn run(self) -> Result<Outcome> {
+        let (job, rules) = (self.job.job()?, self.rules.rules());
+        let (selection, container) =
+            (self.inputs.selection(job.format())?, self.inputs.container.get());
+        self.threads.start()?;
+        let counter = Counter::new(job, rules)?;
+        let (census, kind, coverage) = match &self.file {
+            Some(path) => {
+                let census = file::count(path, container, &counter)
+                    .with_context(|| path.display().to_string())?;
+                let coverage = format!("{} listed", group_digits(census.cases));
+                (census, InputKind::Listed, coverage)
+            }
+            None => {
+                let inputs = Inputs::new(job, selection)?;
+                (counter.count(&inputs)?, inputs.kind(), inputs.coverage())
+            }
+        };
+
+        let classifier = counter.classifier();
+        let told = Corner::ALL.iter().filter(|&&corner| classifier.tells(corner));
+        let told: u64 = told.map(|corner| corner.bit()).sum();
+        let argued = Corner::ALL.iter().filter(|corner| corner.is_ruled_out(job, rules));
+        let mut impossible: u64 = argued.map(|corner| corner.bit()).sum();
+        let missed = told & !census.reached();
+        let small = Exact::new(job).map_or(SMALL_DOMAIN_OF_FUNCTION, |_| SMALL_DOMAIN);
+        match Inputs::new(job, Selection { kind: Some(InputKind::All), ..selection }) {
+            _ if kind == InputKind::All => impossible |= missed,
+            Ok(all) if missed & !impossible != 0 && all.count() <= small => {
+                impossible |= told & !counter.count(&all)?.reached();
+            }
+            _ => {}
+        }
+
+        let report = Report {
+            job,
+            rules,
+            container,
+            kind,
+            coverage,
+            census,
+            told,
+            impossible,
+            operand_classes: selection.operand_classes(job),
+        };
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        if self.json { report.write_json(&mut out) } else { report.write(&mut out, self.verbose) }
+            .and_then(|()| out.flush())
+            .context("cannot write the output")?;
+        Ok(Outcome::Pass)
+    }
+}
