@@ -18,12 +18,11 @@ pub(super) enum Fault {
     RoundsBySign(Round, Round),
     /// Rounds to this format in this mode first.
     Through(Format, Round),
-    /// Truncates to so many significant bits first.
-    KeepsBits(u32),
-    /// Truncates to so many bits below the result's last place first.
-    KeepsGuardBits(u32),
-    /// Truncates the smaller term of a sum to so many bits below the larger one's last place.
-    AlignsShort(u32),
+    /// Truncates first. If it does so `silently`, the lost bits raise no flag either.
+    Truncates {
+        cut: Cut,
+        silently: bool,
+    },
     Unfused,
     /// Flushes what is tiny by this rule, or nothing.
     Flush(Option<Tininess>),
@@ -50,6 +49,16 @@ pub(super) enum Fault {
     NeverRaises(Flags),
     /// Raises underflow for an exact subnormal result.
     UnderflowsExactly,
+}
+
+/// How many bits a truncation keeps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Cut {
+    Significant(u32),
+    /// Below the result's last place.
+    Guard(u32),
+    /// Of the smaller term of a sum, below the larger one's last place.
+    Aligned(u32),
 }
 
 /// What the hypotheses are drawn up for.
@@ -210,12 +219,12 @@ fn truncations(on: &Subject) -> Vec<Fault> {
     let job = on.probe.job;
     let (Some(to), Some(from)) = (on.to(), carrier(job).layout()) else { return Vec::new() };
     let spare = (1..from.fraction_bits.saturating_sub(to.fraction_bits)).rev();
-    let cuts = spare.flat_map(|bits| {
-        [Fault::KeepsBits(to.fraction_bits + 1 + bits), Fault::KeepsGuardBits(bits)]
-    });
-    let aligned =
-        only_if(matches!(job.op(), Op::Add | Op::Sub), (0..8).rev().map(Fault::AlignsShort));
-    only_if(on.rounds_once(), cuts.chain(aligned))
+    let cuts =
+        spare.flat_map(|bits| [Cut::Significant(to.fraction_bits + 1 + bits), Cut::Guard(bits)]);
+    let aligned = (0..8).rev().map(Cut::Aligned).filter(|_| matches!(job.op(), Op::Add | Op::Sub));
+    let ways: &[bool] = if on.probe.flags { &[false, true] } else { &[false] };
+    let each = |cut| ways.iter().map(move |&silently| Fault::Truncates { cut, silently });
+    only_if(on.rounds_once(), cuts.chain(aligned).flat_map(each))
 }
 
 impl Fault {
@@ -247,7 +256,6 @@ impl Fault {
     /// What the target does. `last` is the mode of its last rounding.
     pub fn describe(self, to: Format, last: Round) -> String {
         let value = |bits| decimal_text(Value::of(to, bits).to_f64());
-        let lost = "loses the sticky bits";
         match self {
             Self::Round(round) => format!("rounds {} ({round})", round.row().summary),
             Self::RoundsBySign(positive, negative) => {
@@ -260,10 +268,14 @@ impl Fault {
             Self::Through(via, first) => {
                 format!("rounds twice, through {via} ({first}, then {last})")
             }
-            Self::KeepsBits(bits) => format!("{lost} beyond {bits} significant bits"),
-            Self::KeepsGuardBits(bits) => format!("{lost} beyond {bits} below the last place"),
-            Self::AlignsShort(bits) => {
-                format!("{lost} of the smaller term, with {bits} guard bits")
+            Self::Truncates { cut, silently } => {
+                let which = match cut {
+                    Cut::Significant(bits) => format!("beyond {bits} significant bits"),
+                    Cut::Guard(bits) => format!("beyond {bits} below the last place"),
+                    Cut::Aligned(bits) => format!("of the smaller term, with {bits} guard bits"),
+                };
+                let flags = if silently { ", in the flags too" } else { "" };
+                format!("loses the sticky bits {which}{flags}")
             }
             Self::Unfused => "rounds the product before it adds".into(),
             Self::Flush(Some(rule)) => format!("flushes results that are tiny {rule} rounding"),

@@ -5,11 +5,11 @@ use std::hint::select_unpredictable as pick;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{
-    Answers, Batch, Coding, Exact, Format, Job, Layout, Op, Patterns, Round, Rules, Source,
+    Answers, Batch, Coding, Exact, Flags, Format, Job, Layout, Op, Patterns, Round, Rules, Source,
     with_patterns,
 };
 
-use super::hypothesis::{Fault, carrier, stops};
+use super::hypothesis::{Cut, Fault, carrier, stops};
 use super::model::Model;
 use super::patch::patch;
 use crate::accuracy::number;
@@ -73,8 +73,11 @@ impl<'s> Predictor<'s> {
         let rules = model.rules(expected);
         let mut answers = cases.answers(rules).clone();
         for step in model.steps.iter().filter(|step| step.kind.is_a_path()) {
-            if let Some(results) = self.by_path(cases, rules, step.fault) {
-                answers.results = results;
+            if let Some(last) = self.by_path(cases, rules, step.fault) {
+                answers.results = last.results;
+                if let Fault::Truncates { silently: true, .. } = step.fault {
+                    keep_noticed(&mut answers.marks, &last.marks);
+                }
             }
         }
         if let Some(to) = cases.batch().job().to().layout() {
@@ -101,17 +104,18 @@ impl<'s> Predictor<'s> {
         answers
     }
 
-    fn by_path(&mut self, cases: &Cases, rules: Rules, fault: Fault) -> Option<Patterns> {
+    /// The answers of the last step.
+    fn by_path(&mut self, cases: &Cases, rules: Rules, fault: Fault) -> Option<Answers> {
         let valued = cases.valued(rules.daz);
         let (job, operands) = (valued.batch.job(), valued.batch.columns());
         let (format, to, last) = (job.format(), job.to(), Rules { daz: false, ..rules });
         let (via, middle) = match fault {
             Fault::Unfused => {
                 let (factors, addend) = (operands[..2].to_vec(), operands[2].clone());
-                let product = self.step((format, Op::Mul, format), factors, rules)?;
+                let product = self.step((format, Op::Mul, format), factors, rules)?.results;
                 return self.step((format, Op::Add, to), vec![product, addend], last);
             }
-            Fault::AlignsShort(guard) => {
+            Fault::Truncates { cut: Cut::Aligned(guard), .. } => {
                 let terms = aligned(format.layout()?, operands, guard);
                 return self.step((format, job.op(), to), terms, last);
             }
@@ -129,14 +133,14 @@ impl<'s> Predictor<'s> {
                 (via, whole)
             }
         };
-        let mut results = self.step((via, Op::Convert, to), vec![middle], last)?;
+        let mut answers = self.step((via, Op::Convert, to), vec![middle], last)?;
         // The sign of an exact zero is no matter of rounding.
         if to.layout().is_some() && rules.round == Round::Rdn {
             let (right, cancelled) = (cases.answers(rules), Coding::<i128>::new(to).cancelled());
             let zeros = (0..right.len()).filter(|&index| valued.values.get(index) == cancelled);
-            zeros.for_each(|index| results.set(index, right.results.get(index)));
+            zeros.for_each(|index| answers.results.set(index, right.results.get(index)));
         }
-        Some(results)
+        Some(answers)
     }
 
     /// The cases' results in another format.
@@ -157,12 +161,20 @@ impl<'s> Predictor<'s> {
         (format, op, to): (Format, Op, Format),
         mut operands: Vec<Patterns>,
         rules: Rules,
-    ) -> Option<Patterns> {
+    ) -> Option<Answers> {
         let job = Job::new(format, op, Some(to)).ok()?;
         let source = self.sources.get(job)?;
         let cases = self.steps.entry(job).or_insert_with(|| Cases::new(source, None));
         cases.fill_with(|batch| batch.columns_mut().swap_with_slice(&mut operands));
-        Some(cases.answers(rules).results.clone())
+        Some(cases.answers(rules).clone())
+    }
+}
+
+/// Short of an overflow, keeps inexact and underflow only where the last step raises them too.
+fn keep_noticed(marks: &mut [u8], last: &[u8]) {
+    let of_lost_bits = Flags::INEXACT.with(Flags::UNDERFLOW).0;
+    for (mark, last) in marks.iter_mut().zip(last) {
+        *mark &= pick(*mark & Flags::OVERFLOW.0 == 0, last | !of_lost_bits, u8::MAX);
     }
 }
 
@@ -213,8 +225,10 @@ fn without_low_bits(layout: Layout) -> impl Fn(u64, i32) -> u64 + Copy {
 
 fn truncate(from: Layout, to: Layout, fault: Fault, values: &mut Patterns) {
     let (kept, lowest) = match fault {
-        Fault::KeepsBits(bits) => (bits - 1, i32::MIN / 2),
-        Fault::KeepsGuardBits(bits) => (to.fraction_bits + bits, to.min_exponent()),
+        Fault::Truncates { cut: Cut::Significant(bits), .. } => (bits - 1, i32::MIN / 2),
+        Fault::Truncates { cut: Cut::Guard(bits), .. } => {
+            (to.fraction_bits + bits, to.min_exponent())
+        }
         _ => unreachable!("{fault:?} is no truncation"),
     };
     let dropped = (from.fraction_bits - kept) as i32;

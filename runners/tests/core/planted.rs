@@ -201,6 +201,42 @@ fn faults_in_flags_are_named() {
 }
 
 #[test]
+fn lost_sticky_bits_are_named_whether_or_not_the_flags_lose_them() {
+    let aligned: Implementation = |x| {
+        let unit = ulp(x[0].abs().max(x[1].abs()), FP16) / 8.0;
+        to_multiple(x[0], unit, Rtz) + to_multiple(x[1], unit, Rtz)
+    };
+    let cuts: [(&str, Implementation, &str); 3] = [
+        ("fp16 add fp16 3C00-3C01", aligned, "3 guard bits"),
+        ("fp16 mul fp16 3555-3557", |x| masked(x[0] * x[1], 14), "14 significant bits"),
+        (
+            "fp16 convert e4m3fn",
+            |x| to_multiple(x[0], ulp(x[0], E4M3) / 8.0, Rtz),
+            "3 below the last place",
+        ),
+    ];
+    for ((job, cut, words), silently) in cuts.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let mut trial = trial(job);
+        trial.probe.flags = true;
+        let to = trial.probe.job.to();
+        let check = trial.run(each_case(move |operands, answer| {
+            let kept = cut(&operands.iter().map(|&bits| value(FP16, bits)).collect::<Vec<_>>());
+            answer.bits = bits(nearest(kept, to), to);
+            if silently && kept.is_finite() && nearest(kept, to) == kept {
+                answer.flags.0 = 0;
+            }
+        }));
+        let wanted = format!("{words}{}", if silently { ", in the flags too" } else { "" });
+        let is_named = has_causes(&check, &[(StickyBitsLost, "")]);
+        assert!(
+            is_named && check.causes[0].detail.ends_with(&wanted),
+            "{:#?}",
+            check.explanation()
+        );
+    }
+}
+
+#[test]
 fn nan_bits_are_named_by_their_profile() {
     let mut trial = trial("fp16 convert bf16");
     trial.request.strict_nan = true;
