@@ -23,6 +23,15 @@ fn the_example_passes_in_lines_and_in_binary() {
 }
 
 #[test]
+fn failures_of_one_program_say_their_operation_and_modes() {
+    let always_rtz = "exec:".to_owned() + &EVAL.replace("$ALLBITS_RULES", "--round rtz");
+    let options = "--format e5m2 --op add,mul --round rtz,rne,rup,rdn";
+    let (report, _) = finished(&mut Scratch::new().runner(&always_rtz, options), 1);
+    assert!(report.contains(", add in rne: ") && report.contains(", mul in rne: "), "{report}");
+    assert_eq!(report.matches("also fails in rup, rdn\n").count(), 2, "{report}");
+}
+
+#[test]
 fn a_program_is_told_its_job_and_may_answer_in_any_shape() {
     let here = Scratch::new();
     let shapes = [

@@ -10,17 +10,18 @@ const MEASURED_SHOWN_PER_GROUP: usize = 3;
 pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
     let most = |count| if everything { usize::MAX } else { count };
     let with = |verdict| checks.iter().filter(move |check| check.verdict == verdict);
-    let probes = |verdict| grouped(with(verdict), |check| (&check.name, check.format, check.to));
+    let probes =
+        |verdict| grouped(with(verdict), |check| (&check.name, check.format, check.op, check.to));
 
     let failures = probes(Verdict::Fail);
-    let mut lines: Vec<_> =
-        failures.iter().take(most(FAILURES_SHOWN)).flat_map(|checks| failure(checks)).collect();
+    let shown = failures.iter().take(most(FAILURES_SHOWN));
+    let mut lines: Vec<_> = shown.flat_map(|failed| failure(failed, checks)).collect();
     if let more @ 1.. = failures.len().saturating_sub(most(FAILURES_SHOWN)) {
         lines.push(format!("{more} more probes fail: --verbose or --json shows them"));
     }
     for checks in probes(Verdict::KnownDeviation) {
         let check = checks[0];
-        lines.push(format!("known deviation  {}", summary(check, check.examples.first())));
+        lines.push(format!("known deviation  {}", summary(check, "", check.examples.first())));
         lines.extend(check.deviation.iter().map(|deviation| format!("    {deviation}")));
     }
     for mut group in grouped(with(Verdict::Measured), |check| &check.group) {
@@ -30,27 +31,40 @@ pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
         {
             let check = checks[0];
             let example = check.worst.as_ref().or(check.examples.first());
-            lines.push(format!("measured  {}", summary(check, example)));
+            lines.push(format!("measured  {}", summary(check, "", example)));
         }
     }
     lines
 }
 
 /// The first failing configuration of a probe stands for the rest.
-fn failure(checks: &[&Check]) -> Vec<String> {
-    let check = checks[0];
-    let others =
-        (checks.len() > 1).then(|| format!("{} more configurations fail", checks.len() - 1));
+fn failure(failed: &[&Check], all: &[Check]) -> Vec<String> {
+    let (check, rest) = (failed[0], &failed[1..]);
+    // One program or library may stand for several operations and modes, which its name does not tell.
+    let is_one_of_many = check.configuration.is_empty()
+        && all.iter().any(|other| {
+            other.name == check.name && (other.op, other.round) != (check.op, check.round)
+        });
+    let (asked, others) = if is_one_of_many {
+        let modes: Vec<_> = rest.iter().map(|other| other.round.to_string()).collect();
+        (
+            format!(", {} in {}", check.op, check.round),
+            format!("also fails in {}", modes.join(", ")),
+        )
+    } else {
+        (String::new(), format!("{} more configurations fail", rest.len()))
+    };
+    let others = (!rest.is_empty()).then_some(others);
     let bound = check.bound.iter().map(|bound| format!("the bound is {bound}"));
     let remarks = check.reason.iter().cloned().chain(bound).chain(check.explanation());
     let details = remarks.chain(check.reproduce.clone()).chain(others);
-    let head = format!("FAIL  {}", summary(check, check.example()));
+    let head = format!("FAIL  {}", summary(check, &asked, check.example()));
     [head].into_iter().chain(details.map(|detail| format!("    {detail}"))).collect()
 }
 
-fn summary(check: &Check, example: Option<&Example>) -> String {
+fn summary(check: &Check, asked: &str, example: Option<&Example>) -> String {
     let Check { name, format, to, configuration, .. } = check;
-    let mut line = format!("{name}, {format} to {to}");
+    let mut line = format!("{name}, {format} to {to}{asked}");
     if !configuration.is_empty() {
         line += &format!(", {configuration}");
     }
