@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define BAD 0xBEEF
@@ -36,6 +37,11 @@ void copysign_batch(const uint16_t *a, const uint16_t *b, uint16_t *out, size_t 
         flags[i] = b[i] == BAD;
     }
 }
+
+/* Right only if it is told the mode as it loads. */
+static int rounds_down;
+__attribute__((constructor)) static void read_mode(void) { rounds_down = !strcmp(getenv("ALLBITS_ROUND"), "rdn"); }
+uint16_t difference_of_equals(uint16_t a, uint16_t b) { return rounds_down ? 0x8000 : a - b; }
 
 uint16_t copy_sign(uint16_t a, uint16_t b) { return (a & 0x7FFF) | (b & 0x8000); }
 uint16_t third(uint16_t a, uint16_t b, uint16_t c) { return a == 0 && b == 0x3C00 ? c : 0; }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Scratch, check, finished, refused};
+use crate::support::{Scratch, check, checks_that_ran, finished, refused};
 
 const NEG: &str = "--format fp16 --op neg";
 
@@ -20,6 +20,13 @@ fn the_example_passes_in_each_form() {
     let widen = "--flags --format bf16 --op convert --to fp32";
     let widened = check(&mut here.runner("lib:library.so:from_bf16", widen), 0);
     assert_eq!((&widened["cases"], &widened["flags_compared"]), (&json!(65_536), &json!(true)));
+}
+
+#[test]
+fn the_environment_tells_a_library_each_mode() {
+    let options = "--format fp16 --op sub --a 3C00 --b 3C00 --round rne,rdn,rup";
+    let checks = checks_that_ran(&mut faulty().runner("lib:f.so:difference_of_equals", options), 0);
+    assert_eq!(checks.len(), 3);
 }
 
 #[test]

@@ -83,6 +83,41 @@ impl Setup {
     pub fn result_word(&self) -> Format {
         self.word(self.job.to())
     }
+
+    /// The variables that tell a program or a library what is asked.
+    pub(super) fn environment(
+        &self,
+        options: super::Options,
+        cases: Option<usize>,
+    ) -> Vec<(String, String)> {
+        let Self { job, rules, .. } = *self;
+        let switch = |on: bool| u8::from(on).to_string();
+        let variables = [
+            ("FORMAT", job.format().to_string()),
+            ("OP", job.op().to_string()),
+            ("TO", job.to().to_string()),
+            ("ROUND", rules.round.to_string()),
+            ("DAZ", switch(rules.daz)),
+            ("FTZ", switch(rules.ftz)),
+            ("SATURATE", switch(rules.saturate)),
+            ("TININESS", rules.tininess.to_string()),
+            ("PROFILE", rules.profile.to_string()),
+            ("OPERANDS", job.arity().to_string()),
+            ("OPERAND_BYTES", self.word(job.format()).bytes().to_string()),
+            ("RESULT_BYTES", self.result_word().bytes().to_string()),
+            ("BINARY", switch(options.binary)),
+            ("FLAGS", switch(options.flags)),
+        ];
+        let named = |(name, value): (&str, String)| (format!("ALLBITS_{name}"), value);
+        let cases = cases.map(|cases| ("CASES", cases.to_string()));
+        let mut variables: Vec<_> = variables.into_iter().chain(cases).map(named).collect();
+        // No value needs quoting, so these words pass through any number of shells.
+        let settings: Vec<_> =
+            variables.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let summaries = [("RULES", rules.to_string()), ("SETTINGS", settings.join(" "))];
+        variables.extend(summaries.map(named));
+        variables
+    }
 }
 
 /// What an implementation gave for some cases.

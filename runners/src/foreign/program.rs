@@ -71,7 +71,8 @@ impl Session for Asked<'_> {
         let (Options { binary, timeout, .. }, wanted) = (self.program.options, operands.len());
         self.write_question(operands);
         let mut command = shell(&self.program.command);
-        command.envs(self.environment(wanted)).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.envs(self.setup.environment(self.program.options, Some(wanted)));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = Supervised::spawn(&mut command).map_err(Failure::new)?;
         let pipes = Pipes::new(&mut process, &self.question, timeout).map_err(Failure::new)?;
         let read = if binary { Self::read_words } else { Self::read_lines };
@@ -93,34 +94,6 @@ impl Session for Asked<'_> {
 }
 
 impl Asked<'_> {
-    fn environment(&self, cases: usize) -> impl Iterator<Item = (String, String)> {
-        let (Setup { job, rules, .. }, options) = (self.setup, self.program.options);
-        let switch = |on: bool| u8::from(on).to_string();
-        let variables = [
-            ("FORMAT", job.format().to_string()),
-            ("OP", job.op().to_string()),
-            ("TO", job.to().to_string()),
-            ("ROUND", rules.round.to_string()),
-            ("DAZ", switch(rules.daz)),
-            ("FTZ", switch(rules.ftz)),
-            ("SATURATE", switch(rules.saturate)),
-            ("TININESS", rules.tininess.to_string()),
-            ("PROFILE", rules.profile.to_string()),
-            ("CASES", cases.to_string()),
-            ("OPERANDS", job.arity().to_string()),
-            ("OPERAND_BYTES", self.setup.word(job.format()).bytes().to_string()),
-            ("RESULT_BYTES", self.setup.result_word().bytes().to_string()),
-            ("BINARY", switch(options.binary)),
-            ("FLAGS", switch(options.flags)),
-        ];
-        let named = |(name, value): (&str, String)| (format!("ALLBITS_{name}"), value);
-        let variables = variables.map(named);
-        // No value needs quoting, so these words pass through any number of shells.
-        let settings = variables.each_ref().map(|(name, value)| format!("{name}={value}"));
-        let summaries = [("RULES", rules.to_string()), ("SETTINGS", settings.join(" "))];
-        variables.into_iter().chain(summaries.map(named))
-    }
-
     fn write_question(&mut self, operands: &Batch) {
         let words: Vec<_> = self.setup.operand_words().collect();
         self.question.clear();

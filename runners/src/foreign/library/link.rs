@@ -47,6 +47,7 @@ impl Link {
         let (socket, theirs) = UnixStream::pair()?;
         let mut command = Command::new(program);
         command.arg(WORKER_ARGUMENT).arg(serde_json::to_string(call).map_err(io::Error::from)?);
+        command.envs(call.environment.iter().cloned());
         let worker = Supervised::spawn(command.stdin(OwnedFd::from(theirs)).stdout(file))?;
         // While this holds the worker's end of the socket, its death would not show.
         drop(command);

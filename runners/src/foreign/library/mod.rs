@@ -133,6 +133,7 @@ impl Implementation for Library {
             batch,
             flags,
             host_ftz,
+            environment: setup.environment(self.options, None),
         };
         let link = self.link(&call)?;
         Ok(Box::new(Caller { library: self, call, link, widener }))

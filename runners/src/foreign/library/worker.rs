@@ -44,6 +44,9 @@ pub(super) struct Call {
     pub batch: bool,
     pub flags: bool,
     pub host_ftz: bool,
+    /// The worker starts with these variables.
+    #[serde(skip)]
+    pub environment: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy)]
