@@ -24,7 +24,7 @@ fn every_form_holds_the_same_two_sums() {
             Form::Csv => b"a,b,result,flags\n3C00,1000,3C00,01\n3C00,1001,3C01,01\n",
             Form::Npy => &npy,
             Form::Memh => {
-                b"// fp16 add: 2 words of 56 bits, each {a, b, result, flags}\n\
+                b"// fp16 add: 2 words of 56 bits, each {a, b, result, flags}\n// --round rne\n\
                 3C00_1000_3C00_01\n3C00_1001_3C01_01\n"
             }
         };

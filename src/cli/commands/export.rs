@@ -90,7 +90,7 @@ impl Export {
         }
         // The shards' outputs, end to end, are then that of a single run.
         if shard.index() == 0 {
-            output.write(&work.encoder.header(work.inputs.count()))?;
+            output.write(&work.encoder.header(work.inputs.count(), rules))?;
         }
         work.write(&output, self.threads.granted())?;
         output.finish()?;

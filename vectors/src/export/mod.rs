@@ -4,7 +4,7 @@ mod container;
 mod hex;
 pub mod raw;
 
-use allbits_float::{Answers, Batch, Flags, Format, Job};
+use allbits_float::{Answers, Batch, Flags, Format, Job, Rules};
 
 pub use container::Container;
 use hex::Field;
@@ -94,8 +94,8 @@ impl Encoder {
         Ok(Self { form, job, container })
     }
 
-    /// What comes before the first of `cases` cases.
-    pub fn header(&self, cases: u64) -> Vec<u8> {
+    /// What comes before the first of `cases` cases that were answered under `rules`.
+    pub fn header(&self, cases: u64, rules: Rules) -> Vec<u8> {
         let names = [operand_names(self.job), ANSWER_NAMES.map(String::from).into()].concat();
         match self.form {
             Form::Text | Form::Raw => Vec::new(),
@@ -104,7 +104,8 @@ impl Encoder {
             Form::Memh => {
                 let bits: usize = self.fields().map(|field| 4 * field.digits).sum();
                 let (job, fields) = (self.job, names.join(", "));
-                format!("// {job}: {cases} words of {bits} bits, each {{{fields}}}\n").into()
+                format!("// {job}: {cases} words of {bits} bits, each {{{fields}}}\n// {rules}\n")
+                    .into()
             }
         }
     }
