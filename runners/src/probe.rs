@@ -1,6 +1,6 @@
 //! One way in which a target performs an operation, and what its maker says about it.
 
-use allbits_float::{Job, Rules};
+use allbits_float::{Batch, Job, Op, Profile, Rules};
 
 use crate::{Bound, Keep};
 
@@ -87,5 +87,15 @@ impl Probe {
             skipped: None,
             keep: Keep::default(),
         }
+    }
+
+    /// Whether a case may raise no flag, whatever its answer has: IEEE 754 leaves open whether
+    /// `fma(0, infinity, quiet NaN)` is invalid.
+    pub fn invalid_is_optional(&self, batch: &Batch, index: usize) -> bool {
+        (self.rules.profile, self.job.op()) == (Profile::Ieee, Op::Fma)
+            && self.job.format().layout().is_some_and(|from| {
+                from.is_nan(batch.columns()[2].get(index))
+                    && !batch.columns().iter().any(|column| from.is_signalling(column.get(index)))
+            })
     }
 }

@@ -5,9 +5,7 @@ use std::hint::select_unpredictable as pick;
 
 use allbits_float::digest::hash;
 use allbits_float::simd::vectorised;
-use allbits_float::{
-    Answers, Coding, Flags, Format, Lane, Layout, Op, Patterns, Profile, Specials, Value,
-};
+use allbits_float::{Answers, Coding, Flags, Format, Lane, Layout, Op, Patterns, Specials, Value};
 
 use crate::diagnosis::{Seen, approximation_steps};
 use crate::{Cause, Probe};
@@ -166,16 +164,12 @@ impl Matcher {
 /// For each case [`RIGHT`], or the [`Cause`] that one look at the answer suggests.
 pub(crate) fn symptoms(probe: &Probe, seen: &Seen) -> Vec<u8> {
     let mut causes = Matcher::new(probe).causes(seen.results, seen.flags, seen.want);
-    if let (Profile::Ieee, Op::Fma, Some(flags), Some(from)) =
-        (probe.rules.profile, probe.job.op(), seen.flags, probe.job.format().layout())
-    {
-        // IEEE 754 leaves open whether `fma(0, infinity, quiet NaN)` is invalid.
+    if let (Op::Fma, Some(flags)) = (probe.job.op(), seen.flags) {
         let batch = seen.cases.batch();
         for (index, cause) in causes.iter_mut().enumerate() {
             if *cause == Cause::Flags as u8
                 && flags[index] == 0
-                && from.is_nan(batch.columns()[2].get(index))
-                && !batch.columns().iter().any(|column| from.is_signalling(column.get(index)))
+                && probe.invalid_is_optional(&batch, index)
             {
                 *cause = RIGHT;
             }
