@@ -45,6 +45,7 @@ impl Layout {
     }
 
     /// The sign bit, or 0 if there is none.
+    #[inline]
     pub const fn sign_bit(self) -> u64 {
         match self.specials {
             Specials::PowersOfTwo => 0,
@@ -53,6 +54,7 @@ impl Layout {
     }
 
     /// The exponent and fraction fields.
+    #[inline]
     pub const fn magnitude_mask(self) -> u64 {
         (1 << (self.exponent_bits + self.fraction_bits)) - 1
     }
@@ -76,6 +78,7 @@ impl Layout {
     }
 
     /// The magnitude of the largest finite value.
+    #[inline]
     pub const fn max_finite(self) -> u64 {
         match self.specials {
             Specials::Ieee => self.magnitude_mask() - self.fraction_mask() - 1,
@@ -93,6 +96,7 @@ impl Layout {
     }
 
     /// The fraction bit that makes a NaN quiet, or 0 where no NaN signals.
+    #[inline]
     pub const fn quiet_bit(self) -> u64 {
         match self.specials {
             Specials::Ieee => 1 << (self.fraction_bits - 1),
@@ -127,6 +131,7 @@ impl Layout {
     }
 
     /// The bits that decide whether a pattern is NaN, and their lowest value in a NaN.
+    #[inline]
     const fn nan_test(self) -> (u64, u64) {
         match self.specials {
             Specials::Ieee => (self.magnitude_mask(), self.max_finite() + 2),
@@ -136,6 +141,7 @@ impl Layout {
     }
 
     /// Whether the pattern is a signalling NaN.
+    #[inline]
     pub const fn is_signalling(self, bits: u64) -> bool {
         self.is_nan(bits) && !bits & self.quiet_bit() != 0
     }

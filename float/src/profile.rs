@@ -89,4 +89,9 @@ named_table! {
         bad_integer: BadInteger::Open, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: true,
     }
+    Softfloat "softfloat" ["testfloat"] "Berkeley SoftFloat as built for x86-64: x86, but fma(0, inf, NaN) is invalid" {
+        round: Round::Rne, tininess: Tininess::After, nan: NanRule::FirstOperand,
+        bad_integer: BadInteger::Indefinite, flush_flags: TINY_AND_INEXACT,
+        invalid_product_beats_nan: true, clamps_overflow: false,
+    }
 }

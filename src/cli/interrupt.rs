@@ -20,9 +20,14 @@ impl Interrupt {
         Ok(Self(seen))
     }
 
+    /// Whether a signal has come.
+    pub fn is_seen(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
     /// An error about the file called `name`, once a signal has come.
     pub fn check(&self, name: impl std::fmt::Display) -> Result<()> {
-        ensure!(!self.0.load(Ordering::Relaxed), "interrupted: {name} is not written");
+        ensure!(!self.is_seen(), "interrupted: {name} is not written");
         Ok(())
     }
 }

@@ -21,5 +21,6 @@ mod resume;
 mod shards;
 mod shell;
 mod support;
+mod testfloat;
 #[cfg(feature = "mpfr")]
 mod verify;

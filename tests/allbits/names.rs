@@ -129,6 +129,7 @@ fn every_profile_has_its_own_conventions() {
         ["7E00", "7E00", "7FFFFFFF"],
         ["7FFF", "7FFF", "00000000"],
         ["7D01", "7E00", "00000000"],
+        ["7F01", "FE00", "80000000"],
     ];
     assert_eq!(expected.len(), Profile::ALL.len());
     for (profile, expected) in Profile::ALL.iter().zip(expected) {

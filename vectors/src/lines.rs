@@ -19,6 +19,8 @@ pub enum LineError {
     TooLong(u64),
     #[error("line {0}: not text in UTF-8, or in UTF-16 with a byte-order mark")]
     NotText(u64),
+    #[error("line {0}: a comment, where only cases may be")]
+    Comment(u64),
     #[error("cannot read the input")]
     Io(#[from] io::Error),
 }
@@ -34,6 +36,7 @@ pub struct LineReader<'a> {
     held: usize,
     lines_read: u64,
     after_carriage_return: bool,
+    has_comments: bool,
 }
 
 impl<'a> LineReader<'a> {
@@ -47,7 +50,19 @@ impl<'a> LineReader<'a> {
             Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(input))
         };
         let buffer = vec![0; BUFFER_BYTES].into();
-        Ok(Self { input, buffer, held: 0, lines_read: 0, after_carriage_return: false })
+        Ok(Self {
+            input,
+            buffer,
+            held: 0,
+            lines_read: 0,
+            after_carriage_return: false,
+            has_comments: true,
+        })
+    }
+
+    /// For input in which a line that looks like a comment is more likely a damaged case.
+    pub fn without_comments(self) -> Self {
+        Self { has_comments: false, ..self }
     }
 
     /// Waits for input once, then calls `visit` with the number and the fields of each whole line
@@ -96,6 +111,9 @@ impl<'a> LineReader<'a> {
             }
             let text = all_text.get(line.clone()).or_else(|| text_before_comment(&bytes[line]));
             let text = text.ok_or(LineError::NotText(self.lines_read))?;
+            if !self.has_comments && comment_start(text).is_some() {
+                return Err(LineError::Comment(self.lines_read).into());
+            }
             split(text, &mut fields);
             let is_excel_hint = self.lines_read == 1 && text.starts_with("sep=");
             if !(fields.is_empty() || is_excel_hint) {

@@ -171,7 +171,7 @@ impl Listed {
     }
 
     fn fresh_nan(&self, profile: Profile) -> u64 {
-        let sign = if profile == Profile::X86 { self.sign } else { 0 };
+        let sign = if matches!(profile, Profile::X86 | Profile::Softfloat) { self.sign } else { 0 };
         match self.layout.specials {
             Specials::UnsignedZero => self.sign,
             _ if profile == Profile::Nvidia => self.sign - 1,
@@ -197,7 +197,7 @@ impl Listed {
             nans.clear();
         }
         let carried = match profile {
-            Profile::X86 | Profile::Openexr => nans.first().copied(),
+            Profile::X86 | Profile::Softfloat | Profile::Openexr => nans.first().copied(),
             Profile::Arm => signalling.or(nans.first().copied()),
             _ => None,
         };

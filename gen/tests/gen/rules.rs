@@ -113,8 +113,8 @@ fn conversions_to_integers() {
             let fits = clamped == whole as i128 && !x.is_nan();
             let fixed = fits || (rules.saturate && !x.is_nan());
             let integer = match rules.profile {
-                Profile::X86 if !fixed && signed => lowest,
-                Profile::X86 if !fixed => highest,
+                Profile::X86 | Profile::Softfloat if !fixed && signed => lowest,
+                Profile::X86 | Profile::Softfloat if !fixed => highest,
                 Profile::Riscv if x.is_nan() => highest,
                 Profile::Nvidia if x.is_nan() && bits == 64 => 1 << 63,
                 _ => clamped,

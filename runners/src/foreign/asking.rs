@@ -141,3 +141,12 @@ pub(super) fn unpack(setup: Setup, results: &mut Patterns) {
         }
     }
 }
+
+/// Turns operands' words into patterns.
+pub(super) fn unshift(setup: Setup, operands: &mut Batch) {
+    for (column, format) in operands.columns_mut().iter_mut().zip(setup.job.operand_formats()) {
+        if let shift @ 1.. = setup.container.shift(format) {
+            column.narrow_mut().iter_mut().for_each(|bits| *bits >>= shift);
+        }
+    }
+}

@@ -26,6 +26,7 @@ pub use options::{Invocation, Options};
 pub use program::Program;
 pub use side_by_side::{Comparison, Disagreement, Subject, side_by_side};
 pub(crate) use side_by_side::{Contender, Fetch, Lineup, summary};
+pub use text::{TextError, WholeLines};
 pub use trial::Trial;
 pub(crate) use trial::{joined, uneven_flags};
 pub use words::Spacing;

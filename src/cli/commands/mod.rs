@@ -10,6 +10,7 @@ mod generate;
 mod list;
 mod manual;
 mod merge;
+mod testfloat;
 mod verify;
 
 use std::ffi::OsString;
@@ -48,6 +49,9 @@ enum Command {
     Completions(manual::Completions),
     /// Write the man pages of both programs
     Man(manual::Man),
+    /// Stand in for testfloat_gen and testfloat_ver
+    #[command(subcommand)]
+    Testfloat(testfloat::Testfloat),
 }
 
 /// Runs the command that the process's arguments name.
@@ -67,6 +71,7 @@ pub fn run() -> Result<Outcome> {
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
         Command::Coverage(command) => command.run(),
+        Command::Testfloat(command) => command.run(),
     }
 }
 

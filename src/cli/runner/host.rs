@@ -11,7 +11,7 @@ use crate::cli::cost::Cost;
 use crate::cli::progress;
 
 #[derive(Default)]
-pub(super) struct Terminal {
+pub(crate) struct Terminal {
     costs: Mutex<Vec<Cost>>,
     bar: OnceLock<ProgressBar>,
 }

@@ -4,7 +4,7 @@ mod arguments;
 mod embedded;
 mod files;
 mod fuzzing;
-mod host;
+pub(crate) mod host;
 mod target;
 
 use std::io::{self, BufWriter, ErrorKind, Write};

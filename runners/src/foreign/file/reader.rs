@@ -9,7 +9,7 @@ use allbits_vectors::lines::LineReader;
 
 use super::{Problem, ResultFile, npy};
 use crate::foreign::Setup;
-use crate::foreign::asking::unpack;
+use crate::foreign::asking::{unpack, unshift};
 use crate::foreign::text::{Parser, Speaker};
 use crate::foreign::trial::Piece;
 use crate::foreign::words::read_records;
@@ -144,13 +144,4 @@ impl Reader {
 fn miscount(held: &str, inputs: &Inputs) -> Problem {
     let (job, cases) = (inputs.job(), group_digits(inputs.count()));
     format!("it holds {held} results, but the inputs of {job} are {cases}").into()
-}
-
-/// Turns operands' words into patterns.
-fn unshift(setup: Setup, operands: &mut Batch) {
-    for (column, format) in operands.columns_mut().iter_mut().zip(setup.job.operand_formats()) {
-        if let shift @ 1.. = setup.container.shift(format) {
-            column.narrow_mut().iter_mut().for_each(|bits| *bits >>= shift);
-        }
-    }
 }

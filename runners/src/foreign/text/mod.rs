@@ -1,6 +1,7 @@
 //! Lines of hexadecimal fields: `[OPERAND...] RESULT [FLAGS]`.
 
 mod regular;
+mod whole;
 
 use allbits_float::{Flags, Format, Patterns};
 use allbits_vectors::export::operand_names;
@@ -9,6 +10,7 @@ use allbits_vectors::lines::{LineError, LineReader};
 use super::Setup;
 use super::trial::Piece;
 use regular::Shortcut;
+pub use whole::WholeLines;
 
 /// Lines of titles and column names that may come before the first case.
 const MOST_HEADINGS: usize = 8;
@@ -20,7 +22,8 @@ const FLAGS: Format = Format::Integer { bits: Flags::ALL.0.count_ones(), signed:
 
 /// Why lines are not results.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum TextError {
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum TextError {
     #[error("{0}")]
     Io(std::io::Error),
     #[error(transparent)]
@@ -45,6 +48,8 @@ pub(super) enum Speaker {
     File,
     /// The result and its flags, unless they are too wide for that.
     Program,
+    /// Neither: each line has all of TestFloat's fields, and each field all its digits.
+    TestFloat,
 }
 
 /// Which field holds what. Every line has to be like the first.
@@ -94,7 +99,8 @@ impl Parser {
         let mut wanted: Vec<_> = operands.map(|((&at, word), column)| (at, word, column)).collect();
         wanted.push((*result, self.setup.result_word(), &mut piece.outcomes.results));
         wanted.extend(flags.map(|at| (at, FLAGS, &mut raised)));
-        let taken = self.shortcut.take(bytes, *count, &mut wanted);
+        let taken =
+            self.shortcut.take(bytes, *count, self.speaker == Speaker::TestFloat, &mut wanted);
         piece.outcomes.flags.extend(raised.narrow().iter().map(|&flags| flags as u8));
         taken
     }
@@ -102,6 +108,9 @@ impl Parser {
     fn take(&mut self, fields: &[&str], piece: &mut Piece) -> Result<(), String> {
         let filled = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
         let fields = &fields[..filled];
+        if self.speaker == Speaker::TestFloat {
+            whole::check(self.setup, fields)?;
+        }
         // Files that were joined repeat their headings.
         if self.headings.iter().any(|heading| heading == fields) {
             return Ok(());

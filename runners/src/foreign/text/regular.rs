@@ -32,11 +32,14 @@ impl Shortcut {
         &mut self,
         bytes: &[u8],
         count: usize,
+        needs_all_digits: bool,
         wanted: &mut [(usize, Format, &mut Patterns)],
     ) -> (usize, u64) {
         let Some((line, fields)) = layout_of(bytes) else { return (0, 0) };
         let has_text = wanted.iter().any(|(_, format, _)| *format == Format::Decimal);
-        if fields.len() != count || has_text {
+        let is_odd =
+            |(at, format, _): &(usize, Format, _)| fields[*at].len() != format.hex_digits();
+        if fields.len() != count || has_text || (needs_all_digits && wanted.iter().any(is_odd)) {
             return (0, 0);
         }
         if !self.layout.starts_with(&line) {
@@ -106,20 +109,38 @@ fn digit_values(text: &[u8], layout: &[u8], values: &mut [u8]) -> bool {
 
 /// Reads one field of each line, and returns every bit that any of them has.
 fn gather<P: Word>(values: &[u8], line_bytes: usize, field: Range<usize>, column: &mut [P]) -> u64 {
+    // Only the loads go a line at a time.
     let eight_before = |end: usize| {
-        let bytes = values[end - 8..end].try_into().expect("eight bytes");
-        let digits = u64::from_be_bytes(bytes) & 0x0F0F_0F0F_0F0F_0F0F;
-        let pairs = (digits | digits >> 4) & 0x00FF_00FF_00FF_00FF;
-        let fours = (pairs | pairs >> 8) & 0x0000_FFFF_0000_FFFF;
-        (fours | fours >> 16) & 0xFFFF_FFFF
+        let mut words = [0; STRIP_LINES];
+        let places = values[MARGIN + end - 8..].windows(8).step_by(line_bytes);
+        for (word, bytes) in words.iter_mut().zip(places) {
+            *word = u64::from_le_bytes(bytes.try_into().expect("eight bytes"));
+        }
+        words
     };
-    let (mask, mut seen) = (u64::MAX >> (64 - 4 * field.len()), 0);
-    for (line, slot) in column.iter_mut().enumerate() {
-        let end = MARGIN + line * line_bytes + field.end;
-        let high = if field.len() > 8 { eight_before(end - 8) << 32 } else { 0 };
-        let bits = (high | eight_before(end)) & mask;
-        seen |= bits;
-        *slot = P::from_pattern(bits);
-    }
-    seen
+    let (low, mask) = (eight_before(field.end), u64::MAX >> (64 - 4 * field.len()));
+    let high = (field.len() > 8).then(|| eight_before(field.end - 8));
+    let (low, high) = (&low, high.as_ref().unwrap_or(&low));
+    vectorised(
+        #[inline(always)]
+        move || {
+            let mut seen = 0;
+            for ((slot, &low), &high) in column.iter_mut().zip(low).zip(high) {
+                let high = if mask >> 32 != 0 { packed(high) } else { 0 };
+                let bits = (high << 32 | packed(low)) & mask;
+                seen |= bits;
+                *slot = P::from_pattern(bits);
+            }
+            seen
+        },
+    )
+}
+
+/// The number whose eight digits are the bytes of `word`, the first in the lowest.
+#[inline(always)]
+fn packed(word: u64) -> u64 {
+    let digits = word.swap_bytes() & 0x0F0F_0F0F_0F0F_0F0F;
+    let pairs = (digits | digits >> 4) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs | pairs >> 8) & 0x0000_FFFF_0000_FFFF;
+    (fours | fours >> 16) & 0xFFFF_FFFF
 }

@@ -1,0 +1,58 @@
+//! A stream of TestFloat's lines, in which nothing may be left out or passed over.
+
+use std::io::Read;
+
+use allbits_float::{Batch, Format};
+use allbits_vectors::export::{ANSWER_NAMES, operand_names};
+use allbits_vectors::lines::LineReader;
+
+use super::{FLAGS, Parser, Speaker, TextError};
+use crate::foreign::asking::{unpack, unshift};
+use crate::foreign::trial::Piece;
+use crate::foreign::{Outcomes, Setup};
+
+/// Reads lines of operands, a result and flags as they arrive. There are no headings or comments,
+/// and a field that lacks a digit is an error, so that a line which was cut short cannot pass.
+pub struct WholeLines<'a> {
+    lines: LineReader<'a>,
+    parser: Parser,
+    piece: Piece,
+}
+
+impl<'a> WholeLines<'a> {
+    /// Waits for the first byte.
+    pub fn new(input: impl Read + 'a, setup: Setup) -> Result<Self, TextError> {
+        let lines = LineReader::new(input)?.without_comments();
+        let parser = Parser::new(setup, Speaker::TestFloat, true);
+        Ok(Self { lines, parser, piece: Piece::new(setup.job) })
+    }
+
+    /// Waits for input once. Returns false at its end.
+    pub fn read(&mut self) -> Result<bool, TextError> {
+        let more = self.parser.read(&mut self.lines, &mut self.piece);
+        unpack(self.parser.setup, &mut self.piece.outcomes.results);
+        unshift(self.parser.setup, &mut self.piece.operands);
+        more
+    }
+
+    /// The cases of the last read, which may be none. After an error, those that came before it.
+    pub fn cases(&self) -> (&Batch, &Outcomes) {
+        (&self.piece.operands, &self.piece.outcomes)
+    }
+}
+
+/// Refuses a line that does not have just the fields of a case, each with all its digits.
+pub(super) fn check(setup: Setup, fields: &[&str]) -> Result<(), String> {
+    let words = || setup.operand_words().chain([setup.result_word(), FLAGS]);
+    let fits = |(word, field): (Format, &&str)| {
+        let digits = field.strip_prefix("0x").or(field.strip_prefix("0X")).unwrap_or(field);
+        digits.len() == word.hex_digits() && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    if fields.len() == setup.job.arity() + 2 && words().zip(fields).all(fits) {
+        return Ok(());
+    }
+    let names = [operand_names(setup.job).join(" "), ANSWER_NAMES.join(" ")].join(" ");
+    let zeros: Vec<_> = words().map(|word| word.hex(0)).collect();
+    let found: String = fields.join(" ").chars().take(60).collect();
+    Err(format!("{found:?} is not {names} in hexadecimal, as in \"{}\"", zeros.join(" ")))
+}

@@ -1,0 +1,103 @@
+//! Which cases `-level`, `-n`, `-forever` and `-seed` stand for.
+
+use allbits_float::{Batch, Format, Inputs, Job, Op, Size};
+use anyhow::{Result, ensure};
+
+use super::arguments::{Amount, Arguments, Level};
+use super::function::Subject;
+
+/// Operands for no function in particular come from several, which take turns of so many cases.
+const TURN: u64 = 256;
+
+/// How many cases the arguments ask for. A level has no more than there are.
+pub fn count(arguments: &Arguments) -> u64 {
+    let (format, arity) = match &arguments.subject {
+        Subject::Function(function) => (function.job.format(), function.job.arity()),
+        &Subject::Operands(format, count) => (format, count),
+    };
+    let [first, second] = levels(format, arity);
+    let level = if arguments.level == Some(Level::Two) { second } else { first };
+    match arguments.amount {
+        Some(Amount::Cases(count)) => count,
+        Some(Amount::Forever) => Size::MOST_CASES,
+        None => level.min(domain(format, arity)),
+    }
+}
+
+fn domain(format: Format, arity: usize) -> u64 {
+    2_u64.saturating_pow(format.bits() * arity as u32)
+}
+
+/// The sizes of TestFloat's two levels, for the narrowest of its types that is as wide.
+fn levels(format: Format, arity: usize) -> [u64; 2] {
+    match (format, arity, format.bits()) {
+        (Format::Integer { .. }, _, ..=32) => [372, 15_500],
+        (Format::Integer { .. }, ..) => [756, 63_756],
+        (Format::BF16, 1, _) => [600, 2_500],
+        (_, 1, ..=16) => [408, 2_448],
+        (_, 1, ..=32) => [600, 8_800],
+        (_, 1, _) => [768, 26_112],
+        (_, 2, ..=16) => [46_464, 1_254_528],
+        (_, 2, _) => [46_464, 7_496_192],
+        (.., ..=16) => [6_133_248, 993_586_176],
+        _ => [6_133_248, 14_512_627_712],
+    }
+}
+
+/// The functions whose hard cases stand for those of any with such operands.
+fn typical_jobs(format: Format, arity: usize) -> Result<Vec<Job>> {
+    let ops: &[Op] = match arity {
+        1 if format.has_arithmetic() => &[Op::Sqrt, Op::Rint],
+        1 => &[],
+        2 => &[Op::Add, Op::Mul, Op::Div, Op::Sub],
+        _ => &[Op::Fma],
+    };
+    ensure!(arity == 1 || format.has_arithmetic(), "a function of {format} has one operand");
+    let is_narrower = |to: &Format| arity == 1 && to.bits() < format.bits();
+    let narrower = [Format::FP16, Format::BF16, Format::FP32].into_iter().filter(is_narrower);
+    let results = narrower.chain((arity == 1).then_some(Format::I32));
+    let conversions = results.map(|to| Job::new(format, Op::Convert, Some(to)));
+    let jobs = ops.iter().map(|&op| Job::new(format, op, None)).chain(conversions);
+    Ok(jobs.collect::<Result<_, _>>()?)
+}
+
+/// The cases in order, a batch at a time.
+pub struct Cases {
+    /// Each set, its buffer, and how many cases it has given.
+    sets: Vec<(Inputs, Batch, u64)>,
+    turns: usize,
+    left: u64,
+}
+
+impl Cases {
+    pub fn new(arguments: &Arguments) -> Result<Self> {
+        let left = count(arguments);
+        let mut jobs = match arguments.subject {
+            Subject::Function(ref function) => vec![function.job],
+            Subject::Operands(format, arity) => typical_jobs(format, arity)?,
+        };
+        let size = Size::new(left, arguments.seed);
+        let is_all = left == domain(jobs[0].format(), jobs[0].arity());
+        jobs.truncate(if is_all { 1 } else { jobs.len() });
+        let start = |job| {
+            let inputs = if is_all { Inputs::new(job, size) } else { Inputs::stream(job, size) };
+            Ok((inputs?, Batch::new(job), 0))
+        };
+        Ok(Self { sets: jobs.into_iter().map(start).collect::<Result<_>>()?, turns: 0, left })
+    }
+
+    pub fn next_batch(&mut self) -> Option<&mut Batch> {
+        let sets = self.sets.len();
+        let (inputs, batch, given) = &mut self.sets[self.turns % sets];
+        // Even a short list has some cases of each function.
+        let turn = TURN.min(inputs.count().div_ceil(sets as u64));
+        let wanted = if sets == 1 { self.left } else { self.left.min(turn) };
+        (wanted > 0).then(|| {
+            inputs.fill(*given..*given + wanted, batch);
+            *given += batch.len() as u64;
+            self.left -= batch.len() as u64;
+            self.turns += 1;
+            batch
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! `allbits testfloat`: TestFloat's two programs, with their arguments and their output.
+
+mod arguments;
+mod cases;
+mod function;
+mod generate;
+mod judge;
+mod notation;
+mod verify;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use crate::cli::exit::{Outcome, say};
+use arguments::Arguments;
+
+#[derive(Debug, Subcommand)]
+pub enum Testfloat {
+    /// Write test cases with their results and flags, as testfloat_gen does
+    Gen(Words),
+    /// Check the results and flags on stdin, as testfloat_ver does
+    Ver(Words),
+}
+
+/// clap has no long options with one dash, so it hands these on as they are.
+#[derive(Args, Debug)]
+#[command(disable_help_flag = true)]
+pub struct Words {
+    /// Options and a function: see -help
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<String>,
+}
+
+impl Testfloat {
+    pub fn run(self) -> Result<Outcome> {
+        let (Self::Gen(Words { words }) | Self::Ver(Words { words })) = &self;
+        match (Arguments::parse(words)?, &self) {
+            (None, _) => say(arguments::help()).map(|()| Outcome::Pass),
+            (Some(arguments), Self::Gen(_)) => generate::run(&arguments),
+            (Some(arguments), Self::Ver(_)) => verify::run(&arguments),
+        }
+    }
+}
