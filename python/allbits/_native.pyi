@@ -3,7 +3,7 @@ from typing import Self, TypeAlias, final
 
 from ._dtypes import Array, Column
 
-__all__ = ["OPEN", "VERSION", "Audit", "AuditError", "Job", "Report", "Solver", "word"]
+__all__ = ["OPEN", "VERSION", "Audit", "AuditError", "Job", "Report", "Solver", "allbits_main", "runner_main", "word"]
 
 _Marked: TypeAlias = tuple[bytearray, bytearray]
 
@@ -12,6 +12,8 @@ VERSION: str
 
 class AuditError(Exception): ...
 
+def allbits_main(words: list[str]) -> int: ...
+def runner_main(words: list[str], own_command: list[str]) -> int: ...
 def word(format: str, left_aligned: bool) -> tuple[str, int, int]: ...
 
 @final

@@ -5,6 +5,7 @@
 mod audit;
 mod callable;
 mod job;
+mod program;
 mod report;
 mod solver;
 mod words;
@@ -26,7 +27,13 @@ mod _native {
     #[pymodule_export]
     use super::job::{Job, word};
     #[pymodule_export]
-    use super::{AuditError, audit::Audit, report::Report, solver::Solver};
+    use super::{
+        AuditError,
+        audit::Audit,
+        program::{allbits_main, runner_main},
+        report::Report,
+        solver::Solver,
+    };
 
     #[pymodule_export]
     const OPEN: u8 = allbits::float::Answers::OPEN;

@@ -1,9 +1,5 @@
 //! Generates, explains and checks vectors.
 
-use std::process::ExitCode;
-
-use allbits::cli::{commands, exit};
-
-fn main() -> ExitCode {
-    exit::code("allbits", commands::run())
+fn main() -> std::process::ExitCode {
+    allbits::cli::commands::main(std::env::args_os().collect()).into()
 }

@@ -1,5 +1,5 @@
 //! Audits a target against the right answers.
 
 fn main() -> std::process::ExitCode {
-    allbits::cli::runner::main()
+    allbits::cli::runner::main(std::env::args_os().collect(), None).into()
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
-use std::process::ExitCode;
 
 /// What a command that ran to its end found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,14 +15,14 @@ pub enum Outcome {
 /// 0 for a pass, 1 for a conformance failure, and 2 with one message for any other error.
 ///
 /// A closed pipe ends quietly with 0, so a command that has a verdict must not let one reach here.
-pub fn code(program: &str, result: anyhow::Result<Outcome>) -> ExitCode {
+pub fn code(program: &str, result: anyhow::Result<Outcome>) -> u8 {
     match result {
-        Ok(Outcome::Pass) => ExitCode::SUCCESS,
-        Ok(Outcome::Fail) => ExitCode::from(1),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Ok(Outcome::Pass) => 0,
+        Ok(Outcome::Fail) => 1,
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             note(format_args!("{program}: {error:#}"));
-            ExitCode::from(2)
+            2
         }
     }
 }

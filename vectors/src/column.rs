@@ -45,6 +45,7 @@ fn find_escapes(steps: &[u8], places: &mut Vec<u32>) {
 }
 
 /// Builds a column from consecutive slices.
+#[derive(Default)]
 pub(crate) struct Encoder {
     steps: Vec<u8>,
     escapes: Vec<Vec<u8>>,
@@ -54,12 +55,15 @@ pub(crate) struct Encoder {
 
 impl Encoder {
     pub fn new(count: usize, bits: u32) -> Self {
-        Self {
-            steps: Vec::with_capacity(count),
-            escapes: vec![Vec::new(); planes(bits)],
-            last: 0,
-            places: Vec::new(),
-        }
+        Self::default().reused(count, bits)
+    }
+
+    /// Starts a column in the memory of an earlier one.
+    pub fn reused(mut self, count: usize, bits: u32) -> Self {
+        self.escapes.resize(planes(bits), Vec::new());
+        self.escapes.iter_mut().chain([&mut self.steps]).for_each(Vec::clear);
+        self.steps.reserve(count);
+        Self { last: 0, ..self }
     }
 
     /// Adds integers, which need two bits fewer than `L` has.
@@ -105,9 +109,9 @@ impl Encoder {
         self.last = integers[integers.len() - 1].into();
     }
 
-    pub fn finish(mut self) -> Vec<u8> {
-        self.escapes.into_iter().for_each(|plane| self.steps.extend(plane));
-        self.steps
+    pub fn finish(&mut self) -> &[u8] {
+        self.escapes.iter_mut().for_each(|plane| self.steps.append(plane));
+        &self.steps
     }
 }
 

@@ -1,12 +1,13 @@
 //! Files that hold the value of every case.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
 use allbits_float::{Batch, Coding, Format, InputKind, Inputs, Lane, Patterns, Values, with_codes};
 use zstd::bulk::Compressor;
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, compress_bound};
 
 use crate::container::Reader;
 use crate::{Content, Error, Header, Problem, column};
@@ -34,6 +35,12 @@ impl Header {
     }
 }
 
+thread_local! {
+    /// The thread's last column of values. Fresh memory for each block would cost as much in page
+    /// faults as the values do.
+    static SPARE: Cell<column::Encoder> = Cell::default();
+}
+
 /// Compresses one block from its batches, in order.
 pub struct BlockEncoder {
     values: column::Encoder,
@@ -47,7 +54,7 @@ impl BlockEncoder {
         let bits = Coding::<i128>::new(inputs.job().to()).bits();
         let thorough = inputs.count() <= Content::Values.block_cases();
         Self {
-            values: column::Encoder::new(cases, bits),
+            values: SPARE.take().reused(cases, bits),
             operands: Operands::new(inputs, cases),
             thorough,
         }
@@ -63,27 +70,30 @@ impl BlockEncoder {
     }
 
     /// The block as it is stored.
-    pub fn finish(self) -> Vec<u8> {
+    pub fn finish(mut self) -> Vec<u8> {
         let mut payload = Vec::new();
         for section in [self.values.finish()].into_iter().chain(self.operands.finish()) {
-            let frame = compress(&section, self.thorough);
-            payload.extend((frame.len() as u32).to_le_bytes());
-            payload.extend(frame);
+            append_section(section, self.thorough, &mut payload);
         }
+        SPARE.set(self.values);
         payload
     }
 }
 
 /// A set of one block can afford a slow search. In a large one, matches are long and speed counts.
-fn compress(section: &[u8], thorough: bool) -> Vec<u8> {
-    thread_local!(static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default());
+fn append_section(section: &[u8], thorough: bool, payload: &mut Vec<u8>) {
+    thread_local!(static COMPRESSOR: RefCell<(Compressor<'static>, Vec<u8>)> = RefCell::default());
     let (level, shortest_match) = if thorough { (9, 4) } else { (3, 7) };
-    let compressed = COMPRESSOR.with_borrow_mut(|compressor| {
+    let appended = COMPRESSOR.with_borrow_mut(|(compressor, frame)| {
         compressor.set_compression_level(level)?;
         compressor.set_parameter(CParameter::MinMatch(shortest_match))?;
-        compressor.compress(section)
+        frame.clear();
+        frame.reserve(compress_bound(section.len()));
+        let len = compressor.compress_to_buffer(section, frame)?;
+        payload.extend((len as u32).to_le_bytes());
+        payload.write_all(frame)
     });
-    compressed.expect("zstd compresses any bytes in memory")
+    appended.expect("zstd compresses any bytes in memory")
 }
 
 /// The operands that a block stores: none under `all`, where they follow from the index.
@@ -115,8 +125,8 @@ impl Operands {
         }
     }
 
-    fn finish(self) -> impl Iterator<Item = Vec<u8>> {
-        self.columns.into_iter().map(column::Encoder::finish).chain(self.lines)
+    fn finish(&mut self) -> impl Iterator<Item = &[u8]> {
+        self.columns.iter_mut().map(column::Encoder::finish).chain(self.lines.as_deref())
     }
 }
 
@@ -178,10 +188,9 @@ impl VectorFile {
         if self.inputs().kind() != InputKind::All {
             self.inputs().for_each_batch(self.block_cases(block), |_, batch| operands.push(batch));
         }
-        let sections: Vec<_> = operands.finish().collect();
         self.0.read(block, |mut payload| {
             next_frame(&mut payload)?;
-            for expected in &sections {
+            for expected in operands.finish() {
                 next_section(&mut payload, expected.len()).filter(|stored| stored == expected)?;
             }
             payload.is_empty().then_some(())

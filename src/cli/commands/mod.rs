@@ -20,7 +20,7 @@ use std::sync::atomic::AtomicBool;
 use anyhow::Result;
 use clap::Parser;
 
-use super::exit::Outcome;
+use super::exit::{self, Outcome};
 
 /// Exhaustive conformance vectors for small floating-point formats
 #[derive(Debug, Parser)]
@@ -54,11 +54,15 @@ enum Command {
     Testfloat(testfloat::Testfloat),
 }
 
-/// Runs the command that the process's arguments name.
-pub fn run() -> Result<Outcome> {
+/// The whole of the program `allbits`. It may end the process, and is called once in each.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    exit::code("allbits", run(arguments))
+}
+
+fn run(arguments: Vec<OsString>) -> Result<Outcome> {
     // A limit on file size then fails a write, as a full disk does, and does not kill the process.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default())?;
-    match Command::parse_from(std::env::args_os().map(shield_negative_number)) {
+    match Command::parse_from(arguments.into_iter().map(shield_negative_number)) {
         Command::List(command) => command.run(),
         #[cfg(feature = "mpfr")]
         Command::Gen(command) => command.run(),

@@ -7,8 +7,8 @@ mod fuzzing;
 pub(crate) mod host;
 mod target;
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::process::ExitCode;
 
 use allbits_runners::{Report, Request, foreign};
 use anyhow::{Context, Result, bail};
@@ -20,14 +20,18 @@ pub use embedded::Embedded;
 use host::Terminal;
 use target::Target;
 
-/// Runs the audit that the process's arguments ask for.
-pub fn main() -> ExitCode {
-    if let [_, first, call] = &std::env::args_os().collect::<Vec<_>>()[..]
+/// The whole of the program `runner`. It may end the process, and is called once in each.
+///
+/// `own_command` starts the program again, if the process's own file does not.
+pub fn main(words: Vec<OsString>, own_command: Option<Vec<OsString>>) -> u8 {
+    if let [_, first, call] = &words[..]
         && first == foreign::WORKER_ARGUMENT
     {
         return foreign::serve(&call.to_string_lossy());
     }
-    exit::code("runner", run(&Arguments::parse()))
+    let mut arguments = Arguments::parse_from(words);
+    arguments.foreign.own_command = own_command;
+    exit::code("runner", run(&arguments))
 }
 
 /// The command line's definition, for completions and man pages.

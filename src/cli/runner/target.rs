@@ -1,5 +1,6 @@
 //! What `--target` names, and the options that say how to run it.
 
+use std::ffi::OsString;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -67,6 +68,8 @@ pub(super) struct TargetOptions {
     /// lib:, exec: the most copies that run at once [default: one for each thread; exec: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     processes: Option<u16>,
+    #[arg(skip)]
+    pub own_command: Option<Vec<OsString>>,
 }
 
 fn signatures() -> impl TypedValueParser<Value = Signature> {
@@ -136,7 +139,9 @@ impl TargetOptions {
             Target::Cpu => Opened::Cpu,
             Target::Cuda(device) => Opened::Cuda(Box::new(Gpu::open(device)?)),
             Target::Library { path, symbol } => {
-                let worker = std::env::current_exe().context("cannot find this program's file")?;
+                let own_file = || std::env::current_exe().map(|file| vec![file.into()]);
+                let worker = self.own_command.clone().map_or_else(own_file, Ok);
+                let worker = worker.context("cannot find this program's file")?;
                 let signature = signature.unwrap_or_default();
                 let options = Options { signature, batch, host_ftz, ..options };
                 Opened::Library(Library { path, symbol, worker, options })

@@ -1,10 +1,10 @@
 //! The runner's end of a worker: a socket for orders, and shared memory for the cases.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -40,12 +40,13 @@ pub(super) struct Link {
 
 impl Link {
     /// Starts a worker, and waits until it has loaded the library.
-    pub fn open(program: &Path, call: &Call, timeout: Duration) -> Result<Self, Loss> {
+    pub fn open(words: &[OsString], call: &Call, timeout: Duration) -> Result<Self, Loss> {
         let file = unnamed_file()?;
         file.set_len(Memory::BYTES as u64)?;
         let memory = Memory::map(&file)?;
         let (socket, theirs) = UnixStream::pair()?;
-        let mut command = Command::new(program);
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]);
         command.arg(WORKER_ARGUMENT).arg(serde_json::to_string(call).map_err(io::Error::from)?);
         command.envs(call.environment.iter().cloned());
         let worker = Supervised::spawn(command.stdin(OwnedFd::from(theirs)).stdout(file))?;

@@ -4,8 +4,8 @@ mod link;
 mod widen;
 mod worker;
 
+use std::ffi::OsString;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -82,8 +82,8 @@ pub struct Library {
     pub path: String,
     /// The function.
     pub symbol: String,
-    /// A program that calls [`serve`] if its first argument is [`WORKER_ARGUMENT`].
-    pub worker: PathBuf,
+    /// The words of a command that calls [`serve`] if its next argument is [`WORKER_ARGUMENT`].
+    pub worker: Vec<OsString>,
     /// How it is called.
     pub options: Options,
 }

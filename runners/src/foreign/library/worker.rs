@@ -7,7 +7,6 @@ use std::io::{self, Read, Write};
 use std::mem::transmute;
 use std::os::fd::AsFd;
 use std::path::Path;
-use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::MmapRaw;
@@ -96,13 +95,13 @@ impl Memory {
 }
 
 /// Runs a worker to its end. Its stdin is the socket, and its stdout the shared memory.
-pub fn serve(call: &str) -> ExitCode {
+pub fn serve(call: &str) -> u8 {
     let Ok(mut socket) = io::stdin().as_fd().try_clone_to_owned().map(File::from) else {
-        return ExitCode::from(2);
+        return 2;
     };
-    let Err(error) = answer(call, &mut socket) else { return ExitCode::SUCCESS };
+    let Err(error) = answer(call, &mut socket) else { return 0 };
     let _ = write!(socket, "{error}");
-    ExitCode::from(2)
+    2
 }
 
 fn answer(call: &str, socket: &mut File) -> Result<(), Box<dyn std::error::Error>> {
