@@ -5,25 +5,19 @@
 True
 """
 
-from ._answers import Answers, Flags, answer_batches, answers
-from ._audit import audit
-from ._dtypes import dtype
-from ._native import VERSION, AuditError
-from ._options import AnswerOptions, AuditOptions
-from ._report import Report
-from ._survey import audit_library
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__version__ = VERSION
-__all__ = [
-    "AnswerOptions",
-    "Answers",
-    "AuditError",
-    "AuditOptions",
-    "Flags",
-    "Report",
-    "answer_batches",
-    "answers",
-    "audit",
-    "audit_library",
-    "dtype",
-]
+if TYPE_CHECKING:
+    from ._api import *
+else:
+    # The names are loaded on first use, since the scripts start sooner without NumPy.
+
+    def __getattr__(name):
+        api = import_module("._api", __name__)
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(api, name)
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

@@ -3,7 +3,18 @@ from typing import Self, TypeAlias, final
 
 from ._dtypes import Array, Column
 
-__all__ = ["OPEN", "VERSION", "Audit", "AuditError", "Job", "Report", "Solver", "allbits_main", "runner_main", "word"]
+__all__ = [
+    "OPEN",
+    "VERSION",
+    "Audit",
+    "AuditError",
+    "Job",
+    "Report",
+    "Solver",
+    "allbits_main",
+    "runner_main",
+    "word",
+]
 
 _Marked: TypeAlias = tuple[bytearray, bytearray]
 

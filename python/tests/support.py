@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import sysconfig
+import time
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +28,30 @@ def bits(array):
 def sqrt16(x):
     """Correctly rounded: float64 has more than twice the bits."""
     return np.sqrt(x.astype(np.float64)).astype(x.dtype)
+
+
+def script(name):
+    """One of the package's scripts, which the tests do not expect on the path."""
+    return Path(sysconfig.get_path("scripts")) / name
+
+
+def run(name, line, folder=None):
+    words = [script(name), *line.split()]
+    return subprocess.run(words, cwd=folder, capture_output=True, timeout=300, check=False)
+
+
+def build_library(folder):
+    """Functions that are mostly fp16 negation with something wrong, as `faulty.so`."""
+    source = ROOT / "tests/runner/faulty.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", folder / "faulty.so"], check=True)
+
+
+def wait_for(find):
+    deadline = time.monotonic() + 120
+    while not (found := find()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
 
 
 def python(*arguments, **environment):

@@ -1,0 +1,106 @@
+"""What a worker does for one shard."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._programs import command
+
+# How a batch system, or a lack of memory, ends a process. Any other signal is its own doing.
+_FROM_OUTSIDE = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
+
+
+@dataclass(frozen=True)
+class SentFile:
+    path: str
+    mode: int
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all the shards of a run share."""
+
+    is_audit: bool
+    options: tuple[str, ...]
+    threads: int
+    folder: str
+    files: tuple[SentFile, ...]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An error that is not tried again, since a target that crashes now and then must not pass."""
+
+    message: str
+
+
+def run_shard(index: int, count: int, job: Job) -> bytes | Refusal:
+    """The shard's file. It raises, for Dask to try again, if the shard was stopped from outside."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    key = worker.get_current_task()
+
+    def is_wanted() -> bool:
+        task = worker.state.tasks.get(key)
+        has_ended = worker.status.name in ("closing", "closed")
+        return task is not None and task.state != "cancelled" and not has_ended
+
+    # Dask clears a worker's folder after it, even if it is killed.
+    with tempfile.TemporaryDirectory(dir=worker.local_directory) as name:
+        scratch = Path(name)
+        program, output = ("runner", ["--json"]) if job.is_audit else ("allbits", [f"--out={name}"])
+        words = command(program, "allbits._tethered") + ["gen"] * (not job.is_audit)
+        words += [*job.options, *output, f"--shard={index}/{count}", f"--threads={job.threads}"]
+        status = _run(words, _working_folder(job, scratch), scratch, is_wanted)
+        if status in (0, 1) and job.is_audit and (report := (scratch / "stdout").read_bytes()):
+            return report
+        if status == 0 and (shards := list(scratch.glob("*.shard"))):
+            return shards[0].read_bytes()
+        message = (scratch / "stderr").read_text(errors="replace").strip()
+    message = f"shard {index}/{count} on {worker.address}: {message or f'status {status}'}"
+    # gen checks all that it makes, so it can be tried again after anything.
+    if -status in _FROM_OUTSIDE or not job.is_audit:
+        raise RuntimeError(message)
+    return Refusal(message)
+
+
+def _working_folder(job: Job, scratch: Path) -> Path | None:
+    if not job.files:
+        return Path(job.folder) if os.path.isdir(job.folder) else None
+    for file in job.files:
+        copy = scratch / "sent" / file.path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.data)
+        copy.chmod(file.mode)
+    return scratch / "sent"
+
+
+def _run(
+    words: list[str], folder: Path | None, scratch: Path, is_wanted: Callable[[], bool]
+) -> int:
+    # Leaving the block closes the program's stdin, which ends it.
+    with (
+        (scratch / "stdout").open("wb") as stdout,
+        (scratch / "stderr").open("wb") as stderr,
+        subprocess.Popen(
+            words,
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        ) as process,
+    ):
+        while is_wanted():
+            try:
+                # A wait is a poll whose sleeps grow, so a short one notices the end sooner.
+                return process.wait(0.02)
+            except subprocess.TimeoutExpired:
+                pass
+    return -signal.SIGKILL
