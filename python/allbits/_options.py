@@ -45,6 +45,7 @@ class AuditOptions(AnswerOptions, total=False):
     strict_nan: bool
     host_ftz: bool
     vectors: str | os.PathLike[str]
+    shard: str
 
 
 def format_name(format: FormatLike) -> str:

@@ -98,9 +98,7 @@ impl Audit {
         let sum_up = || runners::Report::new(target, self.runner.request(), checks);
         let mut report = FloatMode::plain(sum_up).map_err(refusal)?;
         if let Some(reword) = reword {
-            for command in report.commands_mut() {
-                *command = reword.call1((&*command,))?.extract()?;
-            }
+            report.reword(|command| reword.call1((command,))?.extract())?;
         }
         Ok(Report(report))
     }

@@ -21,7 +21,7 @@ impl Report {
     fn render(&self, form: &str) -> PyResult<String> {
         let render = || {
             Ok(match form {
-                "json" => serde_json::to_string_pretty(&self.0)? + "\n",
+                "json" => self.0.json(),
                 "text" => self.0.table(false),
                 "html" => self.0.html(),
                 "fragment" => self.0.html_fragment(),

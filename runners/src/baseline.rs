@@ -6,7 +6,7 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use allbits_float::group_digits;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::report::{SCHEMA, SIDES};
 use crate::{Check, Error, Verdict};
@@ -14,7 +14,7 @@ use crate::{Check, Error, Verdict};
 const MOST_BYTES: u64 = 64 << 20;
 
 /// The checks of a saved JSON report.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Baseline {
     path: String,
     checks: Vec<Saved>,
@@ -23,11 +23,12 @@ pub struct Baseline {
 #[derive(Deserialize)]
 struct SavedReport {
     schema: u32,
+    shard: Option<String>,
     checks: Vec<Saved>,
 }
 
 /// The keys of a check that say what was checked and what came of it.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 struct Saved {
     name: String,
     format: String,
@@ -77,7 +78,10 @@ impl Baseline {
         let mut file =
             File::open(path).map_err(|error| refuse(error.to_string()))?.take(MOST_BYTES);
         match serde_json::from_reader(BufReader::new(&mut file)) {
-            Ok(SavedReport { schema: SCHEMA, mut checks }) => {
+            Ok(SavedReport { shard: Some(shard), .. }) => Err(refuse(format!(
+                "it is only shard {shard}: `allbits merge` makes the whole report"
+            ))),
+            Ok(SavedReport { schema: SCHEMA, mut checks, .. }) => {
                 checks.retain(|check| check.cases > 0);
                 Ok(Self { path: name, checks })
             }

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// What a bound counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Metric {
     /// Distance from the exact value, in units of the spacing there.
     UlpFromExact,
@@ -16,16 +18,36 @@ pub enum Metric {
 }
 
 /// The operands for which a bound holds.
-#[derive(Clone, Copy, Debug)]
-pub struct Domain {
-    /// As in `|a| <= pi`.
-    pub description: &'static str,
-    /// Whether it holds these operands, as they are after DAZ.
-    pub contains: fn(&[f64]) -> bool,
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the table describes each")]
+pub enum Domain {
+    NearOne,
+    WithinPi,
+    ModerateDivisor,
+    OffLgammaZeros,
+}
+
+/// A domain in words, and whether it holds these operands, as they are after DAZ.
+type DomainRow = (&'static str, fn(&[f64]) -> bool);
+
+impl Domain {
+    fn row(self) -> DomainRow {
+        const LEAST: f64 = f32::MIN_POSITIVE as f64;
+        match self {
+            Self::NearOne => ("0.5 <= a <= 2", |x| (0.5..=2.0).contains(&x[0])),
+            Self::WithinPi => ("|a| <= pi", |x| x[0].abs() <= std::f64::consts::PI),
+            Self::ModerateDivisor => {
+                ("2^-126 <= |b| <= 2^126", |x| (LEAST..=1.0 / LEAST).contains(&x[1].abs()))
+            }
+            Self::OffLgammaZeros => {
+                ("a outside [-10.001, -2.264]", |x| !(-10.001..=-2.264).contains(&x[0]))
+            }
+        }
+    }
 }
 
 /// The largest error allowed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Bound {
     /// What is counted.
     pub metric: Metric,
@@ -44,15 +66,15 @@ impl Bound {
     }
 
     /// The same bound for some operands only.
-    pub const fn on(self, description: &'static str, contains: fn(&[f64]) -> bool) -> Self {
-        Self { domain: Some(Domain { description, contains }), ..self }
+    pub const fn on(self, domain: Domain) -> Self {
+        Self { domain: Some(domain), ..self }
     }
 
     /// The limit for these operands, if they are in the domain.
     pub(crate) fn limit_at(&self, operands: &[f64]) -> Option<f64> {
         let extra = (self.growth * operands[0].abs()).floor();
         let limit = self.limit + if extra.is_finite() { extra } else { 0.0 };
-        self.domain.is_none_or(|domain| (domain.contains)(operands)).then_some(limit)
+        self.domain.is_none_or(|domain| domain.row().1(operands)).then_some(limit)
     }
 }
 
@@ -76,6 +98,6 @@ impl fmt::Display for Bound {
             Metric::Absolute => " absolute",
             Metric::Relative => " relative",
         })?;
-        self.domain.map_or(Ok(()), |domain| write!(f, " for {}", domain.description))
+        self.domain.map_or(Ok(()), |domain| write!(f, " for {}", domain.row().0))
     }
 }

@@ -8,6 +8,9 @@ use allbits_float::{
     Answers, Batch, Coding, Format, Inputs, Job, Lane, Reference, Rounder, Rules, Source, Tininess,
     Value, Values, keep_unflushed, with_codes,
 };
+use allbits_vectors::VectorFile;
+
+use crate::Error;
 
 /// Operands and their values.
 pub(crate) struct Valued {
@@ -78,6 +81,24 @@ impl<'a> Cases<'a> {
         taken
     }
 
+    /// [`Cases::fill`], or with a file [`Cases::fill_stored`] from the block that it reads if need be.
+    pub(crate) fn fill_from(
+        &mut self,
+        inputs: &Inputs,
+        indices: Range<u64>,
+        file: Option<&VectorFile>,
+        (held, block): &mut (Option<u64>, Values),
+    ) -> Result<Range<u64>, Error> {
+        let Some(file) = file else { return Ok(self.fill(inputs, indices)) };
+        let number = indices.start / file.block_cases(0).end;
+        if held.replace(number) != Some(number) {
+            file.read_block(number, block)?;
+        }
+        let stored = file.block_cases(number);
+        let wanted = indices.start..indices.end.min(stored.end);
+        Ok(self.fill_stored(inputs, wanted, (stored.start, block)))
+    }
+
     /// Like [`Cases::fill`], but from a list of any cases, whose first has the number `start`.
     pub fn fill_listed(&mut self, (start, list): (u64, &Batch), indices: Range<u64>) -> Range<u64> {
         let taken = indices.start..indices.end.min(indices.start + Batch::LIMIT as u64);
@@ -99,7 +120,9 @@ impl<'a> Cases<'a> {
     fn take(&mut self, inputs: &Inputs, indices: Range<u64>, stored: bool) -> Range<u64> {
         self.move_to(indices.start, stored);
         let batch = &mut self.plain.get_mut().batch;
-        inputs.fill(indices, batch);
+        // The batches, and so the cases that a diagnosis samples, are the same however a set is cut.
+        let border = (indices.start + 1).next_multiple_of(Batch::LIMIT as u64);
+        inputs.fill(indices.start..indices.end.min(border), batch);
         self.first..self.first + batch.len() as u64
     }
 

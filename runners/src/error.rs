@@ -26,6 +26,14 @@ pub enum Error {
     Target { place: String, source: Box<dyn std::error::Error + Send + Sync> },
     #[error("baseline {path}: {reason}")]
     Baseline { path: String, reason: String },
+    #[error("checkpoint {path}: {reason}")]
+    Checkpoint { path: String, reason: String },
+    #[error("{path}: {reason}")]
+    Shard { path: String, reason: String },
+    #[error(transparent)]
+    Shards(#[from] allbits_vectors::ShardError),
+    #[error("cannot keep the shards' records in a temporary file: {0}")]
+    Spool(std::io::Error),
     #[error("no answers for {job}: {reason}")]
     NoSource { job: Job, reason: String },
 }

@@ -5,7 +5,7 @@ use allbits_vectors::{VectorFile, find_sets};
 use rayon::prelude::*;
 
 use crate::report::grouped;
-use crate::{Check, Error, Probe, Request};
+use crate::{Check, Error, Ledger, Probe, Request};
 
 /// `--inputs all` goes further only for a format and an operation that are named.
 const LARGEST_UNASKED: u64 = 1 << 32;
@@ -18,6 +18,8 @@ pub struct Task<T> {
     pub file: Option<VectorFile>,
     /// The selected probes, none of them skipped.
     pub probes: Vec<(Probe, T)>,
+    /// The request's.
+    pub ledger: Ledger,
 }
 
 /// A whole audit, before it runs.
@@ -44,14 +46,14 @@ impl<T: Clone> Plan<T> {
         let Some(path) = &request.vectors else {
             for probes in jobs {
                 let inputs = choose_inputs(request, probes[0].0.job, exhaustive_up_to)?;
-                plan.add(inputs, None, probes);
+                plan.add(request, inputs, None, probes);
             }
             return Ok(plan.with_rows_shared());
         };
         for file in find_sets(path)? {
             let (inputs, job) = (file.inputs().clone(), file.inputs().job());
             if let Some(probes) = jobs.iter().find(|probes| probes[0].0.job == job) {
-                plan.add(inputs, Some(file), probes.clone());
+                plan.add(request, inputs, Some(file), probes.clone());
             } else if request.matches_job(job) {
                 check_whole(&file)?;
                 let unused = Probe::new("vector sets", job.to_string(), job, Rules::default());
@@ -70,12 +72,18 @@ impl<T: Clone> Plan<T> {
         self
     }
 
-    fn add(&mut self, inputs: Inputs, file: Option<VectorFile>, mut probes: Vec<(Probe, T)>) {
+    fn add(
+        &mut self,
+        request: &Request,
+        inputs: Inputs,
+        file: Option<VectorFile>,
+        mut probes: Vec<(Probe, T)>,
+    ) {
         let skip = |probe: &Probe| Some(Check::skipped(probe, probe.skipped.as_ref()?));
         self.skipped.extend(probes.iter().filter_map(|(probe, _)| skip(probe)));
         probes.retain(|(probe, _)| probe.skipped.is_none());
         if !probes.is_empty() {
-            self.tasks.push(Task { inputs, file, probes });
+            self.tasks.push(Task { inputs, file, probes, ledger: request.ledger.clone() });
         }
     }
 }

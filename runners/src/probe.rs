@@ -1,19 +1,22 @@
 //! One way in which a target performs an operation, and what its maker says about it.
 
 use allbits_float::{Batch, Job, Op, Profile, Rules};
+use serde::{Deserialize, Serialize};
 
 use crate::{Bound, Keep};
 
 /// A probe in one configuration.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Probe {
     /// The instruction or function.
     pub name: String,
     /// The row of the summary that it counts towards, such as an instruction set.
     pub group: String,
     /// What it computes.
+    #[serde(with = "crate::stored::job")]
     pub job: Job,
     /// The rules that its maker documents for this configuration.
+    #[serde(with = "crate::stored::StoredRules")]
     pub rules: Rules,
     /// How the target is set up.
     pub configuration: Configuration,
@@ -36,7 +39,7 @@ pub struct Probe {
 }
 
 /// What was asked of the target, which a probe's rules may ignore. `--daz` and `--ftz` select by it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Configuration {
     /// As in `MXCSR 9FC0` or `--use_fast_math`. It may be empty.
     pub label: String,
@@ -47,7 +50,7 @@ pub struct Configuration {
 }
 
 /// How close results have to be.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Promise {
     /// Correctly rounded.
     Exact,
@@ -60,14 +63,20 @@ pub enum Promise {
 }
 
 /// Wrong results that are known, input by input. Any change in them is a failure.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Deviation {
     /// What happens, for the report.
     pub description: String,
     /// The wrong result for these operands, or `None` where the rules hold.
+    #[serde(skip, default = "nothing_pinned")]
     pub pinned: fn(&[u64]) -> Option<u64>,
     /// How many inputs of the whole domain are pinned.
     pub count: u64,
+}
+
+/// Only a first pass looks at what is pinned, and a probe that was stored has had that.
+fn nothing_pinned() -> fn(&[u64]) -> Option<u64> {
+    |_| None
 }
 
 impl Probe {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Tininess};
 use allbits_vectors::export::Container;
 
-use crate::{Baseline, Bound, Error, Keep, Metric, Probe, Promise, Tolerance};
+use crate::{Baseline, Bound, Error, Keep, Ledger, Metric, Probe, Promise, Tolerance};
 
 /// The options of one audit. The default selects every probe and holds each to its own rules.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +56,8 @@ pub struct Request {
     pub csv_rows: usize,
     /// Gathers the data for the plots of [`crate::Report::html`].
     pub plots: bool,
+    /// Which shard this is and where it is saved, as [`Request::divide`] sets that.
+    pub ledger: Ledger,
 }
 
 impl Request {

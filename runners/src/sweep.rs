@@ -1,14 +1,17 @@
 //! Runs a plan on every thread, for a target that answers a batch at a time.
 
+use std::marker::PhantomData;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use allbits_float::{Batch, Job, Reference, Source, Values, Width};
+use allbits_float::{Batch, Inputs, Job, Reference, Source, Values, Width};
 use allbits_vectors::{Table, VectorFile};
 use rayon::prelude::*;
 
-use crate::diagnosis::{Start, diagnosed};
-use crate::{Cases, Check, Error, Host, Plan, Tally, Task};
+use crate::course::{self, Course};
+use crate::diagnosis::Start;
+use crate::shard::{Pieces, Share};
+use crate::tally::Counts;
+use crate::{Cases, Check, Error, Host, Keep, Plan, Probe, Tally, Task};
 
 /// Smaller tasks are over before an estimate would be of use.
 const SAMPLED_FROM: u64 = 1 << 28;
@@ -42,27 +45,28 @@ pub trait Worker<T> {
         T: 't;
 }
 
-impl<T: Sync> Plan<T> {
+impl<T: Clone + Sync> Plan<T> {
     /// The checks of every probe, the skipped ones last.
     pub fn run<W: Worker<T>>(self, host: &dyn Host) -> Result<Vec<Check>, Error> {
-        for task in self.tasks.iter().filter(|task| task.inputs.count() >= SAMPLED_FROM) {
-            let Ok(sweep) = Sweep::new::<W>(task, host) else { continue };
-            let mut state = sweep.start::<W>(sweep.first_tallies());
-            host.sample(task.inputs.count(), sweep.piece_cases, &mut |piece| {
-                sweep.run_piece(piece.start / sweep.piece_cases, &mut state).map(drop)
+        for task in self.tasks.iter().filter(|task| task.own_cases() >= SAMPLED_FROM) {
+            let Ok(sweep) = Sweep::<T, W>::new(task, host) else { continue };
+            let mut state = sweep.start(sweep.probes().into_iter().map(Tally::new).collect());
+            host.sample(task.own_cases(), sweep.piece_cases, &mut |piece| {
+                let piece = piece.start / sweep.piece_cases * task.ledger.shards();
+                sweep.run_piece(piece, &mut state).map(drop)
             });
         }
-        host.begin(self.tasks.iter().map(|task| task.steps(task.inputs.count())).sum());
+        host.begin(self.tasks.iter().map(|task| task.steps(task.own_cases())).sum());
         let mut checks = Vec::new();
         for task in &self.tasks {
             host.stage(&task.inputs.job().to_string());
-            match Sweep::new::<W>(task, host) {
-                Ok(sweep) => checks.extend(sweep.run::<W>(host)?),
+            match Sweep::<T, W>::new(task, host) {
+                Ok(sweep) => checks.extend(sweep.checks()?),
                 Err(Error::NoSource { reason, .. }) => {
                     checks.extend(
                         task.probes.iter().map(|(probe, _)| Check::skipped(probe, &reason)),
                     );
-                    host.advance(task.steps(task.inputs.count()));
+                    host.advance(task.steps(task.own_cases()));
                 }
                 Err(error) => return Err(error),
             }
@@ -73,144 +77,142 @@ impl<T: Sync> Plan<T> {
 }
 
 impl<T> Task<T> {
+    /// About how many cases this process has to run.
+    pub(crate) fn own_cases(&self) -> u64 {
+        self.inputs.count() / self.ledger.shards()
+    }
+
     /// Progress is counted in thousands of results, which cannot overflow.
     pub(crate) fn steps(&self, cases: u64) -> u64 {
         cases.div_ceil(1024) * self.probes.len() as u64
     }
 }
 
-pub(crate) struct Sweep<'t, T> {
+pub(crate) struct Sweep<'t, T, W> {
     task: &'t Task<T>,
     source: Box<dyn Source>,
     reference: Option<Box<dyn Reference>>,
     piece_cases: u64,
+    host: &'t dyn Host,
+    worker: PhantomData<fn() -> W>,
 }
 
 struct State<'s, 't, W> {
     worker: W,
     cases: Cases<'s>,
-    block: Values,
+    block: (Option<u64>, Values),
     tallies: Vec<Tally<'t>>,
 }
 
-impl<'t, T: Sync> Sweep<'t, T> {
-    pub fn new<W: Worker<T>>(task: &'t Task<T>, host: &dyn Host) -> Result<Self, Error> {
-        let job = task.inputs.job();
-        // A replay needs a source only for flushed operands, which a whole set has too.
-        let source = match (host.source(job), &task.file) {
-            (Err(_), Some(file))
-                if job.arity() == 1 && file.block_count() == 1 && task.inputs.is_exhaustive() =>
-            {
-                Box::new(Table::load(file)?)
-            }
-            (source, _) => source?,
-        };
+/// A replay needs a source only for flushed operands, which a whole set has too.
+pub(crate) fn source(
+    inputs: &Inputs,
+    file: Option<&VectorFile>,
+    host: &dyn Host,
+) -> Result<Box<dyn Source>, Error> {
+    match (host.source(inputs.job()), file) {
+        (Err(_), Some(file))
+            if inputs.job().arity() == 1 && file.block_count() == 1 && inputs.is_exhaustive() =>
+        {
+            Ok(Box::new(Table::load(file)?))
+        }
+        (source, _) => source,
+    }
+}
+
+impl<'t, T: Clone + Sync, W: Worker<T>> Sweep<'t, T, W> {
+    pub fn new(task: &'t Task<T>, host: &'t dyn Host) -> Result<Self, Error> {
+        let source = source(&task.inputs, task.file.as_ref(), host)?;
         let unstored = W::piece_cases(task.inputs.count());
         let piece_cases = task.file.as_ref().map_or(unstored, |file| file.block_cases(0).end);
-        Ok(Self { task, source, reference: host.reference(job), piece_cases })
+        let reference = host.reference(task.inputs.job());
+        Ok(Self { task, source, reference, piece_cases, host, worker: PhantomData })
     }
 
-    fn first_tallies(&self) -> Vec<Tally<'t>> {
-        self.task.probes.iter().map(|(probe, _)| Tally::new(probe)).collect()
+    pub fn checks(&self) -> Result<Vec<Check>, Error> {
+        course::checks(self, &self.task.ledger, self.host)
     }
 
-    fn start<'p, W: Worker<T>>(&self, tallies: Vec<Tally<'p>>) -> State<'_, 'p, W> {
+    fn start<'p>(&self, tallies: Vec<Tally<'p>>) -> State<'_, 'p, W> {
         State {
             worker: W::new(self.task.inputs.job()),
             cases: Cases::new(&*self.source, self.reference.as_deref()),
-            block: Values::new(self.task.inputs.job()),
+            block: (None, Values::new(self.task.inputs.job())),
             tallies,
         }
     }
 
     /// Returns how many cases the piece has.
-    fn run_piece<W: Worker<T>>(
-        &self,
-        piece: u64,
-        state: &mut State<'_, '_, W>,
-    ) -> Result<u64, Error> {
-        let Task { inputs, file, probes } = self.task;
+    fn run_piece(&self, piece: u64, state: &mut State<'_, '_, W>) -> Result<u64, Error> {
+        let (Task { inputs, file, probes, .. }, State { worker, cases, block, tallies }) =
+            (self.task, state);
         let start = piece * self.piece_cases;
         let mut left: Range<u64> = start..inputs.count().min(start + self.piece_cases);
-        if let Some(file) = file {
-            file.read_block(piece, &mut state.block)?;
-        }
         while !left.is_empty() {
-            state.worker.look_ahead(self.task, left.clone())?;
-            let taken = match file {
-                Some(_) => state.cases.fill_stored(inputs, left.clone(), (start, &state.block)),
-                None => state.cases.fill(inputs, left.clone()),
-            };
-            left.start = taken.end;
-            state
-                .worker
-                .run(&state.cases, probes.iter().map(|(_, how)| how).zip(&mut state.tallies));
+            worker.look_ahead(self.task, left.clone())?;
+            left.start = cases.fill_from(inputs, left.clone(), file.as_ref(), block)?.end;
+            worker.run(cases, probes.iter().map(|(_, how)| how).zip(&mut *tallies));
         }
         Ok(left.end - start)
     }
+}
 
-    pub fn run<W: Worker<T>>(&self, host: &dyn Host) -> Result<Vec<Check>, Error> {
-        let Task { inputs, file, .. } = self.task;
-        let vectors = file.as_ref().map(|file| file.path().display().to_string());
-        let finish = |tally: Tally| Check { vectors: vectors.clone(), ..tally.finish(inputs) };
-        self.diagnosed::<W>(self.tally::<W>(0..inputs.count(), host)?, finish, host)
+impl<T: Clone + Sync, W: Worker<T>> Course for Sweep<'_, T, W> {
+    fn inputs(&self) -> &Inputs {
+        &self.task.inputs
     }
 
-    /// The checks of a whole first pass, after as many more as their diagnosis takes.
-    pub fn diagnosed<W: Worker<T>>(
-        &self,
-        tallies: Vec<Tally>,
-        finish: impl Fn(Tally) -> Check,
-        host: &dyn Host,
-    ) -> Result<Vec<Check>, Error> {
-        let cases = self.task.inputs.count();
-        diagnosed(tallies, finish, host, |start| {
-            host.begin(self.task.steps(cases));
-            let tallies = self.pass::<W>(0..cases, start, host)?;
-            Ok(tallies.into_iter().map(|tally| tally.survey).collect())
-        })
+    fn file(&self) -> Option<&VectorFile> {
+        self.task.file.as_ref()
     }
 
-    /// A tally for each probe over some cases, which are whole pieces.
-    pub fn tally<W: Worker<T>>(
-        &self,
-        cases: Range<u64>,
-        host: &dyn Host,
-    ) -> Result<Vec<Tally<'t>>, Error> {
-        self.pass::<W>(cases, &|| self.first_tallies(), host)
+    fn probes(&self) -> Vec<&Probe> {
+        self.task.probes.iter().map(|(probe, _)| probe).collect()
     }
 
-    fn pass<'p, W: Worker<T>>(
-        &self,
-        cases: Range<u64>,
-        start: Start<'_, 'p>,
-        host: &dyn Host,
-    ) -> Result<Vec<Tally<'p>>, Error> {
-        let (first, pieces) =
-            (cases.start / self.piece_cases, cases.end.div_ceil(self.piece_cases));
-        let next = AtomicU64::new(first);
+    fn piece_cases(&self) -> u64 {
+        self.piece_cases
+    }
+
+    fn steps(&self, cases: u64) -> u64 {
+        self.task.steps(cases)
+    }
+
+    fn pass<'p>(&self, pieces: Pieces, start: Start<'_, 'p>) -> Result<Vec<Tally<'p>>, Error> {
+        let workers = most_workers(self.file(), W::MEMORY).min(pieces.len() as usize);
+        let deal = pieces.deal();
         let work = |_| {
-            let mut state = self.start::<W>(start());
-            loop {
-                let piece = next.fetch_add(1, Ordering::Relaxed);
-                if piece >= pieces {
-                    return Ok(state.tallies);
-                }
-                let done = self.run_piece(piece, &mut state);
-                host.advance(
-                    self.task.steps(done.inspect_err(|_| next.store(pieces, Ordering::Relaxed))?),
-                );
+            let mut state = self.start(start());
+            while let Some(piece) = deal.next() {
+                let done = self.run_piece(piece, &mut state).inspect_err(|_| deal.stop())?;
+                self.host.advance(self.steps(done));
             }
+            Ok(state.tallies)
         };
-        let workers =
-            most_workers(self.task.file.as_ref(), W::MEMORY).min((pieces - first) as usize);
-        let workers = (0..workers).into_par_iter();
-        let mut parts = workers.map(work).collect::<Result<Vec<_>, Error>>()?;
-        let mut tallies = parts.pop().expect("a set has at least one case");
+        let mut parts =
+            (0..workers).into_par_iter().map(work).collect::<Result<Vec<_>, Error>>()?;
+        let mut tallies = parts.pop().expect("a pass has at least one piece");
         for part in parts {
             tallies.iter_mut().zip(part).for_each(|(tally, more)| tally.merge(more));
         }
         Ok(tallies)
+    }
+
+    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error> {
+        let bare = |(probe, how): &(Probe, T)| {
+            (Probe { keep: Keep::default(), ..probe.clone() }, how.clone())
+        };
+        let probes = self.task.probes.iter().map(bare).collect();
+        let task =
+            Task { inputs: cases.clone(), file: None, probes, ledger: self.task.ledger.clone() };
+        let sweep = match Sweep::<T, W>::new(&task, self.host) {
+            Err(Error::NoSource { .. }) => return Ok(None),
+            sweep => sweep?,
+        };
+        let pieces = Share::whole(cases.count().div_ceil(sweep.piece_cases)).all();
+        let tallies =
+            sweep.pass(pieces, &|| sweep.probes().into_iter().map(Tally::new).collect())?;
+        Ok(Some(tallies.into_iter().map(|tally| tally.counts).collect()))
     }
 }
 

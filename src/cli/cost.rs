@@ -75,6 +75,11 @@ impl Cost {
         Ok(())
     }
 
+    /// Whether it takes long enough to be announced.
+    pub fn is_long(&self) -> bool {
+        self.seconds >= LONG.as_secs_f64()
+    }
+
     fn notice(&self, label: &str, room: Option<u64>) -> Result<Option<String>> {
         let (cases, size) = (group_digits(self.cases), DecimalBytes(self.bytes));
         if let Some(room) = room.filter(|&room| room < self.bytes) {
@@ -85,7 +90,7 @@ impl Cost {
             );
         }
         let fills_disk = room.is_some_and(|room| self.bytes > room / 2);
-        let notable = self.seconds >= LONG.as_secs_f64() || self.bytes >= LARGE || fills_disk;
+        let notable = self.is_long() || self.bytes >= LARGE || fills_disk;
         let size = if self.bytes == 0 { String::new() } else { format!("{size}, ") };
         let time = HumanDuration(Duration::from_secs(self.seconds.ceil() as u64));
         Ok(notable.then(|| format!("{label}: {cases} cases, {size}about {time} to compute")))

@@ -11,11 +11,11 @@ use allbits_runners::{Cause, Check, Error, Report, Request, Verdict};
 use crate::stand_in::{Answering, StandIn};
 
 /// The probes with this text in their name, on operands of one format.
-fn asking(text: &str, format: Format) -> Request {
+pub fn asking(text: &str, format: Format) -> Request {
     Request { text: Some(text.to_owned()), formats: vec![format], ..Request::default() }
 }
 
-fn narrowed(text: &str, format: Format, a: &str) -> Request {
+pub fn narrowed(text: &str, format: Format, a: &str) -> Request {
     Request { operands: [Some(a.to_owned()), None, None], ..asking(text, format) }
 }
 

@@ -6,6 +6,7 @@ mod audits;
 mod driver;
 mod fuzz;
 mod recordings;
+mod shards;
 mod stand_in;
 mod table;
 mod toolkit;

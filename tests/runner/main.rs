@@ -1,5 +1,6 @@
 //! The `runner` binary, from outside.
 
+mod checkpoints;
 mod closure;
 #[cfg(target_arch = "x86_64")]
 mod cpu;
@@ -14,5 +15,6 @@ mod program;
 #[cfg(all(target_arch = "x86_64", feature = "mpfr"))]
 mod replay;
 mod result_files;
+mod shards;
 mod side_by_side;
 mod support;

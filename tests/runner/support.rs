@@ -52,6 +52,14 @@ impl Scratch {
         std::fs::write(self.0.path().join(name), bytes).unwrap();
     }
 
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
     /// Compiles a C file of this repository.
     pub fn compile(self, source: &str, options: &str) -> Self {
         let mut compiler = Command::new("cc");

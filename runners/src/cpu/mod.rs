@@ -29,7 +29,7 @@ use x86 as arch;
 pub use listed::JobProbes;
 
 use crate::foreign::Lineup;
-use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Verdict, Worker};
+use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Worker};
 
 /// By default a job of up to this many cases runs them all, and a larger one runs `edges`.
 const EXHAUSTIVE_UP_TO: u64 = 1 << 24;
@@ -43,7 +43,7 @@ pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
         Plan::new(request, probes::all(), EXHAUSTIVE_UP_TO)?.run::<worker::Buffers>(host)?;
     checks.sort_by_key(|check| check.group.starts_with("libm"));
     let mut report = Report::new(target(), request, checks)?;
-    let ran = || report.checks().iter().filter(|check| check.verdict != Verdict::Skipped);
+    let ran = || report.checks().iter().filter(|check| check.inputs != "none");
     let departures: Vec<_> = arch::DEPARTURES
         .iter()
         .filter(|(_, applies)| ran().any(applies))
@@ -85,7 +85,7 @@ pub(crate) fn lineup<'a>(request: &Request) -> Result<Lineup<'a>, Error> {
     }))
 }
 
-fn target() -> TargetInfo {
+pub(crate) fn target() -> TargetInfo {
     let details = [("processor", Some(arch::processor())), ("libm", libm::version())];
     let details: Vec<_> =
         details.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text?))).collect();

@@ -28,7 +28,7 @@ pub(super) fn checks(
     for (task, _) in work.iter().filter(|(_, entry)| *entry == Entry::Digests) {
         digested::sample(task, host);
     }
-    host.begin(work.iter().map(|(task, _)| task.steps(task.inputs.count())).sum());
+    host.begin(work.iter().map(|(task, _)| task.steps(task.own_cases())).sum());
     host.stage("building kernels");
     let work = built(work, &mut skipped)?;
     let mut checks = Vec::new();
@@ -42,7 +42,7 @@ pub(super) fn checks(
         match done {
             Err(Error::NoSource { reason, .. }) => {
                 skipped.extend(task.probes.iter().map(|(probe, _)| Check::skipped(probe, &reason)));
-                host.advance(task.steps(task.inputs.count()));
+                host.advance(task.steps(task.own_cases()));
             }
             done => checks.extend(done?),
         }
@@ -52,7 +52,7 @@ pub(super) fn checks(
 }
 
 fn case_by_case(task: &Task<Placed>, host: &dyn Host) -> Result<Vec<Check>, Error> {
-    let mut checks = Sweep::new::<Fetcher>(task, host)?.run::<Fetcher>(host)?;
+    let mut checks = Sweep::<_, Fetcher>::new(task, host)?.checks()?;
     for (check, (_, placed)) in checks.iter_mut().zip(&task.probes) {
         if check.op == Op::Dot && matches!(placed.row.probe.promise, Promise::Measured) {
             check.evidence = Some(accumulation::describe(*placed)?);
@@ -114,7 +114,11 @@ pub(super) fn plan<'a>(
                 .map(placed)
                 .map(|(probe, placed)| (Probe { nan_bits: false, ..probe }, placed));
             let inputs = Inputs::new(job, InputKind::EDGES)?;
-            work.push((Task { inputs, file: None, probes: probes.collect() }, Entry::Results));
+            let ledger = request.ledger.clone();
+            work.push((
+                Task { inputs, file: None, probes: probes.collect(), ledger },
+                Entry::Results,
+            ));
             task.probes.retain(stay);
             work.push((task, Entry::Sweep));
         }

@@ -6,16 +6,22 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use allbits_float::digest::BLOCK_CASES;
 use allbits_float::{BadInteger, Format, InputKind, Inputs, Rules, Source, Values};
+use allbits_vectors::VectorFile;
 use allbits_vectors::{BlockDigest, Digester, published};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::fetch::{Fetcher, Placed};
 use super::kernel::RUN;
+use crate::course::{self, Course};
+use crate::diagnosis::Start;
+use crate::shard::{Pieces, Way};
 use crate::sweep::Sweep;
+use crate::tally::Counts;
 use crate::{Check, Error, Host, Probe, Tally, Task, Verdict};
 
-/// The cases of one launch, which takes some milliseconds.
-const STRETCH: u64 = 1 << 32;
+/// The blocks of one launch, which takes some milliseconds.
+const STRETCH: usize = 256;
 const SAMPLE_CASES: u64 = 1 << 14;
 
 /// Whether a task can and should be checked in this way. Digests do not see the bits of a NaN.
@@ -64,84 +70,177 @@ impl<'a> Expected<'a> {
 }
 
 /// The blocks of one probe that were run again and compared case by case.
-#[derive(Default)]
-struct Closer {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Closer {
     blocks: u64,
     /// Whether the results that came back for one were not those that had been digested.
     changed: bool,
+}
+
+impl Closer {
+    pub fn merge(&mut self, other: Self) {
+        self.blocks += other.blocks;
+        self.changed |= other.changed;
+    }
 }
 
 /// Offers the digests that the host will have to compute for an estimate of their cost.
 pub(super) fn sample(task: &Task<Placed>, host: &dyn Host) {
     if let Some(expected) = Expected::new(task, host).ok().filter(|all| !all.unpublished.is_empty())
     {
-        host.sample(task.inputs.count(), SAMPLE_CASES, &mut |piece| {
-            expected.compute(piece);
+        host.sample(task.own_cases(), SAMPLE_CASES, &mut |piece| {
+            let first = piece.start * task.ledger.shards();
+            expected.compute(first..first + SAMPLE_CASES);
             Ok(())
         });
     }
 }
 
+struct Digested<'t, 'a> {
+    task: &'t Task<Placed<'a>>,
+    expected: Expected<'t>,
+    /// For each probe alone.
+    sweeps: Vec<Sweep<'t, Placed<'t>, Fetcher>>,
+    /// The digest of the results that one of those has fetched.
+    fetched: &'t AtomicU64,
+    host: &'t dyn Host,
+}
+
 pub(super) fn checks<'a>(task: &Task<Placed<'a>>, host: &dyn Host) -> Result<Vec<Check>, Error> {
-    let (inputs, expected) = (&task.inputs, Expected::new(task, host)?);
     let fetched = AtomicU64::new(0);
     let alone = |(probe, placed): &(Probe, Placed<'a>)| Task {
-        inputs: inputs.clone(),
+        inputs: task.inputs.clone(),
         file: None,
         probes: vec![(probe.clone(), Placed { digest: Some(&fetched), ..*placed })],
+        ledger: task.ledger.clone(),
     };
-    let tasks: Vec<_> = task.probes.iter().map(alone).collect();
-    let mut tallies: Vec<_> =
-        task.probes.iter().map(|(probe, _)| (Tally::new(probe), Closer::default())).collect();
+    let (expected, tasks) =
+        (Expected::new(task, host)?, task.probes.iter().map(alone).collect::<Vec<_>>());
+    let sweeps = tasks.iter().map(|task| Sweep::new(task, host)).collect::<Result<_, _>>()?;
+    course::checks(
+        &Digested { task, expected, sweeps, fetched: &fetched, host },
+        &task.ledger,
+        host,
+    )
+}
 
-    for stretch in pieces(0..inputs.count(), STRETCH) {
-        let blocks: Vec<_> = pieces(stretch.clone(), BLOCK_CASES).collect();
+impl Digested<'_, '_> {
+    fn cases(&self, blocks: &[u64]) -> Range<u64> {
+        let end = (blocks[blocks.len() - 1] + 1) * BLOCK_CASES;
+        blocks[0] * BLOCK_CASES..end.min(self.task.inputs.count())
+    }
+
+    /// Compares one block of one probe case by case, and gives the digest of its results too.
+    fn fetch<'p>(
+        &self,
+        at: usize,
+        block: u64,
+        start: Start<'_, 'p>,
+    ) -> Result<(Tally<'p>, u64), Error> {
+        let (sweep, cases) = (&self.sweeps[at], self.cases(&[block]));
+        let pieces = cases.start / sweep.piece_cases()..cases.end.div_ceil(sweep.piece_cases());
+        let tally = sweep.pass(Pieces::range(pieces), &|| vec![start().swap_remove(at)])?.remove(0);
+        Ok((tally, self.fetched.swap(0, Ordering::Relaxed)))
+    }
+
+    fn compare<'p>(
+        &self,
+        blocks: &[u64],
+        tallies: &mut [Tally<'p>],
+        start: Start<'_, 'p>,
+    ) -> Result<(), Error> {
+        let Self { task, expected, .. } = self;
         let computed: Vec<_> =
-            blocks.par_iter().map(|block| expected.compute(block.clone())).collect();
-        for ((task, published), (tally, closer)) in
-            tasks.iter().zip(&expected.published).zip(&mut tallies)
+            blocks.par_iter().map(|&block| expected.compute(self.cases(&[block]))).collect();
+        for (at, (tally, (probe, Placed { device, row, .. }))) in
+            tallies.iter_mut().zip(&task.probes).enumerate()
         {
-            let (probe, Placed { device, row, .. }) = &task.probes[0];
-            let column = expected.unpublished.binary_search(&probe.rules);
-            let got = device.digests(row, inputs, stretch.clone())?;
-            for ((block, computed), got) in blocks.iter().zip(&computed).zip(got) {
-                let right = match published {
-                    Some(all) => all[(block.start / BLOCK_CASES) as usize],
+            let (column, mut got) = (expected.unpublished.binary_search(&probe.rules), Vec::new());
+            for neighbours in blocks.chunk_by(|one, next| one + 1 == *next) {
+                got.extend(device.digests(row, &task.inputs, self.cases(neighbours))?);
+            }
+            for ((&block, computed), got) in blocks.iter().zip(&computed).zip(got) {
+                let right = match &expected.published[at] {
+                    Some(all) => all[block as usize],
                     None => computed[column.expect("its rules are among them")],
                 };
-                if got == right.results {
-                    tally.agree(block.end - block.start);
-                    host.advance(task.steps(block.end - block.start));
+                let differs = got != right.results;
+                if differs || tally.has_model() {
+                    let (more, again) = self.fetch(at, block, start)?;
+                    tally.merge(more);
+                    tally
+                        .counts
+                        .closer
+                        .merge(Closer { blocks: differs.into(), changed: differs && again != got });
                 } else {
-                    let again = Sweep::new::<Fetcher>(task, host)?;
-                    tally.merge(again.tally::<Fetcher>(block.clone(), host)?.remove(0));
-                    closer.blocks += 1;
-                    closer.changed |= fetched.swap(0, Ordering::Relaxed) != got;
+                    let Range { start, end } = self.cases(&[block]);
+                    tally.agree(end - start);
+                    self.host.advance(self.sweeps[at].steps(end - start));
                 }
             }
         }
+        Ok(())
     }
-    let mut checks = Vec::new();
-    for (((tally, closer), published), task) in
-        tallies.into_iter().zip(&expected.published).zip(&tasks)
-    {
-        let (sweep, finish) =
-            (Sweep::new::<Fetcher>(task, host)?, |tally: Tally| tally.finish(inputs));
-        let check = sweep.diagnosed::<Fetcher>(vec![tally], finish, host)?.remove(0);
-        checks.push(concluded(check, &task.probes[0].0, published.is_some(), closer));
-    }
-    Ok(checks)
 }
 
-fn pieces(cases: Range<u64>, piece_cases: u64) -> impl Iterator<Item = Range<u64>> {
-    cases
-        .clone()
-        .step_by(piece_cases as usize)
-        .map(move |start| start..cases.end.min(start + piece_cases))
+impl Course for Digested<'_, '_> {
+    fn inputs(&self) -> &Inputs {
+        &self.task.inputs
+    }
+
+    fn file(&self) -> Option<&VectorFile> {
+        None
+    }
+
+    fn probes(&self) -> Vec<&Probe> {
+        self.task.probes.iter().map(|(probe, _)| probe).collect()
+    }
+
+    fn piece_cases(&self) -> u64 {
+        BLOCK_CASES
+    }
+
+    fn steps(&self, cases: u64) -> u64 {
+        self.task.steps(cases)
+    }
+
+    fn pass<'p>(&self, pieces: Pieces, start: Start<'_, 'p>) -> Result<Vec<Tally<'p>>, Error> {
+        let (mut tallies, blocks) = (start(), pieces.numbers().collect::<Vec<_>>());
+        if !tallies[0].is_repeat() {
+            blocks
+                .chunks(STRETCH)
+                .try_for_each(|blocks| self.compare(blocks, &mut tallies, start))?;
+            return Ok(tallies);
+        }
+        for (at, tally) in tallies.iter_mut().enumerate() {
+            for &block in &blocks {
+                if tally.has_model() {
+                    tally.merge(self.fetch(at, block, start)?.0);
+                } else {
+                    self.host.advance(self.sweeps[at].steps(BLOCK_CASES));
+                }
+            }
+        }
+        Ok(tallies)
+    }
+
+    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error> {
+        Sweep::<_, Fetcher>::new(self.task, self.host)?.pilot(cases)
+    }
+
+    fn is_quick(&self) -> bool {
+        true
+    }
+
+    fn ways(&self) -> Vec<Way> {
+        let way = |digests: &Option<_>| Way::Digests { published: digests.is_some() };
+        self.expected.published.iter().map(way).collect()
+    }
 }
 
-/// Says what the check rests on. A digest that differs is never passed over.
-fn concluded(mut check: Check, probe: &Probe, published: bool, closer: Closer) -> Check {
+/// Says what a check by digests rests on. A digest that differs is never passed over.
+pub(crate) fn amend(check: &mut Check, probe: &Probe, way: Way, closer: Closer) {
+    let (Way::Digests { published }, 1..) = (way, check.cases) else { return };
     let origin = if published { "published" } else { "computed" };
     check.evidence = Some(match closer.blocks {
         0 => format!("{origin} digests"),
@@ -155,8 +254,7 @@ fn concluded(mut check: Check, probe: &Probe, published: bool, closer: Closer) -
     } else if closer.blocks > 0 && check.mismatches == 0 && !may_be_open {
         "a digest differed, though every result is right: the expected digest is wrong"
     } else {
-        return check;
+        return;
     };
     (check.verdict, check.reason) = (Verdict::Fail, Some(reason.to_owned()));
-    check
 }

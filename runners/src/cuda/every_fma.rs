@@ -1,10 +1,15 @@
 //! All 2^48 cases of a 16-bit `fma`, against other units of the same chip.
 
+use std::collections::BTreeMap;
+
 use allbits_float::{Inputs, Patterns, Selection, Span};
 use allbits_vectors::published::same_digests;
+use serde::{Deserialize, Serialize};
 
 use super::device::MOST_DIFFERENCES;
 use super::fetch::Placed;
+use crate::shard::{Origin, Part, Run, Setting, Way};
+use crate::tally::Scope;
 use crate::{Cases, Check, Error, Host, Probe, Tally, Task, Verdict};
 
 /// The a's of one launch, which takes about a tenth of a second.
@@ -28,41 +33,99 @@ pub(super) fn can_judge((probe, Placed { row, .. }): &(Probe, Placed)) -> bool {
         && same_digests(probe.job, probe.rules, row.probe.rules)
 }
 
-/// Of a task with one probe.
-pub(super) fn check(task: &Task<Placed>, host: &dyn Host) -> Result<Check, Error> {
-    let (inputs, (probe, Placed { device, row, .. })) = (&task.inputs, &task.probes[0]);
-    let mut probe = probe.clone();
-    probe.configuration.label = "even b's in the low lane, odd ones in the high".to_owned();
-    let (source, reference) = (host.source(probe.job)?, host.reference(probe.job));
-    let (mut cases, mut tally) = (Cases::new(&*source, reference.as_deref()), Tally::new(&probe));
+/// The operands and the result of each difference, by the number of its launch. They end with the
+/// launch that brings them to [`MOST_DIFFERENCES`].
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Differences(BTreeMap<u64, Vec<[u16; 4]>>);
 
-    let (Span { low, high }, mut listed) = (inputs.spans()[0], 0);
-    let mut next = low;
-    while next <= high && listed < MOST_DIFFERENCES {
-        let stretch = next..(next + STRETCH).min(high + 1);
-        next = stretch.end;
-        let mut differences = device.sweep(row, stretch.clone())?;
-        differences.sort_unstable();
-        listed += differences.len();
-        for [a, b, c, got] in differences.into_iter().map(|case| case.map(u64::from)) {
-            let index = (a - low) << 32 | b << 16 | c;
+impl Differences {
+    pub fn merge(&mut self, other: Self) {
+        self.0.extend(other.0.into_iter().filter(|(_, list)| !list.is_empty()));
+        let mut listed = 0;
+        self.0.retain(|_, list| {
+            listed += list.len();
+            listed - list.len() < MOST_DIFFERENCES
+        });
+    }
+
+    fn count(&self) -> usize {
+        self.0.values().map(Vec::len).sum()
+    }
+
+    /// The check of a whole set.
+    pub fn check(&self, probe: &Probe, inputs: &Inputs, host: &dyn Host) -> Result<Check, Error> {
+        let Span { low, mut high } = inputs.spans()[0];
+        if let Some(last) = self.0.keys().last().filter(|_| self.count() >= MOST_DIFFERENCES) {
+            high = high.min(low + (last + 1) * STRETCH - 1);
+        }
+        let spans = [Some(Span { low, high }), None, None];
+        let covered = Inputs::new(probe.job, Selection { spans, ..inputs.selection() })?;
+        self.judge(probe, (inputs, covered.count()), |tally| tally.finish(&covered), host)
+    }
+
+    /// Of so many cases, in which there were no other differences.
+    fn judge(
+        &self,
+        probe: &Probe,
+        (inputs, covered): (&Inputs, u64),
+        finish: impl FnOnce(Tally) -> Check,
+        host: &dyn Host,
+    ) -> Result<Check, Error> {
+        let (source, reference) = (host.source(probe.job)?, host.reference(probe.job));
+        let (mut cases, mut tally) =
+            (Cases::new(&*source, reference.as_deref()), Tally::new(probe));
+        for [a, b, c, got] in self.0.values().flatten().map(|case| case.map(u64::from)) {
+            let index = (a - inputs.spans()[0].low) << 32 | b << 16 | c;
             cases.fill(inputs, index..index + 1);
             tally.compare(&cases, &Patterns::Narrow(vec![got as u32]), &[]);
         }
-        host.advance(task.steps((stretch.end - stretch.start) * CASES_FOR_EACH_A));
+        let listed = self.count();
+        tally.agree(covered - listed as u64);
+        let mut check = Check { evidence: Some(EVIDENCE.to_owned()), ..finish(tally) };
+        let reason = match listed as u64 - check.mismatches {
+            _ if listed >= MOST_DIFFERENCES => {
+                format!("stopped after {listed} differences; there may be more")
+            }
+            0 => return Ok(check),
+            wrong => format!("the reference from the fp32 unit is wrong in {wrong} case(s)"),
+        };
+        (check.verdict, check.reason) = (Verdict::Fail, Some(reason));
+        Ok(check)
     }
+}
 
-    let spans = [Some(Span { low, high: next - 1 }), None, None];
-    let covered = Inputs::new(probe.job, Selection { spans, ..inputs.selection() })?;
-    tally.agree(covered.count() - listed as u64);
-    let mut check = Check { evidence: Some(EVIDENCE.to_owned()), ..tally.finish(&covered) };
-    let reason = match listed as u64 - check.mismatches {
-        _ if listed >= MOST_DIFFERENCES => {
-            format!("stopped after {listed} differences; there may be more")
+/// Of a task with one probe.
+pub(super) fn check(task: &Task<Placed>, host: &dyn Host) -> Result<Check, Error> {
+    let (Task { inputs, ledger, .. }, (probe, Placed { device, row, .. })) =
+        (task, &task.probes[0]);
+    let mut probe = probe.clone();
+    probe.configuration.label = "even b's in the low lane, odd ones in the high".to_owned();
+    let (Span { low, high }, piece_cases) = (inputs.spans()[0], STRETCH * CASES_FOR_EACH_A);
+    let share = ledger.share(inputs.count().div_ceil(piece_cases));
+    let (mut pass, saved) = ledger.pass(&probe, share)?;
+    let (mut differences, mut covered): (Differences, u64) = saved.unwrap_or_default();
+    host.advance(task.steps(covered));
+    while let Some(pieces) = pass.next() {
+        for piece in pieces.numbers() {
+            if differences.count() >= MOST_DIFFERENCES {
+                break;
+            }
+            let stretch = low + piece * STRETCH..(low + (piece + 1) * STRETCH).min(high + 1);
+            let cases = (stretch.end - stretch.start) * CASES_FOR_EACH_A;
+            let mut found = device.sweep(row, stretch)?;
+            found.sort_unstable();
+            differences.merge(Differences([(piece, found)].into()));
+            covered += cases;
+            host.advance(task.steps(cases));
         }
-        0 => return Ok(check),
-        wrong => format!("the reference from the fp32 unit is wrong in {wrong} case(s)"),
-    };
-    (check.verdict, check.reason) = (Verdict::Fail, Some(reason));
-    Ok(check)
+        pass.note(|| (&differences, covered))?;
+    }
+    let Some(shard) = ledger.shard() else { return differences.check(&probe, inputs, host) };
+    let scope = Scope::of(inputs);
+    let finish = |tally: Tally| tally.conclude_part(&scope, shard);
+    let check = differences.judge(&probe, (inputs, covered), finish, host)?;
+    let (selection, way) = (inputs.selection(), Way::EveryFma);
+    let setting = Setting { scope, selection, file: None, way, piece_cases, turn: share.turn };
+    let run = Run { setting, part: Part { differences, ..Part::default() }, rows: BTreeMap::new() };
+    Ok(Check { origin: Origin::new(&probe, Some(run)), ..check })
 }

@@ -18,10 +18,12 @@ mod probes;
 mod self_test;
 mod toolkit;
 
-use allbits_float::{Inputs, Op, Rules};
+use allbits_float::{Inputs, Rules};
 
 pub use device::{Card, Device, MOST_DIFFERENCES};
+pub(crate) use digested::{Closer, amend};
 pub use driver::Gpu;
+pub(crate) use every_fma::Differences;
 pub use kernel::Entry;
 pub use nvrtc::Nvrtc;
 pub use probes::{Row, table};
@@ -80,7 +82,7 @@ pub fn kernels(
     Ok(each.collect())
 }
 
-fn target(card: &Card) -> TargetInfo {
+pub(crate) fn target(card: &Card) -> TargetInfo {
     let Card { ordinal, name, capability, driver, toolkit } = card;
     let capability = format!("{}.{}", capability / 10, capability % 10);
     let toolkit = toolkit.as_deref().unwrap_or("none");
@@ -105,12 +107,7 @@ fn report(
     checks: Vec<Check>,
     notes: Vec<String>,
 ) -> Result<Report, Error> {
-    // How a tensor core adds up, and what the 2^48 cases were compared with.
-    let told = checks.iter().filter(|check| check.op == Op::Dot || check.cases > 1 << 32);
-    let told =
-        told.filter_map(|check| Some(format!("{}: {}", check.name, check.evidence.as_ref()?)));
-    let notes = told.chain(notes).collect();
     let mut report = Report::new(target(card), request, checks)?;
-    report.notes = notes;
+    report.notes.extend(notes);
     Ok(report)
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{Batch, Format, Job, Patterns, Span, with_patterns};
+use serde::{Deserialize, Serialize};
 
 use super::InputRange;
 use super::model::{Axis, Zone, size_mask};
@@ -17,14 +18,16 @@ const MOST_RANGES: usize = 8;
 const NOWHERE: Span = Span { low: u64::MAX, high: 0 };
 
 /// The least box that holds some cases.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Part {
     count: u64,
+    #[serde(with = "crate::stored::spans")]
     operands: [Span; 3],
+    #[serde(with = "crate::stored::StoredSpan")]
     result: Span,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Extent(BTreeMap<u64, Part>);
 
 impl Part {

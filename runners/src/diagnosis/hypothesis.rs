@@ -6,18 +6,20 @@ use allbits_float::{
     Exact, Family, Flags, Format, Job, Layout, Op, Profile, Round, Rules, Tininess, Value,
     decimal_text,
 };
+use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use crate::Probe;
+use crate::stored::{StoredFlags, optional_text, text};
 
 /// One way to depart from the right answers.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Fault {
-    Round(Round),
+    Round(#[serde(with = "text")] Round),
     /// Rounds positive values in one mode and negative ones in another.
-    RoundsBySign(Round, Round),
+    RoundsBySign(#[serde(with = "text")] Round, #[serde(with = "text")] Round),
     /// Rounds to this format in this mode first.
-    Through(Format, Round),
+    Through(#[serde(with = "text")] Format, #[serde(with = "text")] Round),
     /// Truncates first. If it does so `silently`, the lost bits raise no flag either.
     Truncates {
         cut: Cut,
@@ -25,7 +27,7 @@ pub(super) enum Fault {
     },
     Unfused,
     /// Flushes what is tiny by this rule, or nothing.
-    Flush(Option<Tininess>),
+    Flush(#[serde(with = "optional_text")] Option<Tininess>),
     /// Flushes what has been rounded to a subnormal.
     FlushRounded,
     Daz(bool),
@@ -37,7 +39,7 @@ pub(super) enum Fault {
     OverflowsFrom(u64),
     /// Gives this pattern for NaN, with the first operand's sign or not.
     NanBecomes(u64, bool),
-    NanBits(Profile),
+    NanBits(#[serde(with = "text")] Profile),
     /// Gives +0 for exact zeros, for inexact ones, or for both.
     PositiveZero {
         exact: bool,
@@ -45,14 +47,14 @@ pub(super) enum Fault {
     },
     /// Gives the other zero for `x - x`.
     CancelsWrongly,
-    Tininess(Tininess),
-    NeverRaises(Flags),
+    Tininess(#[serde(with = "text")] Tininess),
+    NeverRaises(#[serde(with = "StoredFlags")] Flags),
     /// Raises underflow for an exact subnormal result.
     UnderflowsExactly,
 }
 
 /// How many bits a truncation keeps.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Cut {
     Significant(u32),
     /// Below the result's last place.
@@ -130,7 +132,7 @@ const BY_SIGN: [((Round, Round), &str); 3] = [
 const STOPS: [Format; 5] = [Format::FP32, Format::FP64, Format::FP16, Format::BF16, Format::TF32];
 
 /// A fault, with its kind and its place in the table.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Hypothesis {
     pub kind: Cause,
     pub fault: Fault,

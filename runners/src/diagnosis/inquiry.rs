@@ -13,24 +13,49 @@ use crate::{Host, Probe};
 const MOST_PASSES: (usize, usize) = (3, 8);
 const LARGE: u64 = 1 << 26;
 
+/// A model, and what holding it against every case showed.
+pub(crate) type Counted = (Model, Survey);
+
 /// The search for the causes of one probe's mismatches.
 pub(crate) struct Inquiry<'p> {
     pub(super) probe: &'p Probe,
     cases: u64,
     pub(super) sources: Sources,
     /// The empty model comes first.
-    pub(super) counted: Vec<(Model, Survey)>,
+    pub counted: Vec<Counted>,
+    /// Models that need no pass, should they come up.
+    known: Vec<Counted>,
     /// What is being counted.
     model: Option<Model>,
 }
 
 impl<'p> Inquiry<'p> {
     /// Starts from the survey of a first pass over so many cases.
-    pub fn new(probe: &'p Probe, cases: u64, first: Survey, host: &dyn Host) -> Self {
+    pub fn new(
+        probe: &'p Probe,
+        cases: u64,
+        first: Survey,
+        known: Vec<Counted>,
+        host: &dyn Host,
+    ) -> Self {
         let (sources, counted) = (Sources::new(probe.job, host), vec![(Model::default(), first)]);
-        let mut inquiry = Self { probe, cases, sources, counted, model: None };
-        inquiry.model = inquiry.next_model();
+        let mut inquiry = Self { probe, cases, sources, counted, known, model: None };
+        inquiry.move_on();
         inquiry
+    }
+
+    fn move_on(&mut self) {
+        self.model = self.next_model();
+        let is_wanted = |(model, _): &Counted| Some(model) == self.model.as_ref();
+        if let Some(position) = self.known.iter().position(is_wanted) {
+            let (_, survey) = self.known.swap_remove(position);
+            self.learn(survey);
+        }
+    }
+
+    /// The model that the next pass would count.
+    pub fn into_model(self) -> Option<Model> {
+        self.model
     }
 
     /// A thread's part in the next pass, if another is needed.
@@ -47,7 +72,7 @@ impl<'p> Inquiry<'p> {
         }
         self.counted.push((model, survey));
         if self.counted.len() <= if self.cases > LARGE { MOST_PASSES.0 } else { MOST_PASSES.1 } {
-            self.model = self.next_model();
+            self.move_on();
         }
     }
 

@@ -12,6 +12,7 @@ mod hypothesis;
 mod inquiry;
 mod model;
 mod patch;
+mod pilot;
 mod predict;
 mod recount;
 mod sample;
@@ -25,7 +26,10 @@ use rayon::prelude::*;
 
 pub use cause::{Cause, CauseCount, InputRange};
 pub(crate) use conclusion::approximation_steps;
-pub(crate) use inquiry::Inquiry;
+pub(crate) use inquiry::{Counted, Inquiry};
+pub(crate) use model::Model;
+pub(crate) use pilot::{Omen, Pilot};
+pub(crate) use predict::Sources;
 pub(crate) use recount::Recount;
 pub(crate) use simplest::complexity;
 pub use simplest::{Neighbour, Simplest};
@@ -36,31 +40,23 @@ use crate::{Cases, Check, Error, Host, Probe, Tally, Verdict};
 /// Makes a thread's tallies, one for each probe.
 pub(crate) type Start<'a, 't> = &'a (dyn Fn() -> Vec<Tally<'t>> + Sync);
 
-/// The checks of some probes' first pass, with the causes of those that fail.
+/// The checks of some probes' first pass, with the causes of those that fail, and the inquiry into
+/// each that had one.
 ///
 /// `again` goes over the same cases with other tallies, and returns their surveys.
-pub(crate) fn diagnosed(
-    tallies: Vec<Tally>,
-    finish: impl Fn(Tally) -> Check,
-    host: &dyn Host,
-    again: impl FnMut(Start) -> Result<Vec<Survey>, Error>,
-) -> Result<Vec<Check>, Error> {
-    Ok(inquired(tallies, finish, host, again)?.0)
-}
-
-/// [`diagnosed`], with the inquiry into each check that had one.
 pub(crate) fn inquired<'p>(
     tallies: Vec<Tally<'p>>,
-    finish: impl Fn(Tally) -> Check,
+    finish: impl FnMut(Tally) -> Check,
     host: &dyn Host,
     mut again: impl FnMut(Start) -> Result<Vec<Survey>, Error>,
 ) -> Result<(Vec<Check>, Vec<Option<Inquiry<'p>>>), Error> {
     let probes: Vec<_> = tallies.iter().map(Tally::probe).collect();
-    let (surveys, mut checks): (Vec<_>, Vec<_>) =
-        tallies.into_iter().map(|tally| (tally.survey.clone(), finish(tally))).unzip();
-    let open = |((survey, check), probe): ((Survey, &Check), _)| {
+    let first = |tally: &Tally| (tally.counts.survey.clone(), tally.counts.counted.clone());
+    let surveys: Vec<_> = tallies.iter().map(first).collect();
+    let mut checks: Vec<_> = tallies.into_iter().map(finish).collect();
+    let open = |(((survey, known), check), probe): ((_, &Check), _)| {
         (check.verdict == Verdict::Fail && check.mismatches > 0)
-            .then(|| Inquiry::new(probe, check.cases, survey, host))
+            .then(|| Inquiry::new(probe, check.cases, survey, known, host))
     };
     let mut inquiries: Vec<_> =
         surveys.into_par_iter().zip(&checks).zip(probes.clone()).map(open).collect();
@@ -115,15 +111,15 @@ pub fn diagnose(
     };
     let mut first = Tally::new(probe);
     pass(&mut first);
-    let checks = diagnosed(
+    let checks = inquired(
         vec![first],
         |tally| tally.finish_listed(operands.len() as u64, of_operands(0, operands)),
         host,
         |start| {
             let mut tally = start().remove(0);
             pass(&mut tally);
-            Ok(vec![tally.survey])
+            Ok(vec![tally.counts.survey])
         },
     );
-    Ok(checks?.remove(0))
+    Ok(checks?.0.remove(0))
 }

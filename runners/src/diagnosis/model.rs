@@ -1,19 +1,20 @@
 //! A set of hypotheses that together claim to be the target.
 
 use allbits_float::{Answers, Batch, Format, Job, Patterns, Rules, Value, decimal_text};
+use serde::{Deserialize, Serialize};
 
 use super::hypothesis::{Fault, Hypothesis};
 
 /// The right answers with some faults in them. The empty model is the right answers.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Model {
-    pub steps: Vec<Hypothesis>,
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Model {
+    pub(super) steps: Vec<Hypothesis>,
     /// Where the last step holds, if not everywhere.
-    pub zone: Option<Zone>,
+    pub(super) zone: Option<Zone>,
 }
 
 /// What inputs are ordered by.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Axis {
     /// The magnitude of the first operand.
     Size,
@@ -24,7 +25,7 @@ pub(super) enum Axis {
 }
 
 /// A range of inputs, ends included.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Zone {
     pub axis: Axis,
     pub low: u64,
@@ -38,7 +39,7 @@ pub(super) fn size_mask(format: Format) -> u64 {
 
 impl Model {
     /// The model with one more step, unless it has one that excludes it.
-    pub fn with(&self, step: Hypothesis) -> Option<Self> {
+    pub(super) fn with(&self, step: Hypothesis) -> Option<Self> {
         let is_whole_way = |step: &Hypothesis| {
             step.kind.is_a_path() || matches!(step.fault, Fault::RoundsBySign(..))
         };

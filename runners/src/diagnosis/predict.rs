@@ -17,7 +17,7 @@ use crate::tally::Bits;
 use crate::{Cases, Host};
 
 /// The values of the steps that a job might be done in.
-pub(super) struct Sources(BTreeMap<Job, Box<dyn Source>>);
+pub(crate) struct Sources(BTreeMap<Job, Box<dyn Source>>);
 
 impl Sources {
     /// Those that the host has. A model that needs another predicts no fault.

@@ -2,12 +2,14 @@
 
 use std::hint::select_unpredictable as pick;
 
+use allbits_float::Answers;
+
 use super::model::Model;
 use super::predict::{Predictor, Sources};
 use super::survey::FALSE_ALARM;
 use super::{Cause, Seen, Survey};
-use crate::Probe;
 use crate::tally::{RIGHT, count, symptoms};
+use crate::{Cases, Probe};
 
 /// One thread's part in a pass.
 pub(crate) struct Recount<'s> {
@@ -24,20 +26,33 @@ pub(super) fn explains(look: u8, beside_model: u8) -> bool {
 }
 
 impl<'s> Recount<'s> {
-    pub(super) fn new(model: &'s Model, sources: &'s Sources) -> Self {
+    pub fn new(model: &'s Model, sources: &'s Sources) -> Self {
         Self { model, predictor: Predictor::new(sources) }
     }
 
-    /// Counts a batch, whose cases have these `looks` beside the right answers.
-    pub fn record(&mut self, probe: &Probe, seen: &Seen, looks: &[u8], survey: &mut Survey) {
+    /// The model's answers for a new batch.
+    pub fn predict(&mut self, probe: &Probe, cases: &Cases) -> Answers {
         self.predictor.forget();
+        self.predictor.predict(cases, probe.rules, self.model)
+    }
+
+    /// Counts a batch, whose cases have these `looks` beside the right answers. Returns the model's
+    /// answers, and whether the target's match them all.
+    pub fn record(
+        &mut self,
+        probe: &Probe,
+        seen: &Seen,
+        looks: &[u8],
+        survey: &mut Survey,
+    ) -> (Answers, bool) {
+        let predicted = self.predict(probe, seen.cases);
+        let beside = symptoms(probe, &Seen { want: &predicted, ..*seen });
         let steps = self.model.steps.len();
         survey.explained.resize(steps, 0);
         let mut beside_first = |steps| {
             let want = self.predictor.predict(seen.cases, probe.rules, &self.model.first(steps));
             symptoms(probe, &Seen { want: &want, ..*seen })
         };
-        let beside = beside_first(steps);
         let pairs = || looks.iter().copied().zip(beside.iter().copied());
         let mut unassigned: Vec<u8> =
             pairs().map(|(look, own)| explains(look, own).into()).collect();
@@ -55,13 +70,14 @@ impl<'s> Recount<'s> {
         }
         survey.explained[steps - 1] += remaining;
         if count(&beside, RIGHT) == beside.len() as u64 {
-            return;
+            return (predicted, true);
         }
         survey.misses_flags |= beside.contains(&(Cause::Flags as u8));
         let left = pairs().map(|(look, own)| {
             let is_false = (look == RIGHT) & (own != RIGHT);
             pick(is_false, FALSE_ALARM, pick(explains(look, own), RIGHT, look))
         });
-        survey.record(seen, &left.collect::<Vec<_>>(), true, |_| {});
+        survey.record((probe, seen), &left.collect::<Vec<_>>(), true, |_| {});
+        (predicted, false)
     }
 }

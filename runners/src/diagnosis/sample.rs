@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use allbits_float::digest::hash;
 use allbits_float::{Batch, Format, Job, Patterns};
+use serde::{Deserialize, Serialize};
 
 use super::Seen;
+use crate::Probe;
+use crate::tally::Matcher;
 
 /// Cases kept of each sort.
 pub(super) const OF_EACH: usize = 20;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Case {
     /// The lowest lots are kept, so the sample does not depend on the order of offers.
     lot: u64,
@@ -20,7 +23,7 @@ struct Case {
     flags: u8,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Sample(BTreeMap<u32, Vec<Case>>);
 
 /// Sampled cases in columns.
@@ -32,9 +35,10 @@ pub(super) struct Listed {
 
 impl Sample {
     /// Offers a case of a batch. Cases with different `look`s are of different sorts.
-    pub fn offer(&mut self, seen: &Seen, batch: &Batch, index: usize, look: u8) {
+    pub fn offer(&mut self, (probe, seen): (&Probe, &Seen), batch: &Batch, index: usize, look: u8) {
         let (job, lot) = (batch.job(), hash(seen.cases.first() + index as u64, 0));
-        let (got, want) = (seen.results.get(index), seen.want.results.get(index));
+        let got = Matcher::new(probe).plain(seen.results.get(index));
+        let want = seen.want.results.get(index);
         let operands = batch.columns().iter().map(|column| class(job.format(), column.get(index)));
         let sort = [
             look,

@@ -3,12 +3,12 @@
 use allbits_float::{
     Answers, Batch, Coding, Enclosure, Format, Round, Rounder, Rules, Value, Values, decimal_text,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Cases, Example};
 
 /// A failing case, with what is needed to see that it fails.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Simplest {
     /// Its patterns.
     #[serde(flatten)]
@@ -24,7 +24,7 @@ pub struct Simplest {
 }
 
 /// A value of the result's format.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Neighbour {
     /// Its pattern.
     pub bits: String,

@@ -2,12 +2,13 @@
 
 use allbits_float::digest::hash;
 use allbits_float::{Answers, Patterns};
+use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use super::extent::Extent;
 use super::sample::Sample;
-use crate::Cases;
 use crate::tally::{RIGHT, count};
+use crate::{Cases, Probe};
 
 /// What one look at a mismatch can show, without a model.
 pub(super) const SYMPTOMS: [Cause; 5] =
@@ -25,7 +26,7 @@ pub(crate) struct Seen<'a> {
     pub flags: Option<&'a [u8]>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Survey {
     /// The mismatches that the model does not explain, by symptom.
     pub(super) left: [(u64, Extent); SYMPTOMS.len()],
@@ -42,7 +43,7 @@ impl Survey {
     /// Only a batch that `matters` is sampled, and `picked` is told of each mismatch that is tried.
     pub fn record(
         &mut self,
-        seen: &Seen,
+        (probe, seen): (&Probe, &Seen),
         looks: &[u8],
         matters: bool,
         mut picked: impl FnMut(usize),
@@ -62,7 +63,7 @@ impl Survey {
         }
         for look in SYMPTOMS.map(|symptom| symptom as u8).into_iter().chain([FALSE_ALARM, RIGHT]) {
             for_some(seen.cases.first(), looks, look, |index| {
-                self.sample.offer(seen, &batch, index, look);
+                self.sample.offer((probe, seen), &batch, index, look);
                 if look < FALSE_ALARM {
                     picked(index);
                 }

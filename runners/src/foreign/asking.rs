@@ -1,20 +1,25 @@
 //! Puts a set of inputs to an implementation, and holds it to the form of its answers.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use allbits_float::{Batch, Format, Inputs, Patterns, group_digits};
 
 use super::trial::{Feed, Piece, Sink};
 use super::{Failure, FloatMode, Implementation, Outcomes, Session, Setup, Threads};
 use crate::Error;
+use crate::shard::Deal;
 
 const MOST_OPERANDS: usize = 3 << 20;
+/// So that a slow target's small set is split too, and evenly.
+const PIECES_FOR_A_SHARD: u64 = 8;
 
+#[derive(Clone, Copy)]
 pub(super) struct Asking<'a> {
     pub implementation: &'a dyn Implementation,
     pub setup: Setup,
     pub inputs: &'a Inputs,
+    /// How many shards share them.
+    pub shards: u64,
 }
 
 impl Feed for Asking<'_> {
@@ -29,16 +34,24 @@ impl Feed for Asking<'_> {
     fn piece_cases(&self) -> u64 {
         // A `dot` has dozens of operands.
         let most = MOST_OPERANDS / self.setup.job.arity();
-        self.implementation.batch_cases().clamp(1, most) as u64
+        let liked = self.implementation.batch_cases().clamp(1, most) as u64;
+        let fair = match self.shards {
+            1 => liked,
+            shards => self.inputs.count() / (PIECES_FOR_A_SHARD * shards),
+        };
+        // Pieces of whole batches leave the batches the same, however many shards there are.
+        let batch = liked.min(Batch::LIMIT as u64);
+        (fair.min(liked) / batch).max(1) * batch
     }
 
-    fn play(&self, next: &AtomicU64, sink: Sink) -> Result<(), Error> {
+    fn on<'s>(&'s self, inputs: &'s Inputs) -> Option<Box<dyn Feed + 's>> {
+        Some(Box::new(Asking { inputs, shards: 1, ..*self }))
+    }
+
+    fn play(&self, deal: &Deal, sink: Sink) -> Result<(), Error> {
         let (mut piece, mut asker) = (Piece::new(self.setup.job), None);
-        loop {
-            piece.first = next.fetch_add(self.piece_cases(), Ordering::Relaxed);
-            if piece.first >= self.inputs.count() {
-                return Ok(());
-            }
+        while let Some(number) = deal.next() {
+            piece.first = number * self.piece_cases();
             let asker = match &mut asker {
                 Some(asker) => asker,
                 None => asker.insert(Asker::start(self.implementation, self.setup)?),
@@ -47,6 +60,7 @@ impl Feed for Asking<'_> {
             asker.ask(self.inputs, piece.first..end, &mut piece.outcomes)?;
             sink(&mut piece)?;
         }
+        Ok(())
     }
 }
 

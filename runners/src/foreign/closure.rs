@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{Batch, Flags, Format, Patterns, with_patterns};
@@ -156,6 +157,10 @@ impl<F: Function<Shape>, Shape> Implementation for Closure<F, Shape> {
 
     fn invocation(&self) -> String {
         "again with the options".to_owned()
+    }
+
+    fn files(&self) -> Option<Vec<PathBuf>> {
+        std::env::current_exe().ok().map(|program| vec![program])
     }
 
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {

@@ -1,6 +1,7 @@
 //! What every way in has in common.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use allbits_float::{Batch, Format, Job, Patterns, Rules};
 use allbits_vectors::export::Container;
@@ -30,6 +31,12 @@ pub trait Implementation: Sync {
     /// Where its sessions may run.
     fn threads(&self) -> Threads {
         Threads::UpTo(usize::MAX)
+    }
+
+    /// The files that its results come from, if it can tell. A change in one makes it another
+    /// target, whose shards are not merged and whose checkpoint is not resumed.
+    fn files(&self) -> Option<Vec<PathBuf>> {
+        None
     }
 
     /// Gets ready to answer on this thread.

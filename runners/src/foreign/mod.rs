@@ -9,6 +9,7 @@ mod file;
 mod float_mode;
 mod implementation;
 mod library;
+mod named_files;
 mod options;
 mod program;
 mod side_by_side;
@@ -24,10 +25,10 @@ pub use implementation::{Failure, Implementation, Outcomes, Session, Setup, Thre
 pub use library::{Library, Signature, WORKER_ARGUMENT, serve};
 pub use options::{Invocation, Options};
 pub use program::Program;
+pub(crate) use side_by_side::{Compared, Contender, Fetch, Lineup, paired, summary};
 pub use side_by_side::{Comparison, Disagreement, Subject, side_by_side};
-pub(crate) use side_by_side::{Contender, Fetch, Lineup, summary};
 pub use text::{TextError, WholeLines};
-pub use trial::Trial;
+use trial::Trial;
 pub(crate) use trial::{joined, uneven_flags};
 pub use words::Spacing;
 
@@ -56,17 +57,19 @@ pub fn checks(
     FloatMode::plain(|| {
         let mut checks = Vec::new();
         let Plan { tasks, skipped } = plan(&implementation.target(), request)?;
+        let shards = request.ledger.shards();
         for task in tasks {
             for (probe, ()) in &task.probes {
                 let container = implementation.container(request.container);
                 let setup = Setup { container, ..Setup::of(probe, request) };
-                let asking = Asking { implementation, setup, inputs: &task.inputs };
+                let asking = Asking { implementation, setup, inputs: &task.inputs, shards };
                 let trial = Trial::new(probe, &asking, task.file.as_ref(), host)?;
-                if task.inputs.count() > EXHAUSTIVE_UP_TO {
-                    trial.sample();
+                if task.own_cases() > EXHAUSTIVE_UP_TO {
+                    trial.sample(shards);
                 }
                 let invocation = Invocation { command: implementation.invocation(), narrows: true };
-                checks.push(Check { invocation: Some(invocation), ..trial.check()? });
+                checks
+                    .push(Check { invocation: Some(invocation), ..trial.check(&request.ledger)? });
             }
         }
         checks.extend(skipped);

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::Signature;
 use crate::report::quoted;
 
@@ -62,7 +64,7 @@ impl Default for Options {
 }
 
 /// How a check of anyone's implementation is run again.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invocation {
     /// What comes before the job and the rules.
     pub command: String,

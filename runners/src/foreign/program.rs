@@ -3,6 +3,7 @@
 //! It runs once for each batch and then finds its input closed, so it may buffer as it likes.
 
 use std::io::{self, ErrorKind, Read, Write};
+use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Stdio};
 use std::time::{Duration, Instant};
 
@@ -50,6 +51,10 @@ impl Implementation for Program {
     /// It may stand for a single board.
     fn threads(&self) -> Threads {
         self.options.processes.map_or(Threads::Caller, Threads::UpTo)
+    }
+
+    fn files(&self) -> Option<Vec<PathBuf>> {
+        Some(super::named_files::of_command(&self.command))
     }
 
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {

@@ -1,20 +1,18 @@
 //! Goes over a target's results beside the right answers, on every thread and as often as needed.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 
-use allbits_float::digest::of_operands;
 use allbits_float::{Batch, Inputs, Job, Patterns, Reference, Source, Values, with_patterns};
 use allbits_vectors::VectorFile;
 
 use super::{Outcomes, Threads};
-use crate::diagnosis::{Start, Survey, diagnosed};
+use crate::course::{self, Course};
+use crate::diagnosis::Start;
+use crate::shard::{Deal, Pieces, Share};
 use crate::sweep::most_workers;
-use crate::{Cases, Check, Error, Host, Probe, Tally};
-
-/// Far past the end of any set, and far from wrapping.
-const STOP: u64 = 1 << 62;
+use crate::tally::{Counts, Scope};
+use crate::{Cases, Check, Error, Host, Keep, Ledger, Probe, Tally};
 
 /// Consecutive cases and what the target gave for them.
 #[derive(Clone)]
@@ -47,8 +45,9 @@ pub(super) trait Feed: Sync {
     /// The cases, unless the feed lists its own.
     fn inputs(&self) -> &Inputs;
 
-    /// How many cases it has listed, if it has been played and they are not those of its inputs.
-    fn listed(&self) -> Option<u64> {
+    /// How many cases it has listed and their digest, if it has been played and they are not those
+    /// of its inputs.
+    fn listed(&self) -> Option<(u64, u64)> {
         None
     }
 
@@ -62,17 +61,20 @@ pub(super) trait Feed: Sync {
     /// The most cases in a piece.
     fn piece_cases(&self) -> u64;
 
-    /// Hands over pieces in rising order. Threads share out the cases by advancing `next`.
-    fn play(&self, next: &AtomicU64, sink: Sink) -> Result<(), Error>;
+    /// The same target on other cases, unless it is a recording, which is played whole or not at all.
+    fn on<'s>(&'s self, _inputs: &'s Inputs) -> Option<Box<dyn Feed + 's>> {
+        None
+    }
+
+    /// Hands over pieces in rising order. Threads share them out through `deal`.
+    fn play(&self, deal: &Deal, sink: Sink) -> Result<(), Error>;
 }
 
 /// One job of one target under one set of rules.
-pub struct Trial<'a> {
+pub(super) struct Trial<'a> {
     /// Without flags and with them. The first results show which it is.
     probes: [Probe; 2],
     has_flags: OnceLock<bool>,
-    /// Of the operands that the feed has listed.
-    listed_digest: AtomicU64,
     feed: &'a dyn Feed,
     file: Option<&'a VectorFile>,
     source: Box<dyn Source>,
@@ -88,7 +90,7 @@ struct Walker<'t> {
 }
 
 impl<'a> Trial<'a> {
-    pub(super) fn new(
+    pub fn new(
         probe: &Probe,
         feed: &'a dyn Feed,
         file: Option<&'a VectorFile>,
@@ -97,7 +99,6 @@ impl<'a> Trial<'a> {
         Ok(Self {
             probes: [false, true].map(|flags| Probe { flags, ..probe.clone() }),
             has_flags: OnceLock::new(),
-            listed_digest: AtomicU64::new(0),
             feed,
             file,
             source: host.source(probe.job)?,
@@ -107,17 +108,16 @@ impl<'a> Trial<'a> {
     }
 
     /// What the target is held to. Whether it has flags is known from its first results on.
-    pub fn probe(&self) -> &Probe {
+    fn probe(&self) -> &Probe {
         &self.probes[usize::from(self.has_flags.get() == Some(&true))]
     }
 
     /// Lets the host time a few pieces, to say what a long run will cost.
-    pub(super) fn sample(&self) {
-        let mut walker = self.walker();
-        self.host.sample(self.feed.inputs().count(), self.feed.piece_cases(), &mut |cases| {
-            let next = AtomicU64::new(cases.start);
-            self.feed.play(&next, &mut |piece| {
-                next.store(STOP, Ordering::Relaxed);
+    pub fn sample(&self, shards: u64) {
+        let (mut walker, piece_cases) = (self.walker(), self.feed.piece_cases());
+        self.host.sample(self.feed.inputs().count() / shards, piece_cases, &mut |cases| {
+            let piece = cases.start / piece_cases * shards;
+            self.feed.play(&Pieces::range(piece..piece + 1).deal(), &mut |piece| {
                 self.walk(piece, &mut walker, &mut |cases, _| {
                     drop(cases.answers(self.probe().rules))
                 })
@@ -126,58 +126,32 @@ impl<'a> Trial<'a> {
     }
 
     /// Compares every case, and diagnoses a failure.
-    pub(super) fn check(&self) -> Result<Check, Error> {
-        self.listed_digest.store(0, Ordering::Relaxed);
-        let first = self.tally(|| Tally::new(self.probe()))?;
-        let finish = |tally: Tally| match self.feed.listed() {
-            Some(count) => tally.finish_listed(count, self.listed_digest.load(Ordering::Relaxed)),
-            None => tally.finish(self.feed.inputs()),
-        };
-        // An empty survey ends the inquiry, with no model.
-        let again = |start: Start| match self.can_repeat() {
-            true => Ok(vec![self.tally(|| start().remove(0))?.survey]),
-            false => Ok(vec![Survey::default()]),
-        };
-        let vectors = self.file.map(|file| file.path().display().to_string());
-        Ok(Check { vectors, ..diagnosed(vec![first], finish, self.host, again)?.remove(0) })
-    }
-
-    /// One pass. A tally is started only when results show whether the probe has flags.
-    fn tally<'t>(&self, start: impl Fn() -> Tally<'t> + Sync) -> Result<Tally<'t>, Error> {
-        let compare = |tally: &mut Option<Tally<'t>>, cases: &Cases, got: &Outcomes| {
-            tally.get_or_insert_with(&start).compare(cases, &got.results, &got.flags);
-        };
-        let parts = self.pass(|| None, compare)?;
-        let mut tally = start();
-        parts.into_iter().flatten().for_each(|part| tally.merge(part));
-        Ok(tally)
-    }
-
-    /// Whether there can be another pass, which there cannot over a long pipe.
-    pub fn can_repeat(&self) -> bool {
-        self.feed.can_repeat()
+    pub fn check(&self, ledger: &Ledger) -> Result<Check, Error> {
+        self.host.begin(self.feed.inputs().count() / ledger.shards());
+        self.host.stage(&self.probe().job.to_string());
+        Ok(course::checks(self, ledger, self.host)?.remove(0))
     }
 
     /// Calls `visit` on each batch of cases with the target's outcomes, and returns the threads'
     /// states. Each state comes from `start`, and sees its batches in rising order.
-    pub fn pass<S: Send>(
+    fn visit<S: Send>(
         &self,
+        pieces: Pieces,
         start: impl Fn() -> S + Sync,
         visit: impl Fn(&mut S, &Cases, &Outcomes) + Sync,
     ) -> Result<Vec<S>, Error> {
-        let (job, next) = (self.probe().job, AtomicU64::new(0));
-        let count = self.feed.listed().unwrap_or(self.feed.inputs().count());
-        self.host.begin(count);
-        self.host.stage(&job.to_string());
+        let (job, count) =
+            (self.probe().job, self.feed.listed().map_or(self.inputs().count(), |it| it.0));
+        let dealt = count.min(pieces.len().saturating_mul(self.piece_cases()));
+        let (pieces, deal) = (dealt.div_ceil(self.feed.piece_cases()), pieces.deal());
         let work = |play: &dyn Fn(Sink) -> Result<(), Error>| {
             let (mut state, mut walker) = (start(), self.walker());
             let mut visit = |cases: &Cases, got: &Outcomes| visit(&mut state, cases, got);
             let played = play(&mut |piece| self.walk(piece, &mut walker, &mut visit));
-            played.inspect_err(|_| next.store(STOP, Ordering::Relaxed)).map(|()| state)
+            played.inspect_err(|_| deal.stop()).map(|()| state)
         };
         // A piece is held as operands, as results, and once more on its way.
         let memory = (1 << 20) + self.feed.piece_cases() * 12 * (job.arity() as u64 + 1);
-        let pieces = count.div_ceil(self.feed.piece_cases());
         let threads = (most_workers(self.file, memory) as u64).min(pieces) as usize;
         thread::scope(|scope| {
             let Threads::UpTo(most) = self.feed.threads() else {
@@ -199,7 +173,7 @@ impl<'a> Trial<'a> {
                 });
                 let comparers = comparers.collect();
                 drop(waiting);
-                let played = self.feed.play(&next, &mut |piece| {
+                let played = self.feed.play(&deal, &mut |piece| {
                     let buffer = spare.try_recv().unwrap_or_else(|_| Piece::new(job));
                     // This fails only after the comparers have, and their error is the one to tell.
                     let sent = full.send(std::mem::replace(piece, buffer));
@@ -209,8 +183,16 @@ impl<'a> Trial<'a> {
                 let states = joined(comparers)?;
                 return played.map(|()| states);
             };
-            let ask = || work(&|sink| self.feed.play(&next, sink));
+            let ask = || work(&|sink| self.feed.play(&deal, sink));
             joined((0..threads.min(most).max(1)).map(|_| scope.spawn(ask)).collect())
+        })
+    }
+
+    /// Reads a recording that is another shard's, only to learn what it is of.
+    pub fn skim(&self) -> Result<(), Error> {
+        self.feed.play(&Share::whole(1).all().deal(), &mut |piece| {
+            self.has_flags.get_or_init(|| !piece.outcomes.flags.is_empty());
+            Ok(())
         })
     }
 
@@ -233,24 +215,11 @@ impl<'a> Trial<'a> {
         if *self.has_flags.get_or_init(|| !flags.is_empty()) == flags.is_empty() {
             return Err(uneven_flags(self.probe()));
         }
-        self.listed_digest.fetch_add(of_operands(piece.first, &piece.operands), Ordering::Relaxed);
         let mut left = piece.first..piece.first + results.len() as u64;
         while !left.is_empty() {
-            let inputs = self.feed.inputs();
-            let taken = match self.file {
-                _ if !piece.operands.is_empty() => {
-                    cases.fill_listed((piece.first, &piece.operands), left.clone())
-                }
-                None => cases.fill(inputs, left.clone()),
-                Some(file) => {
-                    let number = left.start / file.block_cases(0).end;
-                    if block.0.replace(number) != Some(number) {
-                        file.read_block(number, &mut block.1)?;
-                    }
-                    let stored = file.block_cases(number);
-                    let wanted = left.start..left.end.min(stored.end);
-                    cases.fill_stored(inputs, wanted, (stored.start, &block.1))
-                }
+            let taken = match piece.operands.is_empty() {
+                true => cases.fill_from(self.inputs(), left.clone(), self.file, block)?,
+                false => cases.fill_listed((piece.first, &piece.operands), left.clone()),
             };
             let part = (taken.start - piece.first) as usize..(taken.end - piece.first) as usize;
             outcomes.clear();
@@ -260,6 +229,59 @@ impl<'a> Trial<'a> {
         }
         self.host.advance(results.len() as u64);
         Ok(())
+    }
+}
+
+impl Course for Trial<'_> {
+    fn inputs(&self) -> &Inputs {
+        self.feed.inputs()
+    }
+
+    fn file(&self) -> Option<&VectorFile> {
+        self.file
+    }
+
+    fn probes(&self) -> Vec<&Probe> {
+        vec![self.probe()]
+    }
+
+    fn piece_cases(&self) -> u64 {
+        if self.feed.on(self.inputs()).is_some() { self.feed.piece_cases() } else { u64::MAX }
+    }
+
+    fn steps(&self, cases: u64) -> u64 {
+        cases
+    }
+
+    /// A tally is started only when results show whether the probe has flags.
+    fn pass<'p>(&self, pieces: Pieces, start: Start<'_, 'p>) -> Result<Vec<Tally<'p>>, Error> {
+        // An empty survey ends an inquiry, with no model.
+        if !self.feed.can_repeat() {
+            return Ok(start());
+        }
+        let compare = |tally: &mut Option<Tally<'p>>, cases: &Cases, got: &Outcomes| {
+            tally.get_or_insert_with(|| start().remove(0)).compare(cases, &got.results, &got.flags);
+        };
+        let (parts, mut tallies) = (self.visit(pieces, || None, compare)?, start());
+        parts.into_iter().flatten().for_each(|part| tallies[0].merge(part));
+        Ok(tallies)
+    }
+
+    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error> {
+        let Some(feed) = self.feed.on(cases) else { return Ok(None) };
+        let bare = Probe { keep: Keep::default(), ..self.probe().clone() };
+        let trial = Trial::new(&bare, &*feed, None, self.host)?;
+        let pieces = Share::whole(cases.count().div_ceil(feed.piece_cases())).all();
+        let tally = trial.pass(pieces, &|| vec![Tally::new(trial.probe())])?.remove(0);
+        self.has_flags.get_or_init(|| trial.probe().flags);
+        Ok(Some(vec![tally.counts]))
+    }
+
+    fn scope(&self) -> Scope {
+        match self.feed.listed() {
+            Some((count, operands)) => Scope::listed(self.probe().job, count, operands),
+            None => Scope::of(self.inputs()),
+        }
     }
 }
 

@@ -77,7 +77,7 @@ impl<'a, 't> Hunt<'a, 't> {
             host,
             |start| {
                 let (haul, _) = hunt.pass(&mut hands, &sequence, 0..end, start, None)?;
-                Ok(haul.tallies.into_iter().map(|tally| tally.survey).collect())
+                Ok(haul.tallies.into_iter().map(|tally| tally.counts.survey).collect())
             },
         )?;
         let mut found = Found::default();

@@ -92,7 +92,7 @@ impl<'a> Sequence<'a> {
         let check = tally.finish_listed(self.start(pieces), 0);
         let input_set = format!("fuzz seed {} after {}", self.seed, self.given_cases());
         Check {
-            inputs: "fuzz",
+            inputs: "fuzz".to_owned(),
             input_set,
             coverage: check.coverage.replace("listed", "aimed"),
             ..check

@@ -36,6 +36,11 @@ impl Report {
         [lines([HEADER.split(',').map(str::to_owned).collect()])].into_iter().chain(rows)
     }
 
+    /// The limit on its rows that was asked for.
+    pub fn csv_limit(&self) -> usize {
+        self.csv_rows
+    }
+
     /// How many mismatches [`Report::csv`] has no row for.
     pub fn csv_left_out(&self) -> u64 {
         let left_out =

@@ -1,5 +1,6 @@
 //! What an audit found, as data. Serialised, it is the JSON that `docs/runner.md` describes.
 
+mod command;
 mod csv;
 mod explanation;
 mod findings;
@@ -7,6 +8,7 @@ mod html;
 mod junit;
 pub(crate) mod kept;
 mod table;
+mod whole;
 mod words;
 
 use std::collections::BTreeMap;
@@ -14,11 +16,16 @@ use std::fmt::{self, Display};
 
 use allbits_float::{Format, Op, Round};
 use allbits_vectors::export::Container;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::foreign::{Comparison, Invocation};
+use crate::foreign::Invocation;
 use crate::fuzz::Fuzzed;
-use crate::{Bound, CauseCount, Error, Kept, Probe, Promise, Request, Simplest};
+use crate::stored::text;
+use crate::{Bound, CauseCount, Kept, Origin, Probe, Promise, Simplest};
+pub use command::Wordings;
+pub(crate) use command::quoted;
+pub(crate) use whole::Ending;
+pub use whole::Report;
 
 pub(crate) const SCHEMA: u32 = 1;
 /// What two targets side by side are called.
@@ -55,7 +62,7 @@ impl Display for Verdict {
 }
 
 /// One case, in hexadecimal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "docs/runner.md describes each key")]
 pub struct Example {
     pub operands: Vec<String>,
@@ -73,13 +80,13 @@ pub struct Example {
 pub struct Check {
     pub name: String,
     pub group: String,
-    #[serde(serialize_with = "as_text")]
+    #[serde(with = "text")]
     pub format: Format,
-    #[serde(serialize_with = "as_text")]
+    #[serde(with = "text")]
     pub op: Op,
-    #[serde(serialize_with = "as_text")]
+    #[serde(with = "text")]
     pub to: Format,
-    #[serde(serialize_with = "as_text")]
+    #[serde(with = "text")]
     pub round: Round,
     pub configuration: String,
     pub daz: bool,
@@ -88,7 +95,7 @@ pub struct Check {
     pub flags_compared: bool,
     pub nan_bits_compared: bool,
     pub cases: u64,
-    pub inputs: &'static str,
+    pub inputs: String,
     pub input_set: String,
     pub coverage: String,
     pub exhaustive: bool,
@@ -98,7 +105,7 @@ pub struct Check {
     pub known_deviations: u64,
     pub max_ulp: f64,
     pub max_ulp_at_least: f64,
-    #[serde(serialize_with = "as_text")]
+    #[serde(with = "text")]
     pub verdict: Verdict,
     pub causes: Vec<CauseCount>,
     pub examples: Vec<Example>,
@@ -129,12 +136,16 @@ pub struct Check {
     /// Its cases are a range or a short list, on which unlike faults may look alike.
     #[serde(skip)]
     pub is_narrow: bool,
+    #[serde(skip)]
+    pub wordings: Option<Wordings>,
+    #[serde(skip)]
+    pub origin: Origin,
 }
 
 impl Check {
     /// A probe that did not run.
     pub fn skipped(probe: &Probe, reason: impl Into<String>) -> Self {
-        Self { reason: Some(reason.into()), ..Self::blank(probe) }
+        Self { reason: Some(reason.into()), origin: Origin::new(probe, None), ..Self::blank(probe) }
     }
 
     pub(crate) fn blank(probe: &Probe) -> Self {
@@ -160,7 +171,7 @@ impl Check {
             flags_compared: probe.flags,
             nan_bits_compared: probe.nan_bits,
             cases: 0,
-            inputs: "none",
+            inputs: "none".to_owned(),
             coverage: "none".to_owned(),
             exhaustive: false,
             input_set: String::new(),
@@ -186,6 +197,8 @@ impl Check {
             kept: Kept::default(),
             invocation: None,
             is_narrow: false,
+            wordings: None,
+            origin: Origin::default(),
         }
     }
 
@@ -224,49 +237,10 @@ impl Check {
     pub fn example(&self) -> Option<&Example> {
         self.simplest.as_ref().map(|simplest| &simplest.example).or(self.examples.first())
     }
-
-    /// The command that runs this check again: on its example, or else on its vector set.
-    fn command(&self, target: &str, request: &Request) -> String {
-        let Self { format, op, to, round, .. } = self;
-        let switch = |on, name| format!(" --{}{name}", if on { "" } else { "no-" });
-        let inputs = match (&self.vectors, self.example()) {
-            (Some(path), _) => format!(" --vectors {}", quoted(path)),
-            (None, Some(example)) if example.operands.len() <= 3 => {
-                let operands = ["a", "b", "c"].iter().zip(&example.operands);
-                operands.map(|(name, bits)| format!(" --{name} {bits}")).collect()
-            }
-            _ => request.inputs.map(|kind| format!(" {}", kind.options())).unwrap_or_default(),
-        };
-        if let Some(Invocation { command, narrows }) = &self.invocation {
-            let inputs = if *narrows || self.vectors.is_some() { &*inputs } else { "" };
-            let (rules, expected) = (&self.rules, request.expectations());
-            return format!(
-                "{command} --format {format} --op {op} --to {to} {rules}{expected}{inputs}"
-            );
-        }
-        format!(
-            "runner --target {} --probe {} --format {format} --op {op} --to {to} --round {round}{}{}{}{inputs}",
-            quoted(target),
-            quoted(&self.name),
-            switch(self.daz, "daz"),
-            switch(self.ftz, "ftz"),
-            request.expectations(),
-        )
-    }
-}
-
-/// One word of a shell command.
-pub(crate) fn quoted(text: &str) -> String {
-    let plain = |letter: char| letter.is_ascii_alphanumeric() || "_-./:".contains(letter);
-    if text.chars().all(plain) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }
 
 /// What was audited.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TargetInfo {
     /// As `--target` takes it.
     pub name: String,
@@ -275,97 +249,6 @@ pub struct TargetInfo {
     /// More keys for the JSON, such as a driver's version.
     #[serde(flatten)]
     pub details: BTreeMap<String, String>,
-}
-
-/// A whole audit.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Report {
-    schema: u32,
-    verdict: &'static str,
-    /// What was audited.
-    pub target: TargetInfo,
-    /// Lines for the summary, such as where the target's rules are not IEEE 754's.
-    pub notes: Vec<String>,
-    checks: Vec<Check>,
-    #[serde(skip)]
-    container: Container,
-    /// Where two targets disagree.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub comparisons: Vec<Comparison>,
-}
-
-impl Report {
-    /// Sums up some checks. It is an error if none of them ran.
-    pub fn new(
-        target: TargetInfo,
-        request: &Request,
-        mut checks: Vec<Check>,
-    ) -> Result<Self, Error> {
-        let first = checks.first().ok_or(Error::NoProbe)?;
-        if checks.iter().all(|check| check.cases == 0) {
-            let reason = first.reason.as_deref().unwrap_or("it has no cases");
-            return Err(Error::NothingChecked(format!("{} was skipped: {reason}", first.name)));
-        }
-        checks.iter_mut().for_each(|check| check.rewrite_examples(request.container));
-        let notes = match &request.baseline {
-            Some(baseline) => baseline.apply(&mut checks)?,
-            None => Vec::new(),
-        };
-        let mut verdict = if notes.is_empty() { "pass" } else { "fail" };
-        for check in checks.iter_mut().filter(|check| check.verdict == Verdict::Fail) {
-            check.reproduce = Some(check.command(&target.name, request));
-            verdict = "fail";
-        }
-        Ok(Self {
-            schema: SCHEMA,
-            verdict,
-            target,
-            notes,
-            checks,
-            container: request.container,
-            comparisons: Vec::new(),
-        })
-    }
-
-    /// One report with the checks of two, each marked with its side's letter.
-    pub(crate) fn beside(mut self, mut other: Self) -> Self {
-        for (letter, side) in SIDES.into_iter().zip([&mut self, &mut other]) {
-            for check in &mut side.checks {
-                check.group = format!("{letter}: {}", check.group);
-                check.name = format!("{letter}: {}", check.name);
-            }
-            side.notes.iter_mut().for_each(|note| *note = format!("{letter}: {note}"));
-        }
-        let (a, b) = (&self.target, &other.target);
-        self.target = TargetInfo {
-            name: format!("{} and {}", a.name, b.name),
-            description: format!("A is {}; B is {}", a.description, b.description),
-            details: [("a", a), ("b", b)].map(|(key, side)| (key.into(), side.name.clone())).into(),
-        };
-        self.verdict = if self.passed() { other.verdict } else { self.verdict };
-        self.notes.append(&mut other.notes);
-        self.checks.append(&mut other.checks);
-        self
-    }
-
-    /// Whether no check failed.
-    pub fn passed(&self) -> bool {
-        self.verdict == "pass"
-    }
-
-    /// The commands that reproduce its failures, for a caller whose users write them otherwise.
-    pub fn commands_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.checks.iter_mut().filter_map(|check| check.reproduce.as_mut())
-    }
-
-    /// Every check, the skipped ones too.
-    pub fn checks(&self) -> &[Check] {
-        &self.checks
-    }
-}
-
-fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(value)
 }
 
 /// Items gathered by key, in the order in which the keys first come.

@@ -42,10 +42,14 @@ impl Report {
             0 => String::new(),
             skipped => format!("; {} skipped", group_digits(skipped as u64)),
         };
-        match count(Verdict::Fail) {
-            0 if self.passed() => format!("PASS: {ran} checks, {cases} results{skipped}"),
-            failed => format!("FAIL: {failed} of {ran} checks, {cases} results{skipped}"),
-        }
+        let failed = match (self.passed(), self.shard()) {
+            (false, _) => format!("{} of ", count(Verdict::Fail)),
+            (true, Some(_)) => "no failure in ".to_owned(),
+            (true, None) => String::new(),
+        };
+        let part =
+            self.shard().map_or_else(String::new, |shard| format!(", in shard {shard} only"));
+        format!("{}: {failed}{ran} checks, {cases} results{part}{skipped}", self.outcome())
     }
 }
 
@@ -56,9 +60,10 @@ fn skipped_for(check: &Check) -> Option<&str> {
 /// Checks of one verdict.
 fn row(label: String, checks: &[&Check]) -> [String; 7] {
     let total = |count: fn(&Check) -> u64| group_digits(checks.iter().copied().map(count).sum());
-    let kind = |check: &&Check| match check.inputs {
-        "all" if !check.exhaustive => "ranges",
-        kind => kind,
+    let kind = |check: &&Check| match &*check.inputs {
+        _ if check.origin.run().is_some() => "a shard's".to_owned(),
+        "all" if !check.exhaustive => "ranges".to_owned(),
+        kind => kind.to_owned(),
     };
     let inputs = match grouped(checks, |check| &check.coverage).len() {
         _ if checks[0].verdict == Verdict::Skipped => "-".to_owned(),

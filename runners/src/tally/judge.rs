@@ -5,16 +5,17 @@ mod keep;
 use std::cell::Ref;
 
 use allbits_float::{Answers, Enclosure, Flags, Format, Op, Patterns, with_codes};
+use serde::{Deserialize, Serialize};
 
-use super::Tally;
+use super::Counts;
 use super::sieve::{Matcher, RIGHT, count, mark_large_errors, symptoms};
 use crate::accuracy::{Place, Ruler, next_distinct, number};
 use crate::cases::Valued;
-use crate::diagnosis::{Seen, complexity};
+use crate::diagnosis::{Recount, Seen, Survey, complexity};
 use crate::{Cases, Cause, Example, Probe, Promise, Simplest};
 
 /// What a case means for the verdict, the gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Standing {
     Failed,
     /// A known deviation gave another result than it used to.
@@ -55,34 +56,35 @@ impl<'a> Judge<'a> {
         Self { probe, to, matcher: Matcher::new(probe), ruler, cases, valued, want, results, flags }
     }
 
-    pub fn record(&self, tally: &mut Tally) {
+    /// Returns whether there is no mismatch.
+    pub fn record(&self, counts: &mut Counts) -> bool {
         let mut causes = symptoms(self.probe, &self.seen());
         let (mismatches, is_plain) =
             (causes.len() as u64 - count(&causes, RIGHT), self.probe.deviation.is_none());
         if mismatches == 0 && is_plain {
-            return;
+            return true;
         }
-        self.keep(&causes, &mut tally.bins);
-        self.measure_all(&causes, tally);
+        self.keep(&causes, &mut counts.bins);
+        self.measure_all(&causes, counts);
         let all_fail = is_plain && matches!(self.probe.promise, Promise::Exact);
-        let matters = if all_fail && !tally.wants_example((Standing::Failed, self.number(0))) {
-            tally.standings[Standing::Failed as usize] += mismatches;
+        let matters = if all_fail && !counts.wants_example((Standing::Failed, self.number(0))) {
+            counts.standings[Standing::Failed as usize] += mismatches;
             true
         } else {
-            self.judge_each(&mut causes, all_fail, tally)
+            self.judge_each(&mut causes, all_fail, counts)
         };
-        tally.digest = tally.digest.wrapping_add(self.matcher.digest(&self.seen(), &causes));
-        let Tally { survey, simplest, .. } = tally;
-        survey.record(&self.seen(), &causes, matters, |index| {
+        counts.digest = counts.digest.wrapping_add(self.matcher.digest(&self.seen(), &causes));
+        let Counts { survey, simplest, .. } = counts;
+        survey.record((self.probe, &self.seen()), &causes, matters, |index| {
             if all_fail {
                 self.offer_simplest(index, simplest);
             }
         });
+        mismatches == 0
     }
 
-    /// A later pass, which only holds a model against the batch.
-    pub fn recount(&self, tally: &mut Tally) {
-        let Some(recount) = &mut tally.recount else { return };
+    /// Holds a model against the batch, and returns what [`Recount::record`] does.
+    pub fn recount(&self, recount: &mut Recount, survey: &mut Survey) -> (Answers, bool) {
         let (mut causes, mut numbers) = (symptoms(self.probe, &self.seen()), Vec::new());
         if !matches!(self.probe.promise, Promise::Exact) {
             let obscure = causes
@@ -94,7 +96,7 @@ impl<'a> Judge<'a> {
                     self.unless_approximation(index, self.standing(index, &mut numbers), *cause);
             }
         }
-        recount.record(self.probe, &self.seen(), &causes, &mut tally.survey);
+        recount.record(self.probe, &self.seen(), &causes, survey)
     }
 
     /// The symptom of each case that fails the check, and [`RIGHT`] for the others.
@@ -140,16 +142,16 @@ impl<'a> Judge<'a> {
     }
 
     /// Returns whether any case fails.
-    fn judge_each(&self, causes: &mut [u8], all_fail: bool, tally: &mut Tally) -> bool {
+    fn judge_each(&self, causes: &mut [u8], all_fail: bool, counts: &mut Counts) -> bool {
         let (mut buffers, mut gravest) = (Default::default(), Standing::Allowed);
         for (index, cause) in causes.iter_mut().enumerate() {
             let Some(standing) = self.unless_right(index, *cause, &mut buffers) else { continue };
             gravest = gravest.min(standing);
-            tally.standings[standing as usize] += 1;
+            counts.standings[standing as usize] += 1;
             *cause = self.unless_approximation(index, standing, *cause);
-            tally.offer_example((standing, self.number(index)), || self.example(index));
+            counts.offer_example((standing, self.number(index)), || self.example(index));
             if standing == Standing::Failed && !all_fail {
-                self.offer_simplest(index, &mut tally.simplest);
+                self.offer_simplest(index, &mut counts.simplest);
             }
         }
         gravest < Standing::Pinned
@@ -163,7 +165,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn seen(&self) -> Seen<'a> {
+    pub fn seen(&self) -> Seen<'a> {
         Seen { cases: self.cases, want: self.want, results: self.results, flags: self.flags }
     }
 
@@ -242,16 +244,16 @@ impl<'a> Judge<'a> {
             && (special(number(self.to, want.bits)) || self.operands(index).any(special))
     }
 
-    /// Raises the tally's largest error to that of any wrong result here.
-    fn measure_all(&self, causes: &[u8], tally: &mut Tally) {
+    /// Raises the largest error to that of any wrong result here.
+    fn measure_all(&self, causes: &[u8], counts: &mut Counts) {
         let mut marks = vec![true; causes.len()];
         let to = self.to.layout().filter(|layout| layout.fraction_bits > 0);
         if let (Some(to), Patterns::Narrow(results), Some((worst, first, _))) =
-            (to, self.results, &tally.worst)
+            (to, self.results, &counts.worst)
             && *first < self.number(0)
         {
             // A closer look may move the least error right up to the most.
-            let most = if self.cases.reference.is_some() { *worst } else { tally.most_ulps };
+            let most = if self.cases.reference.is_some() { *worst } else { counts.most_ulps };
             let limits = (next_distinct(*worst), next_distinct(most));
             with_codes!(&self.valued.values, codes => mark_large_errors(to, codes, results, limits, &mut marks));
         }
@@ -259,18 +261,18 @@ impl<'a> Judge<'a> {
             let wrong = |&index: &usize| {
                 marks[index] && causes[index] != RIGHT && causes[index] != Cause::Flags as u8
             };
-            (0..causes.len()).filter(wrong).for_each(|index| self.measure(index, tally));
+            (0..causes.len()).filter(wrong).for_each(|index| self.measure(index, counts));
         }
     }
 
     /// Asks the reference only if this case could be the worst.
-    fn measure(&self, index: usize, tally: &mut Tally) {
+    fn measure(&self, index: usize, counts: &mut Counts) {
         let Some(place) = self.place(index).filter(|place| !place.out_of_range) else { return };
         let got = self.results.get(index);
-        if tally.would_be_worst(self.ruler.ulps(&place, got).1, self.number(index)) {
+        if counts.would_be_worst(self.ruler.ulps(&place, got).1, self.number(index)) {
             let (least, most) = self.ruler.ulps(&self.closer(index, place), got);
-            tally.most_ulps = tally.most_ulps.max(most);
-            tally.offer_worst(least, self.number(index), || self.example(index));
+            counts.most_ulps = counts.most_ulps.max(most);
+            counts.offer_worst(least, self.number(index), || self.example(index));
         }
     }
 

@@ -15,7 +15,7 @@ pub(crate) const RIGHT: u8 = u8::MAX;
 
 /// Tells NaNs from numbers, and which results count as the same.
 #[derive(Clone, Copy)]
-pub(super) struct Matcher {
+pub(crate) struct Matcher {
     highest: u64,
     /// Under this mask, the NaNs are a range of patterns. It is empty if there are none.
     nan_mask: u64,
@@ -82,6 +82,12 @@ impl Matcher {
     #[inline(always)]
     pub fn same<B: Bits>(&self, got: B, want: B) -> bool {
         (got == want) | (!self.nan_bits & self.is_nan(got) & self.is_nan(want))
+    }
+
+    /// One pattern for all those that count as the same.
+    #[inline]
+    pub fn plain(&self, bits: u64) -> u64 {
+        if self.same(bits, self.nans.1) { self.nans.1 } else { bits }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! Each metric passes just inside its limit and fails just outside.
 
 use allbits_float::{Format, Op, Rules};
-use allbits_runners::{Bound, Check, Metric, Probe, Promise, Verdict};
+use allbits_runners::{Bound, Check, Domain, Metric, Probe, Promise, Verdict};
 
 use crate::support::{Trial, each_case, probe};
 
@@ -81,14 +81,13 @@ fn no_bound_excuses_a_wrong_special_value_or_a_missed_overflow() {
 #[test]
 fn the_first_domain_that_holds_decides_and_outside_all_it_is_measured() {
     let bounds = [
-        Bound::new(Metric::UlpFromExact, 1.0).on("a < 2", |operands| operands[0] < 2.0),
-        Bound { growth: 0.5, ..Bound::new(Metric::UlpFromRounded, 1.0) }
-            .on("a < 4", |operands| operands[0] < 4.0),
+        Bound::new(Metric::UlpFromExact, 1.0).on(Domain::NearOne),
+        Bound { growth: 0.5, ..Bound::new(Metric::UlpFromRounded, 1.0) }.on(Domain::WithinPi),
     ];
     let run = |a, got| with_result(Trial::new(quotient(&bounds)), [a, 0x4200], got).verdict;
     assert_eq!(run(0x3C00, 0x3557), Verdict::Fail);
-    assert_eq!(run(0x4000, 0x3957), Verdict::WithinBound);
-    assert_eq!(run(0x4000, 0x3958), Verdict::Fail);
+    assert_eq!(run(0x4100, 0x3AAD), Verdict::WithinBound);
+    assert_eq!(run(0x4100, 0x3AAE), Verdict::Fail);
     assert_eq!(run(0x4400, 0x3D58), Verdict::Measured);
 }
 

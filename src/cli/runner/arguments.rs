@@ -3,16 +3,20 @@
 use std::path::PathBuf;
 
 use allbits_float::{Format, Op, Profile, Round, Tininess};
-use allbits_runners::Request;
+use allbits_runners::foreign::Subject;
 use allbits_runners::fuzz::Fuzz;
-use allbits_runners::{Baseline, Tolerance};
-use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::{Args, Parser};
+use allbits_runners::{Baseline, CSV_ROWS, Host, Request, Tolerance};
+use anyhow::ensure;
+use clap::builder::{PathBufValueParser, RangedU64ValueParser, TypedValueParser};
+use clap::{ArgGroup, Args, Parser};
 
-use super::files::FileOptions;
 use super::fuzzing::FuzzOptions;
+use super::report::ReportOptions;
 use super::target::{Target, TargetOptions};
-use crate::cli::options::{InputOptions, ThreadOptions};
+use crate::cli::options::{InputOptions, ShardOptions, ThreadOptions};
+
+/// More would not fit in the memory that an audit may use.
+const MOST_CSV_ROWS: u64 = 300_000;
 
 /// Audits floating-point hardware and software against correctly rounded answers
 ///
@@ -22,6 +26,7 @@ use crate::cli::options::{InputOptions, ThreadOptions};
 #[command(mut_arg("seed", |seed| seed.help(
     "Another sequence for --cases (default 1), or for fuzzing (default: a new one, which is printed)"
 )))]
+#[command(group = ArgGroup::new("rows").args(["csv", "shard"]).multiple(true))]
 pub(super) struct Arguments {
     /// What to audit: cpu, cuda[:N], lib:PATH:SYMBOL, exec:COMMAND or file:PATH. Give two to see
     /// where they disagree
@@ -33,14 +38,12 @@ pub(super) struct Arguments {
     /// On a GPU, first plant a wrong result in each kind of kernel, and fail unless it is found
     #[arg(long)]
     pub self_test: bool,
-    /// Print every check as JSON
-    #[arg(long)]
-    pub json: bool,
-    /// Give each probe a row of the table, and show every finding
-    #[arg(long, short)]
-    pub verbose: bool,
     #[command(flatten)]
-    pub files: FileOptions,
+    pub report: ReportOptions,
+    /// The limit on the rows of --csv, shared evenly among the checks [default: 100000]
+    #[arg(long, value_name = "N", requires = "rows", help_heading = "The report",
+        value_parser = RangedU64ValueParser::<usize>::new().range(1..=MOST_CSV_ROWS))]
+    csv_rows: Option<usize>,
     #[command(flatten)]
     probes: ProbeOptions,
     #[command(flatten)]
@@ -53,6 +56,12 @@ pub(super) struct Arguments {
     inputs: InputOptions,
     #[command(flatten)]
     pub threads: ThreadOptions,
+    #[command(flatten)]
+    pub shard: ShardOptions,
+    /// Save the audit there every few seconds, and go on from it if it is there. A finished audit
+    /// removes it
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
 }
 
 #[derive(Args, Debug)]
@@ -134,6 +143,28 @@ impl Arguments {
         self.fuzzing.fuzz(self.inputs.seed)
     }
 
+    /// The request for an audit of these targets, as a shard or with a checkpoint if that is asked.
+    pub fn divided(
+        &self,
+        request: Request,
+        subjects: &[Subject],
+        host: &dyn Host,
+    ) -> anyhow::Result<Request> {
+        let (shard, checkpoint) = (self.shard.shard, self.checkpoint.as_deref());
+        if shard.is_some() || checkpoint.is_some() {
+            ensure!(
+                self.fuzz().is_none(),
+                "fuzzing takes neither --shard nor --checkpoint: give each run a --seed of its own"
+            );
+            ensure!(
+                !self.self_test,
+                "--self-test takes neither --shard nor --checkpoint: run it first"
+            );
+        }
+        checkpoint.map(|path| self.report.spare(path, "the checkpoint")).transpose()?;
+        Ok(request.divide((shard, checkpoint), subjects, host)?)
+    }
+
     pub fn request(&self) -> anyhow::Result<Request> {
         let Self { probes, expected, inputs, .. } = self;
         let switch = |on: bool, off: bool| (on || off).then_some(on);
@@ -159,8 +190,9 @@ impl Arguments {
             operands: [inputs.a.clone(), inputs.b.clone(), inputs.c.clone()],
             container: inputs.container.get(),
             vectors: self.vectors.clone(),
-            csv_rows: self.files.csv_rows(),
-            plots: self.files.has_plots(),
+            csv_rows: self.csv_rows.or(self.report.has_rows().then_some(CSV_ROWS)).unwrap_or(0),
+            plots: self.report.has_plots(),
+            ledger: Default::default(),
         })
     }
 }

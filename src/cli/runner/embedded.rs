@@ -15,7 +15,7 @@ use crate::cli::options::ThreadOptions;
 const EXHAUSTIVE_AMONG_MANY: u64 = 1 << 24;
 
 /// The options that only `--target` gives a meaning to.
-const FOR_TARGETS: [&str; 12] = [
+const FOR_TARGETS: [&str; 13] = [
     "target",
     "self_test",
     "signature",
@@ -28,6 +28,7 @@ const FOR_TARGETS: [&str; 12] = [
     "fuzz",
     "fuzz_cases",
     "corpus",
+    "checkpoint",
 ];
 
 /// One audit's options.
@@ -64,11 +65,12 @@ impl Embedded {
             let is_given = matches.value_source(id) == Some(ValueSource::CommandLine);
             ensure!(!is_given, "--{} is for the targets of runner", id.replace('_', "-"));
         }
-        arguments.files.check()?;
+        arguments.report.check()?;
         let mut request = arguments.request()?;
         if keep_all {
             request = Request { csv_rows: CSV_ROWS, plots: true, ..request };
         }
+        let request = arguments.divided(request, &[], &Terminal::quiet())?;
         Ok(Self { arguments, request })
     }
 
@@ -112,6 +114,6 @@ impl Embedded {
 
     /// Prints the report and writes its files, as `runner` does.
     pub fn deliver(&self, report: &Report) -> Result<()> {
-        super::deliver(report, &self.arguments)
+        self.arguments.report.deliver(report).map(drop)
     }
 }

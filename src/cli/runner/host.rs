@@ -7,16 +7,31 @@ use allbits_float::{Job, Reference, Source};
 use allbits_runners::{Error, Host};
 use indicatif::ProgressBar;
 
+use super::arguments::Arguments;
 use crate::cli::cost::Cost;
-use crate::cli::progress;
+use crate::cli::{exit, progress};
 
 #[derive(Default)]
 pub(crate) struct Terminal {
+    /// What to say after announcing a long run.
+    advice: Option<&'static str>,
     costs: Mutex<Vec<Cost>>,
     bar: OnceLock<ProgressBar>,
 }
 
 impl Terminal {
+    /// It tells a long run of the options for one that it lacks.
+    pub(super) fn advising(arguments: &Arguments) -> Self {
+        let advice = match (arguments.shard.shard, &arguments.checkpoint) {
+            (_, Some(_)) => None,
+            (Some(_), None) => Some("--checkpoint FILE would let it resume if it is killed"),
+            (None, None) => Some(
+                "--checkpoint FILE would let it resume if it is killed, and --shard K/N splits it",
+            ),
+        };
+        Self { advice, ..Self::default() }
+    }
+
     /// Without a progress bar, for use inside someone else's program.
     pub fn quiet() -> Self {
         Self { bar: ProgressBar::hidden().into(), ..Self::default() }
@@ -47,6 +62,9 @@ impl Host for Terminal {
     fn begin(&self, total: u64) {
         let cost: Cost = self.costs.lock().expect("no holder panics").drain(..).sum();
         cost.announce("runner", None).expect("only a lack of room is refused");
+        if let Some(advice) = self.advice.filter(|_| cost.is_long()) {
+            exit::note(format_args!("runner: {advice}"));
+        }
         self.bar.get_or_init(|| progress::bar("", 0)).inc_length(total);
     }
 

@@ -2,22 +2,23 @@
 
 mod arguments;
 mod embedded;
-mod files;
 mod fuzzing;
-pub(crate) mod host;
+mod host;
+mod report;
 mod target;
 
 use std::ffi::OsString;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
 
-use allbits_runners::{Report, Request, foreign};
+use allbits_runners::{Ledger, Report, foreign};
 use anyhow::{Context, Result, bail};
 use clap::{CommandFactory, Parser};
 
 use super::exit::{self, Outcome};
 use arguments::Arguments;
 pub use embedded::Embedded;
-use host::Terminal;
+pub(crate) use host::Terminal;
+pub(crate) use report::{ReportOptions, spare, write_file};
 use target::Target;
 
 /// The whole of the program `runner`. It may end the process, and is called once in each.
@@ -47,15 +48,14 @@ pub(crate) fn audit_of(
     let words = ["runner", "--target", "cpu"].iter().chain(options);
     let arguments = Arguments::try_parse_from(words)?;
     arguments.foreign.check_use(&arguments.target, arguments.self_test)?;
-    arguments.files.check()?;
-    let audit = || {
-        let (request, host) = (arguments.request()?, Terminal::quiet());
-        match arguments.fuzz() {
-            Some(fuzz) => fuzz
-                .run(&[foreign::Subject::Implementation(implementation)], &request, &host)
-                .with_context(|| format!("fuzzing with --seed {}", fuzz.seed)),
-            None => Ok(foreign::audit(implementation, &request, &host)?),
-        }
+    arguments.report.check()?;
+    let (host, subjects) = (Terminal::quiet(), [foreign::Subject::Implementation(implementation)]);
+    let request = arguments.divided(arguments.request()?, &subjects, &host)?;
+    let audit = || match arguments.fuzz() {
+        Some(fuzz) => fuzz
+            .run(&subjects, &request, &host)
+            .with_context(|| format!("fuzzing with --seed {}", fuzz.seed)),
+        None => Ok(foreign::audit(implementation, &request, &host)?),
     };
     let report = match arguments.threads.threads {
         Some(threads) => {
@@ -63,65 +63,51 @@ pub(crate) fn audit_of(
         }
         None => audit(),
     }?;
-    arguments.files.write(&report)?;
+    arguments.report.write(&report)?;
+    request.ledger.close()?;
     Ok(report)
 }
 
 fn run(arguments: &Arguments) -> Result<Outcome> {
-    arguments.files.check()?;
-    arguments.files.spare(&arguments.target)?;
-    arguments.threads.start()?;
-    let report = audit(arguments, &arguments.request()?)?;
-    deliver(&report, arguments)?;
-    Ok(if report.passed() { Outcome::Pass } else { Outcome::Fail })
-}
-
-fn deliver(report: &Report, arguments: &Arguments) -> Result<()> {
-    match print(report, arguments) {
-        // The verdict stands whether or not anyone reads the report.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
-        printed => printed.context("cannot write the report")?,
+    arguments.report.check()?;
+    for target in &arguments.target {
+        if let Target::File(own) | Target::Library { path: own, .. } = target {
+            arguments.report.spare(Path::new(own), "the target")?;
+        }
     }
-    arguments.files.write(report)
+    arguments.threads.start()?;
+    let (report, ledger) = audit(arguments)?;
+    let outcome = arguments.report.deliver(&report)?;
+    ledger.close()?;
+    Ok(outcome)
 }
 
-fn audit(arguments: &Arguments, request: &Request) -> Result<Report> {
-    let host = Terminal::default();
+fn audit(arguments: &Arguments) -> Result<(Report, Ledger)> {
+    let (host, request) = (Terminal::advising(arguments), arguments.request()?);
     arguments.foreign.check_use(&arguments.target, arguments.self_test)?;
     let has_probes = |target: &Target| matches!(target, Target::Cpu | Target::Cuda(_));
     if request.text.is_some() && !arguments.target.iter().any(has_probes) {
         bail!("--probe is for --target cpu or cuda");
     }
     let open = |target| arguments.foreign.open(target);
-    if let Some(fuzz) = arguments.fuzz() {
-        let opened = arguments.target.iter().map(open).collect::<Result<Vec<_>>>()?;
-        // A crash or an interrupt leaves no report to tell it.
-        exit::note(format_args!("runner: fuzzing with --seed {}", fuzz.seed));
-        let subjects: Vec<_> = opened.iter().map(target::Opened::subject).collect();
-        return Ok(fuzz.run(&subjects, request, &host)?);
+    let opened = arguments.target.iter().map(open).collect::<Result<Vec<_>>>()?;
+    let subjects: Vec<_> = opened.iter().map(target::Opened::subject).collect();
+    let request = arguments.divided(request, &subjects, &host)?;
+    if let Some(path) = arguments.checkpoint.as_ref().filter(|_| request.ledger.is_resumed()) {
+        exit::note(format_args!("runner: going on from {}", path.display()));
     }
-    match &arguments.target[..] {
-        [target] => match open(target)? {
-            target::Opened::Cuda(gpu) if arguments.self_test => {
-                Ok(allbits_runners::cuda::self_test(&*gpu, request, &host)?)
-            }
-            target => Ok(target.subject().audit(request, &host)?),
-        },
-        [first, second] => {
-            let (first, second) = (open(first)?, open(second)?);
-            Ok(foreign::side_by_side([first.subject(), second.subject()], request, &host)?)
+    let report = match (arguments.fuzz(), &subjects[..]) {
+        (Some(fuzz), _) => {
+            // A crash or an interrupt leaves no report to tell it.
+            exit::note(format_args!("runner: fuzzing with --seed {}", fuzz.seed));
+            fuzz.run(&subjects, &request, &host)?
         }
+        (_, &[foreign::Subject::Cuda(gpu)]) if arguments.self_test => {
+            allbits_runners::cuda::self_test(gpu, &request, &host)?
+        }
+        (_, [subject]) => subject.audit(&request, &host)?,
+        (_, &[first, second]) => foreign::side_by_side([first, second], &request, &host)?,
         _ => bail!("at most two targets go side by side"),
-    }
-}
-
-fn print(report: &Report, arguments: &Arguments) -> io::Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    if arguments.json {
-        serde_json::to_writer_pretty(&mut out, report)?;
-        writeln!(out)?;
-    } else {
-        out.write_all(report.table(arguments.verbose).as_bytes())?;
-    }
-    out.flush()
+    };
+    Ok((report, request.ledger))
 }

@@ -1,14 +1,12 @@
 //! The math library, built four ways. The bounds are those of the CUDA Programming Guide.
 
-use std::f64::consts::PI;
-
 use allbits_float::{Format, Op, Round};
 
 use super::ptx::{self, type_name};
 use super::single::FAST_DIVISION;
 use super::{PLAIN, Row, SIXTEEN_BIT, flushing_fp32, job};
 use crate::cuda::kernel::Library;
-use crate::{Bound, Metric, Promise};
+use crate::{Bound, Domain, Metric, Promise};
 
 /// One way to build the library.
 struct Build {
@@ -145,12 +143,10 @@ fn promise(build: &Build, op: Op, usual_ulps: f64) -> Promise {
     let ulps = |limit| Bound::new(Metric::UlpFromRounded, limit);
     let absolute = |power: f64| Bound::new(Metric::Absolute, power.exp2());
     let logarithm = |power, limit| {
-        let near_one =
-            absolute(power).on("0.5 <= a <= 2", |operands| (0.5..=2.0).contains(&operands[0]));
+        let near_one = absolute(power).on(Domain::NearOne);
         vec![near_one, ulps(limit)]
     };
-    let one_turn =
-        |power| vec![absolute(power).on("|a| <= pi", |operands| operands[0].abs() <= PI)];
+    let one_turn = |power| vec![absolute(power).on(Domain::WithinPi)];
     Promise::Within(match op {
         Op::Exp if build.intrinsics => vec![Bound { growth: 1.173, ..ulps(2.0) }],
         Op::Exp10 if build.intrinsics => vec![Bound { growth: 2.97, ..ulps(2.0) }],
@@ -165,9 +161,7 @@ fn promise(build: &Build, op: Op, usual_ulps: f64) -> Promise {
         Op::Tan | Op::Pow if build.intrinsics => return Promise::Measured,
         Op::Div if !build.precise => vec![ulps(2.0)],
         Op::Recip | Op::Sqrt if !build.precise => vec![ulps(1.0)],
-        Op::Lgamma => vec![ulps(usual_ulps).on("a outside [-10.001, -2.264]", |operands| {
-            !(-10.001..=-2.264).contains(&operands[0])
-        })],
+        Op::Lgamma => vec![ulps(usual_ulps).on(Domain::OffLgammaZeros)],
         _ if usual_ulps == 0.0 => return Promise::Exact,
         _ => vec![ulps(usual_ulps)],
     })

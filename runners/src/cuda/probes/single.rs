@@ -4,7 +4,7 @@ use allbits_float::{Format, Op, Round, Rules, Tininess};
 
 use super::ptx::{self, mode, modifier, type_name};
 use super::{APPROXIMATE, MODES, PLAIN, Row, SIXTEEN_BIT, flushing, flushing_fp32, job};
-use crate::{Bound, Metric};
+use crate::{Bound, Domain, Metric};
 
 const NARROWED: &str = "fp32 unit, narrowed";
 const DIRECT: &str = "fp32 unit, fp32 results";
@@ -24,9 +24,7 @@ const fn ulps(limit: f64) -> Bound {
 }
 
 /// The bound of `div.approx`, which multiplies by the reciprocal.
-pub(super) const FAST_DIVISION: Bound = ulps(2.0).on("2^-126 <= |b| <= 2^126", |operands| {
-    (f64::from(f32::MIN_POSITIVE)..=1.0 / f64::from(f32::MIN_POSITIVE)).contains(&operands[1].abs())
-});
+pub(super) const FAST_DIVISION: Bound = ulps(2.0).on(Domain::ModerateDivisor);
 
 fn approximations() -> [(&'static str, Op, Bound); 5] {
     let relative = |power: f64| Bound::new(Metric::Relative, power.exp2());

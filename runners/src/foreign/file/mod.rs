@@ -4,14 +4,16 @@ mod listing;
 mod npy;
 mod reader;
 
-use std::sync::atomic::AtomicU64;
+use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
+use allbits_float::digest::of_operands;
 use allbits_float::{InputKind, Inputs, group_digits};
 
 use super::trial::{Feed, Piece, Sink};
 use super::{FloatMode, Lineup, Options, Setup, Threads, Trial, plan};
 use crate::report::quoted;
+use crate::shard::Deal;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Task, Verdict};
 use listing::{Listing, keep_within};
 use reader::{PIECE_CASES, Reader};
@@ -44,9 +46,13 @@ impl ResultFile {
         let probe = &task.probes[0].0;
         let recording = Recording::new(self, Setup::of(probe, request), &task.inputs);
         let trial = Trial::new(probe, &recording, task.file.as_ref(), host)?;
-        let mut check = FloatMode::plain(|| trial.check())?;
+        let is_own = request.ledger.has_next_piece();
+        if !is_own {
+            trial.skim()?;
+        }
+        let mut check = FloatMode::plain(|| trial.check(&request.ledger))?;
         let Reading { listed, is_whole, .. } = *recording.first.get().expect("it has been read");
-        if let (Some(listed), false) = (listed, is_whole) {
+        if let (Some(listed), false, true) = (listed, is_whole, is_own) {
             self.refuse_short(listed, &task.inputs, request, &check)?;
         }
         let mut invocation = self.options.invocation(&self.target().name);
@@ -104,8 +110,7 @@ impl ResultFile {
 
     /// Its results as one side of a comparison, which takes them in the order of the inputs.
     pub(super) fn lineup(&self, request: &Request) -> Result<Lineup<'_>, Error> {
-        if !self.is_regular() && (self.path == "-" || std::fs::exists(&self.path).unwrap_or(false))
-        {
+        if self.is_pipe() {
             return Err(self.error("side by side it is read twice, so it cannot be a pipe"));
         }
         let (plan, container) =
@@ -121,6 +126,18 @@ impl ResultFile {
                     .map_err(|problem| self.error(problem))
             }))
         }))
+    }
+
+    /// Its path, unless it is a pipe, which each shard could have had other results from.
+    pub(super) fn files(&self) -> Result<Vec<PathBuf>, Error> {
+        match self.is_pipe() {
+            true => Err(self.error("a pipe cannot be split or resumed: save it to a file")),
+            false => Ok(vec![self.path.clone().into()]),
+        }
+    }
+
+    fn is_pipe(&self) -> bool {
+        !self.is_regular() && (self.path == "-" || std::fs::exists(&self.path).unwrap_or(false))
     }
 
     fn error(&self, problem: impl Into<Problem>) -> Error {
@@ -153,6 +170,8 @@ struct Reading {
     listed: Option<Listing>,
     /// It has just the cases of the inputs.
     is_whole: bool,
+    /// The digest of the operands of the lines.
+    operands: u64,
 }
 
 struct Recording<'a> {
@@ -176,9 +195,9 @@ impl Feed for Recording<'_> {
         self.inputs
     }
 
-    fn listed(&self) -> Option<u64> {
+    fn listed(&self) -> Option<(u64, u64)> {
         let reading = self.first.get().filter(|reading| !reading.is_whole)?;
-        reading.listed.map(|listed| listed.count)
+        reading.listed.map(|listed| (listed.count, reading.operands))
     }
 
     fn can_repeat(&self) -> bool {
@@ -193,7 +212,7 @@ impl Feed for Recording<'_> {
         PIECE_CASES as u64
     }
 
-    fn play(&self, _: &AtomicU64, sink: Sink) -> Result<(), Error> {
+    fn play(&self, _: &Deal, sink: Sink) -> Result<(), Error> {
         let mut kept = self.kept.lock().expect("no holder panics");
         if let (Some(_), Some(pieces)) = (self.first.get(), &*kept) {
             return pieces.iter().try_for_each(|piece| sink(&mut piece.clone()));
@@ -202,7 +221,7 @@ impl Feed for Recording<'_> {
         let mut reader = Reader::open(self.file, self.setup, self.inputs.clone()).map_err(blame)?;
         let (mut piece, mut listed) = (Piece::new(self.setup.job), Listing::default());
         let is_narrowed = self.inputs.selection().spans.iter().any(Option::is_some);
-        let (mut more, mut kept_bytes) = (true, 0);
+        let (mut more, mut kept_bytes, mut operands) = (true, 0, 0_u64);
         while more {
             more = reader.read(&mut piece).map_err(blame)?;
             if !reader.is_table() {
@@ -215,6 +234,7 @@ impl Feed for Recording<'_> {
             if piece.outcomes.results.is_empty() {
                 continue;
             }
+            operands = operands.wrapping_add(of_operands(piece.first, &piece.operands));
             kept_bytes += piece.bytes();
             kept.take_if(|_| kept_bytes > MOST_KEPT_BYTES);
             kept.iter_mut().for_each(|pieces| pieces.push(piece.clone()));
@@ -226,8 +246,11 @@ impl Feed for Recording<'_> {
         }
         let is_set =
             |listed: Listing| listed.count == self.inputs.count() && listed.begins(self.inputs);
-        let first =
-            self.first.get_or_init(|| Reading { listed, is_whole: listed.is_none_or(is_set) });
+        let first = self.first.get_or_init(|| Reading {
+            listed,
+            operands,
+            is_whole: listed.is_none_or(is_set),
+        });
         if first.listed == listed { Ok(()) } else { Err(self.file.error("it changed meanwhile")) }
     }
 }

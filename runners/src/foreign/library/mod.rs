@@ -6,6 +6,7 @@ mod worker;
 
 use std::ffi::OsString;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -110,6 +111,10 @@ impl Implementation for Library {
 
     fn threads(&self) -> super::Threads {
         super::Threads::UpTo(self.options.processes.unwrap_or(usize::MAX))
+    }
+
+    fn files(&self) -> Option<Vec<PathBuf>> {
+        Some(super::named_files::of_library(&self.path)).filter(|files| !files.is_empty())
     }
 
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {

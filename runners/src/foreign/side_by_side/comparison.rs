@@ -1,16 +1,12 @@
 //! Two probes on the same inputs, case by case.
 
-use allbits_float::{Answers, Batch, Inputs, Patterns, group_digits};
+use allbits_float::{Answers, Batch, Patterns, group_digits};
 use allbits_vectors::export::Container;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::Contender;
-use crate::foreign::Outcomes;
 use crate::report::grouped;
-use crate::{Cases, Error, Host, Probe};
+use crate::{Cases, Probe};
 
-const PIECE_OPERANDS: usize = 1 << 21;
-const EXAMPLES: usize = 5;
 const SHOWN: usize = 12;
 /// The sorts of disagreement: whether each side is right, with a name and words for that.
 const SORTS: [([bool; 2], &str, &str); 4] = [
@@ -21,7 +17,7 @@ const SORTS: [([bool; 2], &str, &str); 4] = [
 ];
 
 /// Where two probes disagree. "Right" is correctly rounded under that side's own rules.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "docs/targets.md describes each key")]
 pub struct Comparison {
     pub job: String,
@@ -39,13 +35,13 @@ pub struct Comparison {
 }
 
 /// One case, in hexadecimal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "docs/targets.md describes each key")]
 pub struct Disagreement {
     pub operands: Vec<String>,
     pub a: String,
     pub b: String,
-    pub right: &'static str,
+    pub right: String,
 }
 
 impl Comparison {
@@ -57,49 +53,6 @@ impl Comparison {
         });
         let (job, round) = (probes[0].job.to_string(), probes[0].rules.round.to_string());
         Self { job, round, a, b, cases, coverage, ..Self::default() }
-    }
-
-    pub(super) fn of(
-        sides: [&Contender; 2],
-        inputs: &Inputs,
-        container: Container,
-        host: &dyn Host,
-    ) -> Result<Self, Error> {
-        let (job, probes) = (inputs.job(), sides.map(|side| &side.probe));
-        let mut comparison = Self::new(probes, inputs.count(), inputs.coverage());
-        let source = host.source(job)?;
-        let mut cases = Cases::new(&*source, None);
-        let mut fetches = [(sides[0].open)(inputs)?, (sides[1].open)(inputs)?];
-        let mut outcomes = [Outcomes::new(job.to()), Outcomes::new(job.to())];
-        host.begin(inputs.count());
-        host.stage(&comparison.job);
-        let piece_cases = PIECE_OPERANDS / job.arity().next_power_of_two();
-        for start in (0..inputs.count()).step_by(piece_cases) {
-            let end = inputs.count().min(start + piece_cases as u64);
-            for (fetch, outcomes) in fetches.iter_mut().zip(&mut outcomes) {
-                fetch(inputs, start..end, outcomes)?;
-            }
-            // Only a batch with a disagreement needs its answers.
-            let results = outcomes.each_ref().map(|outcomes| &outcomes.results);
-            let got = |case: u64| results.map(|results| results.get((case - start) as usize));
-            let mut next = if results[0] == results[1] { end } else { start };
-            while let Some(first) = (next..end).find(|&case| differ(probes, got(case))) {
-                next = cases.fill(inputs, first..end).end;
-                for (index, sort) in sorted(probes, &cases, |index| got(first + index as u64)) {
-                    // The first cases are kept, and the first of each sort.
-                    if comparison.count(sort, 1) == 1 || comparison.examples.len() < EXAMPLES {
-                        comparison.show(
-                            sort,
-                            (&cases.batch(), index),
-                            got(first + index as u64),
-                            container,
-                        );
-                    }
-                }
-            }
-            host.advance(end - start);
-        }
-        Ok(comparison)
     }
 
     /// The cases of a batch on which two probes disagree, each with its sort.
@@ -137,12 +90,16 @@ impl Comparison {
             None => words.map(|(format, bits)| container.hex(format, bits)).collect(),
         };
         let [a, b] = got.map(|bits| container.hex(batch.job().to(), bits));
-        self.examples.push(Disagreement { operands, a, b, right: SORTS[sort].1 });
+        self.examples.push(Disagreement { operands, a, b, right: SORTS[sort].1.to_owned() });
+    }
+
+    /// Of each sort.
+    pub(super) fn counts(&self) -> [u64; 4] {
+        [self.only_a_right, self.only_b_right, self.both_right, self.neither_right]
     }
 
     fn lines(&self) -> Vec<String> {
         let Self { job, round, a, b, coverage, .. } = self;
-        let counts = [self.only_a_right, self.only_b_right, self.both_right, self.neither_right];
         let kind = |((_, name, words), count): ((_, &str, &str), u64)| {
             let Disagreement { operands, a, b, .. } =
                 self.examples.iter().find(|case| case.right == name)?;
@@ -151,11 +108,11 @@ impl Comparison {
         };
         let count = group_digits(self.disagreements);
         let head = format!("DISAGREE  {job}, {round}: A: {a} and B: {b}, in {count} of {coverage}");
-        [head].into_iter().chain(SORTS.into_iter().zip(counts).filter_map(kind)).collect()
+        [head].into_iter().chain(SORTS.into_iter().zip(self.counts()).filter_map(kind)).collect()
     }
 }
 
-fn sorted(
+pub(super) fn sorted(
     probes: [&Probe; 2],
     cases: &Cases,
     got: impl Fn(usize) -> [u64; 2],
@@ -169,7 +126,7 @@ fn sorted(
 }
 
 #[inline]
-fn differ(probes: [&Probe; 2], [a, b]: [u64; 2]) -> bool {
+pub(super) fn differ(probes: [&Probe; 2], [a, b]: [u64; 2]) -> bool {
     !probes.iter().all(|probe| is_same(probe, a, b))
 }
 

@@ -1,8 +1,10 @@
 //! Two targets of any kinds: where they disagree, and which one is right.
 
+mod compared;
 mod comparison;
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use allbits_float::Inputs;
 
@@ -10,6 +12,7 @@ use super::asking::Asker;
 use super::{FloatMode, Implementation, Invocation, Outcomes, ResultFile, Setup, Threads};
 use crate::cuda::{self, Device, Row};
 use crate::{Check, Error, Host, Plan, Probe, Report, Request, TargetInfo, cpu};
+pub(crate) use compared::Compared;
 pub(crate) use comparison::summary;
 pub use comparison::{Comparison, Disagreement};
 
@@ -34,6 +37,24 @@ impl<'a> Subject<'a> {
             Self::Cuda(device) => cuda::audit(device, request, host),
             Self::Implementation(implementation) => super::audit(implementation, request, host),
             Self::File(file) => file.audit(request, host),
+        }
+    }
+
+    pub(crate) fn target(self) -> TargetInfo {
+        match self {
+            Self::Cpu => cpu::target(),
+            Self::Cuda(device) => cuda::target(device.card()),
+            Self::Implementation(implementation) => implementation.target(),
+            Self::File(file) => file.target(),
+        }
+    }
+
+    /// As [`Implementation::files`].
+    pub(crate) fn files(self) -> Result<Option<Vec<PathBuf>>, Error> {
+        match self {
+            Self::Cpu | Self::Cuda(_) => Ok(Some(Vec::new())),
+            Self::Implementation(implementation) => Ok(implementation.files()),
+            Self::File(file) => file.files().map(Some),
         }
     }
 
@@ -148,7 +169,7 @@ pub fn side_by_side(
             let is_smaller = a.inputs.count() <= b.inputs.count();
             let inputs =
                 if is_file[0] || (is_smaller && !is_file[1]) { &a.inputs } else { &b.inputs };
-            match FloatMode::plain(|| Comparison::of([a, b], inputs, request.container, host)) {
+            match FloatMode::plain(|| Compared::of([a, b], is_file, inputs, request, host)) {
                 // Each side's own report says what it skipped.
                 Err(Error::NoSource { .. }) => {}
                 compared => comparisons.push(compared?),
@@ -162,8 +183,17 @@ pub fn side_by_side(
         let baseline = request.baseline.as_ref().map(|baseline| baseline.of_side(side));
         subjects[side].audit(&Request { baseline, ..request.clone() }, host)
     };
-    let mut report = audit(0)?.beside(audit(1)?);
-    report.notes.extend(summary(&comparisons));
-    report.comparisons = comparisons;
-    Ok(report)
+    Ok(paired([audit(0)?, audit(1)?], comparisons))
+}
+
+/// One report of both sides' and of what comparing them found.
+pub(crate) fn paired([first, second]: [Report; 2], compared: Vec<Compared>) -> Report {
+    let mut report = first.beside(second);
+    let shard = report.shard();
+    report.comparisons = compared.iter().map(|compared| compared.shown(shard)).collect();
+    report.notes.extend(summary(&report.comparisons));
+    if let Some(pending) = report.pending_mut() {
+        pending.compared = compared;
+    }
+    report
 }

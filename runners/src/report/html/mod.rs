@@ -48,10 +48,6 @@ impl Report {
         self.markup().into_string()
     }
 
-    fn outcome(&self) -> &'static str {
-        if self.passed() { "PASS" } else { "FAIL" }
-    }
-
     fn markup(&self) -> Markup {
         let findings = Findings::new(&self.checks, self.container);
         html! {

@@ -1,15 +1,17 @@
 //! An operand's patterns in the order of their values.
 
 use allbits_float::{Format, Span};
+use serde::{Deserialize, Serialize};
 
 use super::histogram::Scope;
 use crate::accuracy::number;
 
 /// A *rank* counts patterns from the most negative to the most positive, with NaNs at the ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Axis {
     /// Which operand it is.
     pub operand: usize,
+    #[serde(with = "crate::stored::text")]
     format: Format,
     /// The sign bit, and the other bits that a negative pattern's rank inverts.
     sign: u64,

@@ -1,6 +1,7 @@
 //! The data of the plots: of a fixed size, and the same in whatever order cases come.
 
 use allbits_float::{Batch, Format, Span};
+use serde::{Deserialize, Serialize};
 
 use super::Axis;
 use super::histogram::{Histogram, Sum};
@@ -11,7 +12,7 @@ const FEW_CASES: u128 = 1 << 20;
 const DROPPED_BITS: u64 = (1 << 45) - 1;
 
 /// The first two operands that vary.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Grid {
     pub across: Axis,
     pub up: Option<Axis>,
@@ -39,7 +40,7 @@ impl Grid {
 }
 
 /// The mismatches of one bin of the curve.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Column {
     pub mismatches: u64,
     /// None of their errors is greater.
@@ -66,7 +67,7 @@ impl Sum for u32 {
 }
 
 /// Empty until there is a mismatch.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Bins {
     pub curve: Histogram<Column, 256, 1>,
     pub map: Histogram<u32, 64, 64>,

@@ -1,5 +1,7 @@
 //! A fixed number of bins that zoom out as far as their entries need, in whatever order those come.
 
+use serde::{Deserialize, Serialize};
+
 use super::Axis;
 
 /// The contents of a bin.
@@ -8,7 +10,7 @@ pub(crate) trait Sum: Copy + Default {
 }
 
 /// The ranks that have come along one axis. A bin has `1 << shift` ranks, from a multiple of that.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scope {
     pub low: u64,
     pub high: u64,
@@ -37,7 +39,7 @@ impl Scope {
 }
 
 /// `X` by `Y` bins. They wrap around, so that none moves until they have to get wider.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Histogram<T, const X: usize, const Y: usize> {
     scopes: [Scope; 2],
     /// Empty until the first entry.
@@ -120,6 +122,7 @@ impl<T: Sum, const X: usize, const Y: usize> Histogram<T, X, Y> {
 #[cfg(test)]
 mod tests {
     use allbits_float::{Format, Span};
+    use serde::{Deserialize, Serialize};
 
     use super::*;
 

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde::{Deserialize, Serialize};
+
 /// One mismatch.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
     /// Patterns, or nothing if the operand is `decimal`.
     pub operands: Box<[u64]>,
@@ -17,11 +19,15 @@ pub(crate) struct Row {
     pub ulps: Option<(f64, f64)>,
 }
 
-/// Rows by case number. All threads share them, so memory does not grow with their number.
-#[derive(Clone, Debug)]
+/// By case number.
+pub(crate) type Rows = BTreeMap<u64, Row>;
+
+/// All threads share them, so memory does not grow with their number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FirstRows {
     limit: usize,
-    rows: Arc<Mutex<BTreeMap<u64, Row>>>,
+    #[serde(skip)]
+    rows: Arc<Mutex<Rows>>,
 }
 
 impl FirstRows {
@@ -33,7 +39,7 @@ impl FirstRows {
         self.limit
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<u64, Row>> {
+    fn lock(&self) -> MutexGuard<'_, Rows> {
         self.rows.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -52,6 +58,10 @@ impl FirstRows {
         while rows.len() > self.limit {
             rows.pop_last();
         }
+    }
+
+    pub fn copy(&self) -> Rows {
+        self.lock().clone()
     }
 
     pub fn take(&self) -> Vec<Row> {

@@ -13,7 +13,7 @@ use super::arguments::Arguments;
 use super::function::{Answerer, Function};
 use super::notation;
 use crate::cli::exit::say;
-use crate::cli::runner::host::Terminal;
+use crate::cli::runner::Terminal;
 
 /// The diagnosis sees so many of the first cases, and then batches that have an error.
 const FIRST_KEPT: usize = 4 * Batch::LIMIT;

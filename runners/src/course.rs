@@ -1,0 +1,179 @@
+//! Takes some probes through a set of cases: a pilot, the first pass, and as many more as their
+//! diagnosis asks for. It is the same for every target, whole or in a shard, resumed or not.
+
+use allbits_float::Inputs;
+use allbits_vectors::VectorFile;
+use rayon::prelude::*;
+
+use crate::diagnosis::{Inquiry, Omen, Pilot, Sources, Start, Survey, inquired};
+use crate::report::kept::Rows;
+use crate::shard::{Origin, Part, Pieces, Run, Setting, Share, Way};
+use crate::stored::hash_of_file;
+use crate::tally::{Counts, Room, Scope};
+use crate::{Check, Error, Host, Ledger, Probe, Tally, cuda};
+
+/// How one kind of target makes a pass.
+pub(crate) trait Course: Sync {
+    fn inputs(&self) -> &Inputs;
+
+    /// The stored values, in a replay.
+    fn file(&self) -> Option<&VectorFile>;
+
+    /// They may change when the first results show whether the target has flags.
+    fn probes(&self) -> Vec<&Probe>;
+
+    /// What is dealt to a shard at a time.
+    fn piece_cases(&self) -> u64;
+
+    /// So many cases as the host counts progress.
+    fn steps(&self, cases: u64) -> u64;
+
+    /// Has tallies from `start` count the cases of some pieces, and returns their sum.
+    fn pass<'p>(&self, pieces: Pieces, start: Start<'_, 'p>) -> Result<Vec<Tally<'p>>, Error>;
+
+    /// Each probe's counts over other cases, if it can be asked about them.
+    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error>;
+
+    /// Whether the first pass is so quick that even a pilot would show in it.
+    fn is_quick(&self) -> bool {
+        false
+    }
+
+    /// The cases, once they have been gone over.
+    fn scope(&self) -> Scope {
+        Scope::of(self.inputs())
+    }
+
+    /// How each probe is compared.
+    fn ways(&self) -> Vec<Way> {
+        vec![Way::Cases; self.probes().len()]
+    }
+}
+
+/// A check for each probe. The caller tells the host of the first pass.
+pub(crate) fn checks(
+    course: &dyn Course,
+    ledger: &Ledger,
+    host: &dyn Host,
+) -> Result<Vec<Check>, Error> {
+    let (inputs, piece_cases) = (course.inputs(), course.piece_cases());
+    let share = ledger.share(inputs.count().div_ceil(piece_cases));
+    let file = course.file().filter(|_| ledger.is_open()).map(hashed).transpose()?;
+    let omens = omens(course, ledger, host)?;
+    let mut counts = first_pass(course, (ledger, share), (&omens, &file), host)?;
+
+    let (probes, scope) = (course.probes(), course.scope());
+    let closers: Vec<_> = counts.iter().map(|counts| counts.closer).collect();
+    let handed_on = |(counts, probe): (&mut Counts, &&Probe)| {
+        let (mut record, has_failures) =
+            (std::mem::take(&mut counts.record), counts.failures() > 0);
+        ledger.keep(&mut record, has_failures);
+        let mut copy = counts.clone();
+        copy.record = record;
+        (copy, probe.keep.rows())
+    };
+    let parts: Vec<_> = match ledger.shard() {
+        Some(_) => counts.iter_mut().zip(&probes).map(handed_on).collect(),
+        None => Vec::new(),
+    };
+    let tallies = probes.iter().zip(counts).map(|(probe, counts)| Tally::with(probe, counts));
+    let finish = |tally: Tally| match ledger.shard() {
+        Some(shard) => tally.conclude_part(&scope, shard),
+        None => tally.conclude(&scope),
+    };
+    // A model has to be held against every case, so a part of a set is not diagnosed.
+    let (mut checks, inquiries) = if share.is_whole() {
+        let again = |start: Start| further_pass(course, (ledger, share), start, scope.cases, host);
+        inquired(tallies.collect(), finish, host, again)?
+    } else {
+        (tallies.map(finish).collect(), Vec::new())
+    };
+
+    let ways = course.ways();
+    for (at, check) in checks.iter_mut().enumerate() {
+        check.vectors = course.file().map(|file| file.path().display().to_string());
+        cuda::amend(check, probes[at], ways[at], closers[at]);
+    }
+    for (at, (mut counts, rows)) in parts.into_iter().enumerate() {
+        if let Some(Some(Inquiry { counted, .. })) = inquiries.get(at) {
+            counts.counted = counted[1..].to_vec();
+        }
+        let (scope, selection, file) = (scope.clone(), inputs.selection(), file.clone());
+        let setting =
+            Setting { scope, selection, file, way: ways[at], piece_cases, turn: share.turn };
+        let part = Part { omen: omens[at].clone(), counts, ..Part::default() };
+        checks[at].origin = Origin::new(probes[at], Some(Run { setting, part, rows }));
+    }
+    Ok(checks)
+}
+
+type HashedFile = (std::path::PathBuf, String);
+
+fn hashed(file: &VectorFile) -> Result<HashedFile, Error> {
+    let hash = hash_of_file(file.path());
+    let place = || file.path().display().to_string();
+    let hash = hash.map_err(|error| Error::Target { place: place(), source: error.into() })?;
+    Ok((file.path().to_owned(), hash))
+}
+
+fn omens(course: &dyn Course, ledger: &Ledger, host: &dyn Host) -> Result<Vec<Omen>, Error> {
+    let is_wanted = ledger.is_open() || !course.is_quick();
+    if let Some(pilot) = is_wanted.then(|| Pilot::new(course.inputs(), ledger)).flatten()
+        && let Some(counts) = course.pilot(&pilot.cases)?
+    {
+        let each = course.probes().into_par_iter().zip(counts);
+        return Ok(each.map(|(probe, counts)| pilot.omen(probe, counts, host)).collect());
+    }
+    Ok(vec![Omen::default(); course.probes().len()])
+}
+
+fn first_pass(
+    course: &dyn Course,
+    (ledger, share): (&Ledger, Share),
+    (omens, file): (&[Omen], &Option<HashedFile>),
+    host: &dyn Host,
+) -> Result<Vec<Counts>, Error> {
+    let with_sources = |model| (model, Sources::new(course.inputs().job(), host));
+    let guesses: Vec<_> = omens.iter().map(|omen| omen.guess.clone().map(with_sources)).collect();
+    let (mut pass, saved) = ledger.pass(&(course.probes(), omens, file), share)?;
+    let (mut counts, rows): (Vec<Counts>, Vec<Rows>) =
+        saved.unwrap_or_else(|| (vec![Counts::default(); omens.len()], Vec::new()));
+    course.probes().iter().zip(rows).for_each(|(probe, rows)| probe.keep.restore(rows));
+    host.advance(course.steps(pass.done * course.piece_cases()));
+    while let Some(pieces) = pass.next() {
+        let recorded: usize = counts.iter().map(|counts| counts.record.bytes.len()).sum();
+        let room = Room((ledger.room() as i64 - recorded as i64).into());
+        let start = || {
+            let each = course.probes().into_iter().zip(&guesses).zip(&counts);
+            each.map(|((probe, guess), counts)| {
+                let is_recorded = !share.is_whole() && !counts.record.is_lost;
+                Tally::first(probe, guess.as_ref(), is_recorded.then_some(&room))
+            })
+            .collect()
+        };
+        let found: Vec<_> = course.pass(pieces, &start)?.into_iter().map(|it| it.counts).collect();
+        counts.iter_mut().zip(found).for_each(|(counts, more)| counts.merge(more));
+        let rows = || course.probes().iter().map(|probe| probe.keep.rows()).collect::<Vec<_>>();
+        pass.note(|| (&counts, rows()))?;
+    }
+    Ok(counts)
+}
+
+fn further_pass(
+    course: &dyn Course,
+    (ledger, share): (&Ledger, Share),
+    start: Start,
+    cases: u64,
+    host: &dyn Host,
+) -> Result<Vec<Survey>, Error> {
+    let (mut pass, saved) = ledger.pass(&"again", share)?;
+    let mut surveys = saved.unwrap_or_else(|| vec![Survey::default(); course.probes().len()]);
+    host.begin(course.steps(cases));
+    host.advance(course.steps(pass.done * course.piece_cases()));
+    while let Some(pieces) = pass.next() {
+        let found = course.pass(pieces, start)?;
+        surveys.iter_mut().zip(found).for_each(|(survey, more)| survey.merge(more.counts.survey));
+        pass.note(|| &surveys)?;
+    }
+    Ok(surveys)
+}

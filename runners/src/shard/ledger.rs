@@ -1,0 +1,236 @@
+//! Which part of an audit this process does, and how far it has come.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use allbits_vectors::Shard;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::checkpoint::{Checkpoint, Progress};
+use super::terms::{Terms, program};
+use super::{Pieces, Share};
+use crate::foreign::Subject;
+use crate::stored::{hash_of, hash_of_file, pack, unpack};
+use crate::tally::Record;
+use crate::{CSV_ROWS, Error, Host, Request};
+
+/// For all of a shard's records.
+const RECORD_BYTES: usize = 24 << 20;
+/// For that of a check which passes in this shard, and so probably in the others.
+const PASSING_RECORD_BYTES: usize = 256 << 10;
+
+/// The books of one audit, which [`Request::divide`] opens. By default it is whole and not saved.
+#[derive(Clone, Debug, Default)]
+pub struct Ledger(Option<Arc<Books>>);
+
+#[derive(Debug)]
+pub(super) struct Books {
+    shard: Option<Shard>,
+    pub program: String,
+    pub options: Terms,
+    pub files: Terms,
+    running: Mutex<Running>,
+}
+
+#[derive(Debug, Default)]
+struct Running {
+    turn: u64,
+    passes: usize,
+    recorded: usize,
+    checkpoint: Option<Checkpoint>,
+}
+
+impl Request {
+    /// Makes it a request for one shard of an audit of `subjects`, or for an audit that is saved in
+    /// a checkpoint and resumed from it, or both. It is then good for one audit.
+    ///
+    /// A shard keeps plots and rows, which its merge may be asked for.
+    pub fn divide(
+        mut self,
+        (shard, checkpoint): (Option<Shard>, Option<&Path>),
+        subjects: &[Subject],
+        host: &dyn Host,
+    ) -> Result<Self, Error> {
+        if shard.is_none() && checkpoint.is_none() {
+            return Ok(self);
+        } else if shard.is_some() {
+            self.plots = true;
+            self.csv_rows = if self.csv_rows == 0 { CSV_ROWS } else { self.csv_rows };
+        }
+        let (program, mut options, mut files) = (program(host), Terms::default(), Terms::default());
+        options.add_options(&self);
+        let mut is_known = !subjects.is_empty();
+        for &subject in subjects {
+            is_known &= files.add_files(subject)?;
+        }
+        let open = |path| {
+            if subjects.iter().any(|subject| matches!(subject, Subject::File(_))) {
+                return Err(Error::Usage(
+                    "a file is read in one go, so it takes no --checkpoint".into(),
+                ));
+            } else if !is_known {
+                let why = "nothing would show a change in this target, so it takes no checkpoint: use shards";
+                return Err(Error::Usage(why.into()));
+            }
+            let mut terms = Terms::default();
+            terms.add("the program", &program);
+            let own = std::env::current_exe().and_then(|path| hash_of_file(&path));
+            let unreadable =
+                |error| Error::Usage(format!("cannot read this program's file: {error}"));
+            terms.add("the program's hash", own.map_err(unreadable)?);
+            terms.add("--shard", shard.map_or("not given".to_owned(), |shard| shard.to_string()));
+            terms.extend(&options);
+            subjects.iter().for_each(|subject| terms.add_target(&subject.target()));
+            terms.extend(&files);
+            Checkpoint::open(path, terms)
+        };
+        let running =
+            Running { checkpoint: checkpoint.map(open).transpose()?, ..Running::default() };
+        let books = Books { shard, program, options, files, running: running.into() };
+        Ok(Self { ledger: Ledger(Some(books.into())), ..self })
+    }
+}
+
+impl Ledger {
+    /// Which shard this is, if it is one.
+    pub fn shard(&self) -> Option<Shard> {
+        self.0.as_ref()?.shard
+    }
+
+    /// Whether an earlier run has done some of the work.
+    pub fn is_resumed(&self) -> bool {
+        self.with_checkpoint(|checkpoint| !checkpoint.passes.is_empty()).unwrap_or(false)
+    }
+
+    /// Removes the checkpoint, once the report is safe.
+    pub fn close(&self) -> Result<(), Error> {
+        self.with_checkpoint(|checkpoint| checkpoint.remove()).unwrap_or(Ok(()))
+    }
+
+    /// Whether the audit is more than one process.
+    pub(crate) fn is_open(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// How many shards there are.
+    pub(crate) fn shards(&self) -> u64 {
+        self.shard().map_or(1, |shard| shard.count().into())
+    }
+
+    pub(super) fn books(&self) -> Option<&Books> {
+        self.0.as_deref()
+    }
+
+    fn running(&self) -> Option<MutexGuard<'_, Running>> {
+        Some(self.0.as_ref()?.running.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn with_checkpoint<T>(&self, act: impl FnOnce(&mut Checkpoint) -> T) -> Option<T> {
+        self.running()?.checkpoint.as_mut().map(act)
+    }
+
+    /// This shard's share of the next set.
+    pub(crate) fn share(&self, pieces: u64) -> Share {
+        let Some((shard, mut running)) = self.shard().zip(self.running()) else {
+            return Share::whole(pieces);
+        };
+        let turn = running.turn;
+        running.turn = turn.wrapping_add(pieces);
+        Share { shard, pieces, turn }
+    }
+
+    /// Whether the next set is this process's, should it be only one piece.
+    pub(crate) fn has_next_piece(&self) -> bool {
+        let next = self.shard().zip(self.running().map(|running| running.turn));
+        next.is_none_or(|(shard, turn)| Share { shard, pieces: 1, turn }.is_whole())
+    }
+
+    /// How many bytes are left for records.
+    pub(crate) fn room(&self) -> usize {
+        RECORD_BYTES.saturating_sub(self.running().map_or(0, |running| running.recorded))
+    }
+
+    /// Charges a finished record to that, or drops one that is large and unlikely to be needed.
+    pub(crate) fn keep(&self, record: &mut Record, has_failures: bool) {
+        let Some(mut running) = self.running() else { return };
+        let most = if running.recorded < RECORD_BYTES / 2 { PASSING_RECORD_BYTES } else { 0 };
+        if !has_failures && record.bytes.len() > most {
+            record.lose();
+        }
+        running.recorded += record.bytes.len();
+    }
+
+    /// Begins the next pass, which `what` describes. Returns also its state, if it has begun before.
+    pub(crate) fn pass<S: DeserializeOwned>(
+        &self,
+        what: &impl Serialize,
+        share: Share,
+    ) -> Result<(Pass<'_>, Option<S>), Error> {
+        let mut pass = Pass { ledger: self, share, done: 0, saved: None };
+        let Some(mut running) = self.running() else { return Ok((pass, None)) };
+        let number = running.passes;
+        running.passes += 1;
+        let Some(checkpoint) = &mut running.checkpoint else { return Ok((pass, None)) };
+        let key = hash_of(&pack(&(what, share.pieces)));
+        if number == checkpoint.passes.len() {
+            checkpoint.passes.push(Progress { key: key.clone(), rounds: 0, state: Vec::new() });
+        }
+        let progress = &checkpoint.passes[number];
+        let state = (progress.rounds > 0).then(|| unpack(&progress.state)).flatten();
+        if progress.key != key || state.is_some() != (progress.rounds > 0) {
+            return Err(checkpoint.stale("the target's results or the cases have changed"));
+        }
+        let stretch = 2 * rayon::current_num_threads() as u64;
+        (pass.done, pass.saved) =
+            (progress.rounds, Some(Saved { number, stretch, start: Instant::now() }));
+        Ok((pass, state))
+    }
+}
+
+/// One pass over a share: in one stretch, or with a checkpoint in many.
+pub(crate) struct Pass<'l> {
+    ledger: &'l Ledger,
+    share: Share,
+    /// How many of its pieces have been handed out.
+    pub done: u64,
+    saved: Option<Saved>,
+}
+
+struct Saved {
+    /// The pass's place in the checkpoint.
+    number: usize,
+    /// The pieces of a stretch, and when the last began.
+    stretch: u64,
+    start: Instant,
+}
+
+impl Pass<'_> {
+    pub fn next(&mut self) -> Option<Pieces> {
+        let stretch = self.saved.as_mut().map_or(u64::MAX, |saved| {
+            saved.start = Instant::now();
+            saved.stretch
+        });
+        let rounds = self.done..self.share.rounds().min(self.done.saturating_add(stretch));
+        self.done = rounds.end;
+        (!rounds.is_empty()).then_some(Pieces { share: self.share, rounds })
+    }
+
+    /// Call it after each stretch, with all that has been found so far.
+    pub fn note<S: Serialize>(&mut self, state: impl FnOnce() -> S) -> Result<(), Error> {
+        let Some(Saved { number, stretch, start }) = &mut self.saved else { return Ok(()) };
+        let noted = self.ledger.with_checkpoint(|checkpoint| {
+            let least = 2 * rayon::current_num_threads() as u64;
+            let growth = checkpoint.interval().div_duration_f64(start.elapsed()).clamp(0.5, 4.0);
+            *stretch = ((*stretch as f64 * growth) as u64).max(least);
+            let (is_due, now) = (checkpoint.is_due(), Instant::now());
+            if is_due || self.done == self.share.rounds() {
+                let progress = &mut checkpoint.passes[*number];
+                (progress.rounds, progress.state) = (self.done, pack(&state()));
+            }
+            if is_due { checkpoint.save(now) } else { Ok(()) }
+        });
+        noted.unwrap_or(Ok(()))
+    }
+}
