@@ -22,6 +22,8 @@ OPERATIONS = ["add", "sub", "mul", "mulAdd", "div", "rem", "sqrt", "roundToInt"]
 COMPARISONS = ["eq", "le", "lt", "eq_signaling", "le_quiet", "lt_quiet"]
 # testfloat_ver takes these names, reads nothing and exits with 0.
 UNCHECKED = ["f32_to_bf16", "bf16_to_f32"]
+# By profile, where the bits of NaNs differ for the reasons that docs/testfloat.md gives.
+OTHER_NANS = {"softfloat": UNCHECKED, "arm": ["f16_mulAdd", "f32_mulAdd"]}
 TIMED = [
     "f16_mulAdd -level 1",
     "f16_add -level 2",
@@ -83,8 +85,9 @@ def compare(ours: Programs, theirs: Programs, arguments: list[str]) -> Iterator[
     count = their_lines.count(b"\n")
     yield "as many cases", our_lines.count(b"\n") == count
     is_checked = arguments[-1] not in UNCHECKED
-    # SoftFloat misplaces the payload of a bf16 NaN: see docs/testfloat.md.
-    checks = [arguments, ["-checkAll", *arguments]][: 2 if is_checked or "riscv" in ours.ver else 1]
+    checks = [arguments]
+    if arguments[-1] not in OTHER_NANS.get(ours.ver[-1], []):
+        checks.append(["-checkAll", *arguments])
     passed = f"In {count} tests, no errors found"
     for check in checks:
         code, words = verdict(ours.ver + check, their_lines)
@@ -166,13 +169,13 @@ def main() -> None:
     parser.add_argument("--allbits", default="target/release/allbits", help="the program to try")
     parser.add_argument("--profile", default="softfloat", help="the one SoftFloat was built for")
     parser.add_argument("--only", choices=["agreement", "speed"])
-    parser.add_argument("--functions", nargs="+", default=functions("f16") + UNCHECKED)
-    parser.add_argument("--f32", action="store_true", help="compare the functions of f32 instead")
+    parser.add_argument("--format", choices=["f16", "f32"], default="f16")
+    parser.add_argument("--skip", nargs="+", default=[], metavar="FUNCTION")
     options = parser.parse_args()
     profile = ["-profile", options.profile]
     ours = Programs(*([options.allbits, "testfloat", it, *profile] for it in ("gen", "ver")))
     theirs = Programs(*([str(options.folder / f"testfloat_{it}")] for it in ("gen", "ver")))
-    names = functions("f32") if options.f32 else options.functions
+    names = [it for it in functions(options.format) + UNCHECKED if it not in options.skip]
     agrees = options.only == "speed" or agreement(ours, theirs, names)
     if options.only != "agreement":
         speed(ours, theirs)

@@ -77,6 +77,7 @@ fn nans_and_invalid_integers_are_as_free_as_testfloat_leaves_them() {
         ("f16_sqrt -checkAll -profile riscv", "BC00", "7E00 10", "FE00 10"),
         ("e4m3fn_sqrt -checkNaNs", "B8", "7F 10", "FF 10"),
         ("f16_mulAdd", "0000 7C00 7E00", "7E00 10", "7E00 00"),
+        ("f16_mulAdd -checkNaNs", "0000 7C00 7C01", "FE00 10", "7E01 10"),
         ("f16_mulAdd -profile x86", "0000 7C00 7E00", "7E00 00", "7E00 10"),
         ("f16_to_i32", "7C00", "7FFFFFFF 10", "00000000 10"),
         ("f16_to_i32 -checkNaNs", "7E00", "00000000 10", "00000001 10"),

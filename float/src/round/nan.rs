@@ -33,6 +33,8 @@ pub(super) struct Payloads<L> {
     op: Op,
     signalling_first: bool,
     invalid_product_beats_nan: bool,
+    /// The NaN of an invalid product counts as the first operand, so it beats a signalling one too.
+    product_first: bool,
     /// Which fraction bits of an operand are payload, and how far they move up, then down.
     payload_mask: L,
     widen: L,
@@ -67,6 +69,7 @@ impl<L: Lane> Payloads<L> {
             op: job.op(),
             signalling_first: rule == NanRule::SignallingFirst,
             invalid_product_beats_nan: profile.invalid_product_beats_nan,
+            product_first: rule == NanRule::FirstOperand && profile.invalid_product_beats_nan,
             payload_mask: L::wrap(if has_payload { from.fraction_mask() } else { 0 }),
             widen: L::wrap(to.fraction_bits.saturating_sub(from.fraction_bits)),
             narrow: L::wrap(from.fraction_bits.saturating_sub(to.fraction_bits)),
@@ -152,7 +155,10 @@ impl<L: Lane> Payloads<L> {
         let bits =
             self.base | payload.max(self.empty_payload) | pick(negative, self.sign_bit, L::ZERO);
 
-        let contested = fused & (a.zero | b.zero) & (a.infinite | b.infinite) & !c.signalling;
+        let contested = fused
+            & (a.zero | b.zero)
+            & (a.infinite | b.infinite)
+            & (self.product_first | !c.signalling);
         ((a.nan | b.nan | c.nan) & !(contested & self.invalid_product_beats_nan), bits, contested)
     }
 }

@@ -193,7 +193,8 @@ impl Listed {
         }
         nans.retain(|&bits| from.number(bits, false).is_nan());
         let signalling = nans.iter().copied().find(|&bits| from.signals(bits));
-        if bad_product && profile != Profile::X86 && signalling.is_none() {
+        let addend_loses = signalling.is_none() || profile == Profile::Softfloat;
+        if bad_product && profile != Profile::X86 && addend_loses {
             nans.clear();
         }
         let carried = match profile {

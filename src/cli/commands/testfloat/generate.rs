@@ -11,8 +11,8 @@ use crate::cli::exit::Outcome;
 use crate::cli::interrupt::Interrupt;
 use crate::cli::output::Output;
 
-/// Few enough to stay in cache, and for a slow reader to take soon after a signal.
-const WRITTEN_AT_ONCE: usize = 1 << 16;
+/// Few enough to stay in cache. A file takes pieces that are aligned a third more quickly.
+const WRITTEN_AT_ONCE: usize = 1 << 18;
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let container = arguments.container;
@@ -44,19 +44,19 @@ fn write(
     let (mut cases, output) = (Cases::new(arguments)?, Output::open(None)?);
     // So that the output ends with a whole line.
     let interrupt = Interrupt::watch()?;
-    let mut bytes = Vec::with_capacity(4 * WRITTEN_AT_ONCE);
+    let mut bytes = Vec::with_capacity(2 * WRITTEN_AT_ONCE);
     bytes.extend(arguments.prefix.iter().flat_map(|prefix| prefix.bytes().chain(*b"\n")));
     while let Some(batch) = cases.next_batch() {
         if interrupt.is_seen() {
-            ensure!(arguments.amount == Some(Amount::Forever), "interrupted");
-            return Ok(Outcome::Pass);
+            break;
         }
         encode(batch, &mut bytes);
-        if bytes.len() >= WRITTEN_AT_ONCE {
-            output.write(&bytes)?;
-            bytes.clear();
+        while bytes.len() >= WRITTEN_AT_ONCE {
+            output.write(&bytes[..WRITTEN_AT_ONCE])?;
+            bytes.drain(..WRITTEN_AT_ONCE);
         }
     }
     output.write(&bytes)?;
+    ensure!(!interrupt.is_seen() || arguments.amount == Some(Amount::Forever), "interrupted");
     Ok(Outcome::Pass)
 }
