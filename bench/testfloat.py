@@ -79,9 +79,14 @@ def corrupted(lines: bytes, draws: random.Random) -> bytes:
     return "".join(" ".join(row) + "\n" for row in rows).encode()
 
 
-def compare(ours: Programs, theirs: Programs, arguments: list[str]) -> Iterator[tuple[str, bool]]:
+def compare(
+    ours: Programs, theirs: Programs, arguments: list[str]
+) -> Iterator[tuple[str, bool]]:
     """Each claim about one function under one setting, and whether it holds."""
-    our_lines, their_lines = output(ours.gen + arguments), output(theirs.gen + arguments)
+    our_lines, their_lines = (
+        output(ours.gen + arguments),
+        output(theirs.gen + arguments),
+    )
     count = their_lines.count(b"\n")
     yield "as many cases", our_lines.count(b"\n") == count
     is_checked = arguments[-1] not in UNCHECKED
@@ -93,12 +98,18 @@ def compare(ours: Programs, theirs: Programs, arguments: list[str]) -> Iterator[
         code, words = verdict(ours.ver + check, their_lines)
         yield "we accept its level 1", code == 0 and words.startswith(passed)
         if is_checked:
-            yield "it accepts ours, in our words", verdict(theirs.ver + check, our_lines) == (0, words)
+            yield (
+                "it accepts ours, in our words",
+                verdict(theirs.ver + check, our_lines) == (0, words),
+            )
         damaged = corrupted(their_lines, random.Random(" ".join(check)))
         found = verdict(ours.ver + check, damaged)
         yield "we reject corrupted lines", found[0] == 1
         if is_checked:
-            yield "it does so in the same words", verdict(theirs.ver + check, damaged) == found
+            yield (
+                "it does so in the same words",
+                verdict(theirs.ver + check, damaged) == found,
+            )
 
 
 def agreement(ours: Programs, theirs: Programs, names: list[str]) -> bool:
@@ -129,7 +140,9 @@ def seconds(command: list[str], source: Path, sink: Path, piped: bool) -> float:
                 cat = subprocess.Popen("cat", stdin=far[0], stdout=far[1])
                 os.close(pipe[1 - side])
                 ends[side] = pipe[side]
-            child = subprocess.Popen(command, stdin=ends[0], stdout=ends[1], stderr=subprocess.DEVNULL)
+            child = subprocess.Popen(
+                command, stdin=ends[0], stdout=ends[1], stderr=subprocess.DEVNULL
+            )
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = status
             if cat:
@@ -142,8 +155,14 @@ def seconds(command: list[str], source: Path, sink: Path, piped: bool) -> float:
 
 
 def speed(ours: Programs, theirs: Programs) -> None:
-    print("\nProcessor time in ns a case, start-up included: TestFloat / allbits = ratio\n")
-    print("| Arguments | Cases | gen, file | gen, pipe | ver, file | ver, pipe |\n" + "|---" * 6 + "|")
+    print(
+        "\nProcessor time in ns a case, start-up included: TestFloat / allbits = ratio\n"
+    )
+    print(
+        "| Arguments | Cases | gen, file | gen, pipe | ver, file | ver, pipe |\n"
+        + "|---" * 6
+        + "|"
+    )
     null = Path(os.devnull)
     with tempfile.TemporaryDirectory() as folder:
         lines, scratch = Path(folder, "lines"), Path(folder, "scratch")
@@ -153,9 +172,15 @@ def speed(ours: Programs, theirs: Programs) -> None:
             lines.write_bytes(output(theirs.gen + arguments))
             count, cells = lines.read_bytes().count(b"\n"), []
             for generates, piped in itertools.product([True, False], [False, True]):
-                files = (null, null if piped else scratch) if generates else (lines, null)
+                files = (
+                    (null, null if piped else scratch) if generates else (lines, null)
+                )
                 slow, quick = (
-                    seconds(it.gen + arguments if generates else it.ver + arguments[:1], *files, piped)
+                    seconds(
+                        it.gen + arguments if generates else it.ver + arguments[:1],
+                        *files,
+                        piped,
+                    )
                     * (1e9 / count)
                     for it in (theirs, ours)
                 )
@@ -166,16 +191,26 @@ def speed(ours: Programs, theirs: Programs) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--allbits", default="target/release/allbits", help="the program to try")
-    parser.add_argument("--profile", default="softfloat", help="the one SoftFloat was built for")
+    parser.add_argument(
+        "--allbits", default="target/release/allbits", help="the program to try"
+    )
+    parser.add_argument(
+        "--profile", default="softfloat", help="the one SoftFloat was built for"
+    )
     parser.add_argument("--only", choices=["agreement", "speed"])
     parser.add_argument("--format", choices=["f16", "f32"], default="f16")
     parser.add_argument("--skip", nargs="+", default=[], metavar="FUNCTION")
     options = parser.parse_args()
     profile = ["-profile", options.profile]
-    ours = Programs(*([options.allbits, "testfloat", it, *profile] for it in ("gen", "ver")))
-    theirs = Programs(*([str(options.folder / f"testfloat_{it}")] for it in ("gen", "ver")))
-    names = [it for it in functions(options.format) + UNCHECKED if it not in options.skip]
+    ours = Programs(
+        *([options.allbits, "testfloat", it, *profile] for it in ("gen", "ver"))
+    )
+    theirs = Programs(
+        *([str(options.folder / f"testfloat_{it}")] for it in ("gen", "ver"))
+    )
+    names = [
+        it for it in functions(options.format) + UNCHECKED if it not in options.skip
+    ]
     agrees = options.only == "speed" or agreement(ours, theirs, names)
     if options.only != "agreement":
         speed(ours, theirs)

@@ -49,7 +49,7 @@ impl Shortcut {
         let mut lines = 0;
         for strip in bytes.chunks(self.layout.len()) {
             let strip = &strip[..strip.len() - strip.len() % line.len()];
-            if !digit_values(strip, &self.layout, &mut self.values[MARGIN..]) {
+            if strip.is_empty() || !digit_values(strip, &self.layout, &mut self.values[MARGIN..]) {
                 break;
             }
             let (values, start) = (&self.values[..MARGIN + strip.len()], wanted[0].2.len());
