@@ -5,6 +5,7 @@ mod commands;
 mod functions;
 mod fuzz;
 mod planted;
+mod sized;
 mod softfloat;
 mod suspect;
 mod targets;
@@ -30,6 +31,8 @@ enum Table {
     Planted,
     /// The fuzzer on the crate `half`, and its speed on a library
     Fuzz,
+    /// The planted faults that --cases catches, beside TestFloat's two levels
+    Sized,
 }
 
 #[derive(Parser)]
@@ -40,6 +43,12 @@ struct Options {
     /// The `allbits` program to time
     #[arg(long, default_value = "target/release/allbits")]
     allbits: PathBuf,
+    /// The folder of a built testfloat_gen
+    #[arg(long, value_name = "FOLDER", required_if_eq("tables", "sized"))]
+    testfloat: Option<PathBuf>,
+    /// Where to give up on TestFloat's level 2, which has 1.7e11 cases for f32_mulAdd
+    #[arg(long, value_name = "N", default_value_t = 1_000_000_000)]
+    most_cases: u64,
 }
 
 fn main() {
@@ -52,6 +61,10 @@ fn main() {
             Table::Functions => functions::run(),
             Table::Targets => targets::run(&options.allbits),
             Table::Survey => commands::survey(&options.allbits),
+            Table::Sized => {
+                let folder = options.testfloat.as_ref().expect("clap requires it");
+                sized::run(&folder.join("testfloat_gen"), options.most_cases);
+            }
             Table::Planted => fuzz::planted(),
             Table::Fuzz => {
                 fuzz::half();

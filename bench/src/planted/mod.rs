@@ -33,6 +33,14 @@ enum Bug {
     ZeroAddendAddedLate,
     ProductOverflows,
     ProductLosesLastBit,
+    IncrementStopsAt(u32),
+    DenormalisingKeeps(u32),
+    ExponentWrapsBelow(i32),
+    CarryLosesSticky,
+    TinyDifferenceFlushed,
+    InfiniteAddendWins,
+    LeadingZerosUpTo(u32),
+    TableEntry(u128, u128),
 }
 
 /// One operation, rounded to nearest-even, with one thing wrong.
@@ -95,19 +103,19 @@ fn fma(unit: Unit, [a, b, c]: [u64; 3]) -> u64 {
 
 macro_rules! faults {
     ($($from:ident $op:ident $to:ident $description:literal $bug:expr;)*) => {
-        /// Every planted fault.
-        pub const FAULTS: &[Fault] = &[$(Fault {
+        &[$(Fault {
             format: stringify!($from),
             op: stringify!($op),
             to: stringify!($to),
             description: $description,
             unit: Unit { from: $from, to: $to, bug: Some($bug) },
             operation: $op,
-        }),*];
+        }),*]
     };
 }
 
-faults! {
+/// The faults that were planted before the fuzzer's generator was written.
+pub const FAULTS: &[Fault] = faults! {
     FP64 convert FP16 "rounds to fp32 first" Through(FP32);
     FP64 convert FP16 "a NaN's payload is read from the high word only" PayloadIgnores(32);
     FP64 convert FP16 "the tie at the overflow threshold goes down" HighestTieDown;
@@ -156,4 +164,26 @@ faults! {
     FP32 fma FP32 "zero times infinity gives the addend" ZeroFactorGivesAddend;
     FP32 fma FP32 "a tie cannot carry into the next binade" TieCannotCarry;
     FP32 fma FP32 "cancellation of over 40 bits is normalised one place short" NormalisesUpTo(40);
-}
+};
+
+/// Faults that were written after version 1 of the sized sets was fixed, so it is not tuned to them.
+pub const LATER_FAULTS: &[Fault] = faults! {
+    FP32 convert FP16 "a subnormal result's sticky bit sees only 13 dropped bits" DenormalisingKeeps(13);
+    FP32 convert FP16 "the rounding increment does not carry past 8 bits" IncrementStopsAt(8);
+    FP32 convert FP16 "an exponent below -64 wraps around" ExponentWrapsBelow(-64);
+    FP32 convert BF16 "a NaN's payload is read from the high half only" PayloadIgnores(16);
+    FP32 convert BF16 "the sticky bit leaves out bit 7" StickyIgnores(1 << 7);
+    FP16 add FP16 "the shift after a carry loses the sticky bit" CarryLosesSticky;
+    FP16 sub FP16 "a subnormal difference of normal operands is flushed" TinyDifferenceFlushed;
+    FP16 mul FP16 "a factor with 9 leading zeros is normalised one place short" LeadingZerosUpTo(8);
+    FP16 mul FP16 "a subnormal result's sticky bit sees only 16 dropped bits" DenormalisingKeeps(16);
+    FP16 div FP16 "one of 4,096 table entries gives a quotient one too low" TableEntry(0b10_1101, 0b01_0011);
+    FP16 sqrt FP16 "a remainder under 16 counts as none" RemainderIgnores(4);
+    FP16 fma FP16 "an infinite addend wins over an infinite product" InfiniteAddendWins;
+    FP16 fma FP16 "a subnormal result's sticky bit sees only 20 dropped bits" DenormalisingKeeps(20);
+    FP32 add FP32 "the shift after a carry loses the sticky bit" CarryLosesSticky;
+    FP32 mul FP32 "the rounding increment does not carry past 16 bits" IncrementStopsAt(16);
+    FP32 mul FP32 "a subnormal result's sticky bit sees only 40 dropped bits" DenormalisingKeeps(40);
+    FP32 div FP32 "a remainder under 16 counts as none" RemainderIgnores(4);
+    FP32 sqrt FP32 "a remainder under 4,096 counts as none" RemainderIgnores(12);
+};

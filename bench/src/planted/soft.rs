@@ -108,6 +108,9 @@ impl Unit {
             (Nan, _) => return to.infinity() | 1 << (to.1 - 1),
             (Infinite, _) => return sign | to.infinity(),
             _ if number.is_zero() => return sign,
+            (_, Some(ExponentWrapsBelow(lowest))) if number.exponent() < lowest => {
+                return sound.pack(Number { scale: number.scale - 2 * lowest, ..number });
+            }
             (_, Some(Through(wide))) => {
                 let first = Self { to: wide, ..sound }.pack(number);
                 return sound.pack(Self { from: wide, ..sound }.unpack(first));
@@ -124,6 +127,9 @@ impl Unit {
         }
         let size = (((last - to.finest()) as u64) << to.1) + kept as u64;
         let (is_max, is_subnormal) = (size + 1 == to.infinity(), size >> to.1 == 0);
+        if let (Some(DenormalisingKeeps(count)), true) = (self.bug, is_subnormal) {
+            rest -= shifted(rest, dropped.saturating_sub(count)).1;
+        }
         let up = match self.bug {
             Some(TiesAway) if rest == half => true,
             Some(SubnormalTiesAway) if rest == half && is_subnormal => true,
@@ -134,7 +140,11 @@ impl Unit {
             Some(StaysSubnormal) if size + 1 == 1 << to.1 => false,
             _ => rest > half || (rest == half && kept & 1 == 1),
         };
-        sign | (size + u64::from(up)).min(to.infinity())
+        let lost = match self.bug {
+            Some(IncrementStopsAt(count)) if up && size.trailing_ones() == count => 1 << count,
+            _ => 0,
+        };
+        sign | (size + u64::from(up) - lost).min(to.infinity())
     }
 
     pub fn add(self, a: Number, b: Number) -> Number {
@@ -172,6 +182,17 @@ impl Unit {
                 Number { negative: a.digits >> self.from.1 == 0, ..sum }
             }
             _ if digits == 0 => Number { negative: false, ..sum },
+            Some(CarryLosesSticky) if cancelled < 0 => {
+                // It is the third bit below the result's last, and stands for all that follow.
+                let sticky = 110 - self.to.1 - 2;
+                Number { digits: digits >> sticky << sticky, ..sum }
+            }
+            Some(TinyDifferenceFlushed)
+                if a.digits.min(b.digits) >> self.from.1 == 1
+                    && sum.exponent() < 1 - self.to.max_exponent() =>
+            {
+                Number { digits: 0, ..sum }
+            }
             Some(NormalisesUpTo(most)) if cancelled > most => {
                 Number { scale: sum.scale + 1, ..sum }
             }
@@ -186,7 +207,11 @@ impl Unit {
         };
         match (a.class, b.class) {
             (Finite, Finite) => {
-                Number { negative, digits: a.digits * b.digits, scale: a.scale + b.scale, ..a }
+                let zeros =
+                    self.from.1 - 1 - a.digits.min(b.digits).max(1).ilog2().min(self.from.1 - 1);
+                let short = matches!(self.bug, Some(LeadingZerosUpTo(most)) if zeros > most);
+                let scale = a.scale + b.scale + i32::from(short);
+                Number { negative, digits: a.digits * b.digits, scale, ..a }
             }
             (Nan, _) | (_, Nan) => NAN,
             _ if looks_zero(a) || looks_zero(b) => NAN,
@@ -201,6 +226,7 @@ impl Unit {
             Some(ZeroFactorGivesAddend) if (a.is_zero() || b.is_zero()) && c.digits > 0 => {
                 return if a.class == Nan || b.class == Nan { NAN } else { c };
             }
+            Some(InfiniteAddendWins) if c.class == Infinite && product.class != Nan => return c,
             Some(ProductOverflows) if overflows && c.class == Finite => {
                 Number { class: Infinite, ..product }
             }
@@ -230,6 +256,8 @@ impl Unit {
         let extra = self.to.1 + 1 + u32::from(a.digits < b.digits);
         let (quotient, remainder) =
             ((a.digits << extra) / b.digits, (a.digits << extra) % b.digits);
+        let [row, column] = [a, b].map(|x| x.digits << 6 >> self.from.1 & 63);
+        let quotient = quotient - u128::from(self.has(TableEntry(row, column)));
         let scale = a.scale - b.scale - extra as i32 - 1;
         Number { negative, digits: quotient << 1 | self.sticky(remainder), scale, ..a }
     }
