@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from support import bits
+from support import bits, only_check
 
 import allbits
 from allbits import Flags
@@ -101,3 +101,13 @@ def test_no_cases_have_no_answers():
 def test_bad_requests_are_refused(operands, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         allbits.answers(*operands, **{"format": "fp16", "op": "exp"} | options)
+
+
+def test_a_chosen_size_is_the_start_of_a_longer_set():
+    short, long, other = (
+        allbits.answers(format="fp16", op="mul", bits=True, **options).results.tolist()
+        for options in [{"cases": 50}, {"cases": 500, "seed": 1}, {"cases": 50, "seed": 2}]
+    )
+    assert short == long[:50] != other
+    report = allbits.audit(np.multiply, format="fp16", op="mul", cases=500, seed=2)
+    assert only_check(report)["input_set"].startswith("sized1-n500-s2 ")

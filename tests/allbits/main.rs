@@ -1,5 +1,6 @@
 //! End-to-end tests of the `allbits` binary.
 
+mod coverage;
 mod destinations;
 mod diverge;
 mod eval;
@@ -20,6 +21,8 @@ mod resume;
 #[cfg(feature = "mpfr")]
 mod shards;
 mod shell;
+#[cfg(feature = "mpfr")]
+mod sized;
 mod support;
 mod testfloat;
 #[cfg(feature = "mpfr")]

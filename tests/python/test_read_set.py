@@ -23,6 +23,7 @@ SETS = {
     "three operands": "--format ieee-2-1 --op fma",
     "fp64 edges": "--format fp64 --op convert --to ieee-3-2 --inputs edges"
     " --a 3F00000000000000-4040000000000000",
+    "a chosen size": "--format fp32 --op fma --cases 3000 --seed 5",
     "decimal source": "--format decimal --op convert --to ieee-3-2",
     "integer source": "--format i8 --op convert --to ieee-3-2",
     "fp32 result": "--format e5m2 --op exp --to fp32",

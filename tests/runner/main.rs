@@ -17,4 +17,5 @@ mod replay;
 mod result_files;
 mod shards;
 mod side_by_side;
+mod sized;
 mod support;

@@ -3,6 +3,7 @@
 //! A job and a seed give one endless sequence, of which a set is the start: the opening, drawn
 //! cases until those would mostly repeat, the rest of the domain, and drawn cases again.
 
+mod lists;
 mod opening;
 mod ranking;
 mod walk;
@@ -13,7 +14,7 @@ use super::segment::{Axis, Segment};
 use super::{HardCases, LARGEST_DOMAIN, Seeded, Size, Span, domain_size};
 use crate::digest::hash;
 use crate::{Batch, Job};
-pub(super) use opening::one_of_each_class;
+pub(super) use lists::one_of_each_class;
 pub(super) use walk::Walk;
 
 /// Drawn cases come in runs of one kind, each from a seed of its own.

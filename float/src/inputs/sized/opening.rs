@@ -3,13 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::Walk;
+use super::lists::lists;
 use super::ranking::ranked;
 use crate::digest::{hash, of_case};
 use crate::inputs::decimal::SPELLINGS;
-use crate::inputs::edges::{distances, pattern_toward_zero, rounded_to, within};
-use crate::inputs::hard::specials;
-use crate::inputs::segment::Axis;
-use crate::{Batch, Format, HardCases, Job, Kind, Op, OperandClass, Seeded, Size, Span};
+use crate::{Batch, Format, HardCases, Job, Kind, OperandClass, Seeded, Size, Span};
 
 /// At least so many cases are made however few are asked for, and ranked.
 const RANKED: usize = 1 << 12;
@@ -140,63 +138,4 @@ impl<'a> Distinct<'a> {
             }
         }
     }
-}
-
-/// The grids that the opening goes through, each with how many of its cases come in a turn.
-fn lists(job: Job, spans: &[Span]) -> Vec<(Vec<Axis>, usize)> {
-    if !OperandClass::suits(job) {
-        return Vec::new();
-    }
-    let format = job.format();
-    let crossed = |patterns: &[Vec<u64>]| {
-        let axis = |(list, &span): (&Vec<u64>, _)| Axis::List(within(list.clone(), span));
-        patterns.iter().zip(spans).map(axis).collect()
-    };
-    let classes = spans.iter().map(|&span| Axis::List(one_of_each_class(format, span))).collect();
-    let mut lists = vec![(classes, 6), (crossed(&vec![specials(format); spans.len()]), 3)];
-    match (job.op(), format.layout()) {
-        (Op::Convert | Op::Rint, _) => lists.push((crossed(&[ladder(job)]), 4)),
-        // Products at the thresholds, which few drawn addends leave there.
-        (Op::Mul | Op::Fma, Some(from)) => {
-            let (normal, one) = (from.min_normal(), from.one());
-            let ends = vec![1, normal - 1, from.max_finite()];
-            lists.push((crossed(&[ends, vec![one - normal, one + 1], vec![0]]), 1));
-        }
-        _ => {}
-    }
-    lists
-}
-
-/// A pattern for each class that the span reaches into, in the order of the classes.
-pub(in crate::inputs) fn one_of_each_class(format: Format, span: Span) -> Vec<u64> {
-    let patterns = within(specials(format), span);
-    let middle = |&class: &OperandClass| {
-        let members: Vec<_> =
-            patterns.iter().filter(|&&bits| OperandClass::of(format, bits) == class).collect();
-        members.get(members.len() / 2).map(|&&bits| bits)
-    };
-    OperandClass::ALL.iter().filter_map(middle).collect()
-}
-
-/// For a conversion: an even result and the ties on both sides of it, with each far-off bit in turn.
-fn ladder(job: Job) -> Vec<u64> {
-    let (from, to) = (job.format(), rounded_to(job));
-    let (even, scale) = match (to.layout(), from) {
-        // An integer has the most bits to drop at the top of its range.
-        (Some(to), Format::Integer { bits, .. }) => {
-            let exponent = (bits as i32 - 2).min(to.max_exponent());
-            (u128::from(to.min_normal()) + 2, exponent - to.fraction_bits as i32)
-        }
-        (Some(to), _) => (u128::from(to.min_normal()) + 2, -(to.fraction_bits as i32)),
-        (None, _) => (2, 0),
-    };
-    let rung = |distance: i64| {
-        // Only in these places does losing the bit change a result or a flag.
-        let halves: &[u128] =
-            if distance < 0 { &[2 * even - 1] } else { &[2 * even, 2 * even + 1] };
-        let anchor = |&halves: &u128| pattern_toward_zero(from, false, halves, scale - 1);
-        let anchors: Vec<_> = halves.iter().filter_map(anchor).collect();
-        anchors.into_iter().map(move |bits| bits.wrapping_add_signed(distance) & from.mask())
-    };
-    distances(job).flat_map(rung).collect()
 }
