@@ -1,7 +1,7 @@
 //! `--fuzz`: what it finds, that it repeats, and its corpus.
 
 #[path = "../../bench/src/planted/mod.rs"]
-mod planted;
+pub mod planted;
 #[path = "../../bench/src/suspect.rs"]
 mod suspect;
 

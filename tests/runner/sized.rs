@@ -1,5 +1,8 @@
 //! `--cases N` on each kind of target.
 
+use allbits::float::{Exact, Inputs, Job, Rules, Size, Solver};
+
+use crate::fuzz::planted::{FAULTS, Fault, LATER_FAULTS};
 use crate::support::{Scratch, check, checks_that_ran, command, exported, refused};
 
 const JOB: &str = "--format bf16 --op mul --cases 300 --seed 7";
@@ -46,6 +49,31 @@ fn a_few_cases_find_a_conversion_that_rounds_twice() {
     let twice = |a: f64| half::f16::from_f32(a as f32).to_bits();
     let report = allbits::audit("fp64 convert to fp16 --cases 32", twice).unwrap();
     assert!(!report.passed() && report.checks()[0].cases == 32);
+}
+
+#[test]
+fn a_million_cases_catch_the_planted_faults_and_pass_the_mended_units() {
+    let is_missed = |fault: &&Fault| {
+        let [format, to] = [fault.format, fault.to].map(|name| name.parse().unwrap());
+        let job = Job::new(format, fault.op.parse().unwrap(), Some(to)).unwrap();
+        let (inputs, exact) =
+            (Inputs::new(job, Size::new(1 << 20, 1)).unwrap(), Exact::new(job).unwrap());
+        let (mut solver, mut is_missed) = (Solver::new(&exact, Rules::default()), true);
+        inputs.for_each_batch(0..inputs.count(), |_, batch| {
+            let answers = solver.solve(batch);
+            for index in 0..if is_missed { batch.len() } else { 0 } {
+                let operands =
+                    [0, 1, 2].map(|at| batch.columns().get(at).map_or(0, |it| it.get(index)));
+                let want = answers.get(index).bits;
+                assert_eq!(fault.mended().result(operands), want, "{job} {operands:X?}");
+                is_missed &= fault.result(operands) == want;
+            }
+        });
+        is_missed
+    };
+    let missed = FAULTS.iter().chain(LATER_FAULTS).filter(is_missed);
+    let missed: Vec<_> = missed.map(|fault| fault.description).collect();
+    assert_eq!(missed, ["a subnormal result's sticky bit sees only 40 dropped bits"]);
 }
 
 #[test]

@@ -166,7 +166,7 @@ pub const FAULTS: &[Fault] = faults! {
     FP32 fma FP32 "cancellation of over 40 bits is normalised one place short" NormalisesUpTo(40);
 };
 
-/// Faults that were written after version 1 of the sized sets was fixed, so it is not tuned to them.
+/// Faults that were written after the sized sets. Only the two of `sqrt` then led to a change in those.
 pub const LATER_FAULTS: &[Fault] = faults! {
     FP32 convert FP16 "a subnormal result's sticky bit sees only 13 dropped bits" DenormalisingKeeps(13);
     FP32 convert FP16 "the rounding increment does not carry past 8 bits" IncrementStopsAt(8);

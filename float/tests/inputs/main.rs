@@ -5,6 +5,7 @@ mod corners;
 mod digests;
 mod edges;
 mod hard;
+mod plain;
 mod sized;
 
 use std::ops::Range;
