@@ -3,6 +3,7 @@
 # The unit.
 SOURCES      = fpu.sv
 FORMAT       = e5m2
+TO           =
 OPERAND_BITS = 8
 RESULT_BITS  = $(OPERAND_BITS)
 OPERANDS     = 2
@@ -16,10 +17,11 @@ EXP     = 5
 FAULT   = 0
 DEFINES = -DEXP=$(EXP) -DFAULT=$(FAULT)
 
-# The cases. INPUTS can be `--inputs edges`, or narrow an operand.
+# The cases. INPUTS can be `--inputs edges` or `--cases 5000`, or narrow an operand.
 INPUTS       =
 MOST_VECTORS = 1048576
 RANDOM_CASES = 100000
+TESTFLOAT    = -level 1
 
 # A checkout of allbits, after `cargo build --release -p allbits -p allbits-capi`.
 ALLBITS = ../..
@@ -40,16 +42,18 @@ list = $(subst $() ,$(comma),$(strip $1))
 each = @for op in $(OPS); do for round in $(MODES); do $1; done; done $(QUIET)
 QUIET = 2>&1 | sed '/Verilog .finish/d'
 RUN   = +op=$$op +round=$$round
-JOB   = --format $(FORMAT) --op $$op --round $$round $(RULES)
+JOB   = --format $(FORMAT) --op $$op --round $$round $(RULES)$(if $(TO), --to $(TO))
+# Sends a testbench's answers to stdout, and the simulator's own messages to stderr.
+PIPED = +out=/dev/fd/3 3>&1 >&2
 
 # runner tells a program what it asks for in the environment.
 ASKED  = +op=$$ALLBITS_OP +round=$$ALLBITS_ROUND
 RUNNER = $(BIN)/runner --format $(FORMAT) --op $(call list,$(OPS)) --round $(call list,$(MODES)) \
-         $(RULES) $(INPUTS) --flags --strict-nan --processes $(CORES)
+         $(RULES) $(TO:%=--to %) $(INPUTS) --flags --strict-nan --processes $(CORES)
 
-.PHONY: all memh runner pipe dpi clean always
+.PHONY: all memh runner pipe testfloat dpi clean always
 .NOTPARALLEL:
-all: memh runner pipe dpi
+all: memh runner pipe testfloat dpi
 
 memh: $(BUILD)/memh_tb
 	$(call each,file=$(BUILD)/$$op-$$round.memh; \
@@ -59,7 +63,12 @@ runner: $(BUILD)/agent
 	@$(RUNNER) --binary --target 'exec:$< $(ASKED)'
 
 pipe: $(BUILD)/pipe_tb
-	@$(RUNNER) --target 'exec:$< $(ASKED) +out=/dev/fd/3 3>&1 >&2' $(QUIET)
+	@$(RUNNER) --target 'exec:$< $(ASKED) $(PIPED)' $(QUIET)
+
+# Told the level or the count, `ver` also fails a simulation that stops early.
+testfloat: $(BUILD)/pipe_tb
+	$(call each,words="$(TESTFLOAT) -checkAll -round $$round $(RULES) $(FORMAT)_$$op$(TO:%=_to_%)"; \
+	    $(BIN)/allbits testfloat gen $$words | $< $(RUN) $(PIPED) | $(BIN)/allbits testfloat ver $$words)
 
 dpi: $(BUILD)/dpi_tb
 	$(call each,$< $(RUN) +oracle="$(JOB) --strict-nan" +cases=$(RANDOM_CASES))
