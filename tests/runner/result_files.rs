@@ -1,8 +1,10 @@
 //! `file:PATH`.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
+use allbits::float::{Format, Job, Op};
+use allbits::runners::foreign::{Setup, WholeLines};
 use serde_json::Value;
 
 use crate::support::{Scratch, check, exported, refused};
@@ -34,6 +36,21 @@ fn packed(bytes: &[u8]) -> Vec<u8> {
 fn array(description: &str, data: &[u8]) -> Vec<u8> {
     let length = (description.len() as u32).to_le_bytes();
     [b"\x93NUMPY\x02\x00", &length[..], description.as_bytes(), data].concat()
+}
+
+#[test]
+fn a_read_may_end_in_part_of_a_line_just_after_a_whole_strip() {
+    let job = Job::new(Format::FP16, Op::Sqrt, None).unwrap();
+    let setup = Setup { job, rules: Default::default(), container: Default::default() };
+    // The quick way starts with the second read.
+    let (first, second) = ("3C00 3C00 00\n", "3C00 3C00 00\n".repeat(257));
+    let input = first.as_bytes().chain(second.trim_end().as_bytes());
+    let (mut lines, mut cases, mut more) = (WholeLines::new(input, setup).unwrap(), 0, true);
+    while more {
+        more = lines.read().unwrap();
+        cases += lines.cases().0.len();
+    }
+    assert_eq!(cases, 258);
 }
 
 #[test]
