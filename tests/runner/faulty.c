@@ -61,4 +61,6 @@ float neg_bf16(float x) {
 
 #if defined FLUSH_ON_LOAD && defined __x86_64__
 __attribute__((constructor)) static void flush(void) { __builtin_ia32_ldmxcsr(0x9FC0); }
+#elif defined FLUSH_ON_LOAD && defined __aarch64__
+__attribute__((constructor)) static void flush(void) { __asm__ volatile("msr fpcr, %0" : : "r"(1UL << 24)); }
 #endif

@@ -120,7 +120,7 @@ fn what_cannot_be_called_is_refused() {
     }
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #[test]
 fn flushing_reaches_the_library_and_not_the_answers() {
     let options = "-shared -fPIC -fno-math-errno -DFLUSH_ON_LOAD -o fast.so";

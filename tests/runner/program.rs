@@ -55,6 +55,16 @@ fn a_program_is_told_its_job_and_may_answer_in_any_shape() {
 }
 
 #[test]
+fn the_settings_reach_a_program_that_the_environment_does_not() {
+    let here = Scratch::new().compile("examples/targets/agent.c", "-o agent");
+    let cast = "--format fp32 --op convert --to bf16 --a 3F800000-3F812345 --round rtz --binary";
+    // Like ssh, this joins its arguments into a line for a shell with no environment.
+    let remote = r#"exec:remote() { env -i /bin/sh -c "$*"; }; remote"#;
+    check(&mut here.runner(&format!("{remote} env $ALLBITS_SETTINGS ./agent"), cast), 0);
+    refused(&mut here.runner(&format!("{remote} ./agent"), cast), "status 1");
+}
+
+#[test]
 fn records_hold_each_operand_and_the_flags() {
     // Seen as answers, the operands a and b are the result a and the flags b.
     let options = "--binary --flags --format e5m2 --op copysign --a 0-7B --b 0-1";

@@ -122,3 +122,12 @@ fn each_kernel_has_the_lanes_of_its_formats() {
         }
     }
 }
+
+/// A baseline knows a check by these.
+#[test]
+fn no_two_probes_share_a_name_a_job_and_a_configuration() {
+    let mut seen = std::collections::BTreeSet::new();
+    for (Probe { name, job, configuration, .. }, _) in all() {
+        assert!(seen.insert((name.clone(), job, configuration.label)), "{name}, {job}");
+    }
+}

@@ -5,7 +5,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process_group, setpgid};
 
 /// Waits until nobody can write to it, and then kills its process group.
 const KEEPER: &str = "trap '' HUP INT QUIT TERM TSTP TTIN TTOU; read -r _; kill -s KILL 0";
@@ -22,6 +22,8 @@ impl Supervised {
         let mut keeper = shell(KEEPER);
         keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let mut keeper = keeper.process_group(0).spawn()?;
+        // Under qemu-user the keeper may not have made its group yet. If it has, this may fail.
+        let _ = setpgid(Some(Pid::from_child(&keeper)), None);
         match command.process_group(keeper.id().cast_signed()).spawn() {
             Ok(child) => Ok(Self { keeper, child }),
             Err(error) => keeper.wait().and(Err(error)),

@@ -1,4 +1,6 @@
 //! The table of AArch64 instructions. Vector forms run wherever there is one for the formats.
+//!
+//! A name has its lanes where a narrowed probe would otherwise share its name and job.
 
 use super::conduct::{
     downward, nan_signals, nearest, sign_only, silently, ties_away, to_odd, upward,
@@ -46,12 +48,12 @@ pub(in crate::cpu) const ADD_AND_OFFSET: &[Kernel] =
 #[rustfmt::skip]
 pub(in crate::cpu) const ARITHMETIC: &[Instruction] = instructions! {
     "fp32 unit" {
-        "fadd" FP32 Add FP32 obeys = single!("fadd v0.4s, v0.4s, v1.4s");
-        "fsub" FP32 Sub FP32 obeys = single!("fsub v0.4s, v0.4s, v1.4s");
-        "fmul" FP32 Mul FP32 obeys = single!("fmul v0.4s, v0.4s, v1.4s");
-        "fdiv" FP32 Div FP32 obeys = single!("fdiv v0.4s, v0.4s, v1.4s");
-        "fsqrt" FP32 Sqrt FP32 obeys = single!("fsqrt v0.4s, v0.4s");
-        "fmla" FP32 Fma FP32 obeys = single!("fmla v2.4s, v0.4s, v1.4s", "mov v0.16b, v2.16b");
+        "fadd.4s" FP32 Add FP32 obeys = single!("fadd v0.4s, v0.4s, v1.4s");
+        "fsub.4s" FP32 Sub FP32 obeys = single!("fsub v0.4s, v0.4s, v1.4s");
+        "fmul.4s" FP32 Mul FP32 obeys = single!("fmul v0.4s, v0.4s, v1.4s");
+        "fdiv.4s" FP32 Div FP32 obeys = single!("fdiv v0.4s, v0.4s, v1.4s");
+        "fsqrt.4s" FP32 Sqrt FP32 obeys = single!("fsqrt v0.4s, v0.4s");
+        "fmla.4s" FP32 Fma FP32 obeys = single!("fmla v2.4s, v0.4s, v1.4s", "mov v0.16b, v2.16b");
     }
 };
 
@@ -82,12 +84,12 @@ pub(in crate::cpu) const OTHERS: &[Instruction] = instructions! {
         "bfcvtn" FP32 Convert BF16 obeys = &[kernel!(BF16, 4 x 4 => 4, "bfcvtn v0.4h, v0.4s", "uxtl v0.4s, v0.4h")];
     }
     "FP16" {
-        "fadd" FP16 Add FP16 obeys = half!("fadd v0.4h, v0.4h, v1.4h");
-        "fsub" FP16 Sub FP16 obeys = half!("fsub v0.4h, v0.4h, v1.4h");
-        "fmul" FP16 Mul FP16 obeys = half!("fmul v0.4h, v0.4h, v1.4h");
-        "fdiv" FP16 Div FP16 obeys = half!("fdiv v0.4h, v0.4h, v1.4h");
-        "fsqrt" FP16 Sqrt FP16 obeys = half!("fsqrt v0.4h, v0.4h");
-        "fmla" FP16 Fma FP16 obeys = half!("fmla v2.4h, v0.4h, v1.4h", "mov v0.16b, v2.16b");
+        "fadd.4h" FP16 Add FP16 obeys = half!("fadd v0.4h, v0.4h, v1.4h");
+        "fsub.4h" FP16 Sub FP16 obeys = half!("fsub v0.4h, v0.4h, v1.4h");
+        "fmul.4h" FP16 Mul FP16 obeys = half!("fmul v0.4h, v0.4h, v1.4h");
+        "fdiv.4h" FP16 Div FP16 obeys = half!("fdiv v0.4h, v0.4h, v1.4h");
+        "fsqrt.4h" FP16 Sqrt FP16 obeys = half!("fsqrt v0.4h, v0.4h");
+        "fmla.4h" FP16 Fma FP16 obeys = half!("fmla v2.4h, v0.4h, v1.4h", "mov v0.16b, v2.16b");
         "fneg" FP16 Neg FP16 sign_only = half!("fneg v0.4h, v0.4h");
         "fabs" FP16 Abs FP16 sign_only = half!("fabs v0.4h, v0.4h");
         "fmin" FP16 Minimum FP16 obeys = half!("fmin v0.4h, v0.4h, v1.4h");
@@ -98,6 +100,8 @@ pub(in crate::cpu) const OTHERS: &[Instruction] = instructions! {
         "fcmgt" FP16 Lt Boolean obeys = compare!("fcmgt v0.4h, v1.4h, v0.4h");
         "fcmge" FP16 Le Boolean obeys = compare!("fcmge v0.4h, v1.4h, v0.4h");
         "frintx" FP16 Rint FP16 obeys = half!("frintx v0.4h, v0.4h");
+    }
+    "FP16 rounding" {
         "frinti" FP16 Rint FP16 silently = half!("frinti v0.4h, v0.4h");
         "frintn" FP16 Rint FP16 nearest silently = half!("frintn v0.4h, v0.4h");
         "frinta" FP16 Rint FP16 ties_away silently = half!("frinta v0.4h, v0.4h");
