@@ -52,6 +52,7 @@ fn merged_shards_are_the_files_of_a_single_run() {
         ("--format bf16 --op fma", 3),
         ("--format decimal --op convert --to e4m3fn", 2),
         ("--format tf32 --op mul --a 1FC00-1FC80 --digests --round rne,rtz", 4),
+        ("--format fp32 --op div --cases 3000000 --seed 5", 2),
         ("--format e2m1fn", 7),
     ];
     for (request, count) in requests {
