@@ -10,6 +10,7 @@ mod softfloat;
 mod suspect;
 mod targets;
 mod timing;
+mod untuned;
 
 use std::path::PathBuf;
 
@@ -25,6 +26,8 @@ enum Table {
     Functions,
     /// Every operation on every core format, through `export` and `gen`
     Survey,
+    /// Other formats, operations and rules, through the library and the commands
+    Untuned,
     /// Audits of a closure, a library and a file
     Targets,
     /// Cases to the first find of each planted fault, beside uniform inputs
@@ -59,6 +62,7 @@ fn main() {
             Table::Arithmetic => arithmetic::run(),
             Table::Commands => commands::beside_softfloat(&options.allbits),
             Table::Functions => functions::run(),
+            Table::Untuned => untuned::run(&options.allbits),
             Table::Targets => targets::run(&options.allbits),
             Table::Survey => commands::survey(&options.allbits),
             Table::Sized => {
