@@ -28,6 +28,11 @@ def test_they_start_without_numpy():
     assert python("-c", "from allbits import *; print(audit.__name__)").stdout == "audit\n"
 
 
+def test_the_lazy_names_start_no_circle_of_imports():
+    assert python("-c", "import allbits._dtypes").returncode == 0
+    assert python("-c", "import allbits; print(allbits.__version__)").stdout[0].isdigit()
+
+
 @pytest.mark.parametrize(
     "name, line, status",
     [
