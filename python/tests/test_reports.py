@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 
 import numpy as np
 import pytest
-from support import ROOT, bits, causes, only_check, python, sqrt16
+from support import ROOT, bits, causes, only_check, python, run, sqrt16
 
 import allbits
 
@@ -64,6 +64,15 @@ def test_strict_nan_compares_bits():
 
     assert allbits.audit(negative_nan, **SQRT).passed
     assert not allbits.audit(negative_nan, strict_nan=True, **SQRT).passed
+
+
+def test_shards_merge_into_the_report_of_a_single_run(tmp_path):
+    for index in range(3):
+        allbits.audit(wrong_at_four, shard=f"{index}/3", **SQRT).save(tmp_path / f"{index}.json")
+    allbits.audit(wrong_at_four, **SQRT).save(tmp_path / "single", "json")
+    assert run("allbits", "merge . --out merged", tmp_path).returncode == 1
+    assert (tmp_path / "merged").read_text() == (tmp_path / "single").read_text()
+    assert "a='4400'" in (tmp_path / "merged").read_text()
 
 
 def test_every_option_of_the_runner_is_a_keyword():

@@ -35,10 +35,10 @@ fn kill_after_saving(here: &Scratch, command: &mut Command, delay: u64) -> bool 
 #[test]
 fn a_run_that_is_killed_again_and_again_ends_in_the_same_report() {
     let here = narrowing("");
-    let single = finished(&mut slowly(&here, "--csv one.csv --html one.html"), 1).0;
+    let single = finished(&mut slowly(&here, "--csv-rows 999 --csv one.csv --html one.html"), 1).0;
     assert!(single.contains("(rtz), where"), "its diagnosis takes further passes");
     let persist = |more: &str| {
-        let mut command = slowly(&here, &format!("--checkpoint state {more}"));
+        let mut command = slowly(&here, &format!("--csv-rows 999 --checkpoint state {more}"));
         let kills =
             (0..500).take_while(|kill| kill_after_saving(&here, &mut command, kill * 37 % 50));
         // No run gets to its end without the work of those before it.

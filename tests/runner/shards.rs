@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Scratch, exported, finished, refused};
+use crate::support::{Scratch, check, exported, finished, refused};
 
 pub const CAST: &str = "--format fp32 --op convert --to bf16";
 const FORMS: [&str; 3] = ["html", "junit", "csv"];
@@ -117,6 +117,23 @@ fn programs_files_replays_pairs_and_baselines_merge_too() {
         std::fs::remove_dir_all(here.path().join("sets")).unwrap();
         let table = finished(&mut merge(&here, "0.json 1.json 2.json --out all.out"), 1).0;
         assert!(table.contains("Unlike a single run, this merge tried no model"), "{table}");
+    }
+}
+
+#[test]
+fn a_merge_says_so_if_a_record_that_it_needs_was_too_large() {
+    let (here, target) = (narrowing(""), "lib:n.so:dithers");
+    let from = |low| format!("{CAST} --a {low}-7F800001 --max-ulp 200 --csv-rows 1");
+    assert!(assert_merges(&here, target, &from("7F700000"), 2, 1).contains("nan-lost"));
+
+    let options = from("7E600000");
+    let single = check(&mut here.runner(target, &format!("{options} --csv one.csv")), 1);
+    split(&here, target, &options, 2);
+    let merged = check(&mut merge(&here, ". --out all.out"), 1);
+    assert!(here.read("all.out").contains("no room to record"));
+    assert_ne!(merged["causes"], single["causes"]);
+    for key in ["mismatches", "failures", "digest", "max_ulp", "examples"] {
+        assert_eq!(merged[key], single[key], "{key}");
     }
 }
 

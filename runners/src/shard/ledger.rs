@@ -18,8 +18,9 @@ use crate::{CSV_ROWS, Error, Host, Request};
 
 /// For all of a shard's records.
 const RECORD_BYTES: usize = 24 << 20;
-/// For that of a check which passes in this shard, and so probably in the others.
-const PASSING_RECORD_BYTES: usize = 256 << 10;
+/// A check that passes in this shard probably does in the others, and then needs no record. It has
+/// room up to the first of these, and after that for only a small one.
+const PASSING_RECORD_BYTES: (usize, usize) = (8 << 20, 256 << 10);
 
 /// The books of one audit, which [`Request::divide`] opens. By default it is whole and not saved.
 #[derive(Clone, Debug, Default)]
@@ -155,7 +156,8 @@ impl Ledger {
     /// Charges a finished record to that, or drops one that is large and unlikely to be needed.
     pub(crate) fn keep(&self, record: &mut Record, has_failures: bool) {
         let Some(mut running) = self.running() else { return };
-        let most = if running.recorded < RECORD_BYTES / 2 { PASSING_RECORD_BYTES } else { 0 };
+        let small = if running.recorded < RECORD_BYTES / 2 { PASSING_RECORD_BYTES.1 } else { 0 };
+        let most = PASSING_RECORD_BYTES.0.saturating_sub(running.recorded).max(small);
         if !has_failures && record.bytes.len() > most {
             record.lose();
         }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use allbits_float::Round::*;
-use allbits_float::{Format, InputKind, Op, Profile, Rules, Tininess};
+use allbits_float::{Format, InputKind, Op, Profile, Rules, Size, Tininess};
 use allbits_runners::Cause::{self, *};
 use allbits_runners::{Check, Probe, Verdict};
 
 use crate::soft::*;
-use crate::support::{Trial, each_case, probe, value};
+use crate::support::{Fault, Trial, each_case, probe, value};
 
 const FP16: Format = Format::FP16;
 const BF16: Format = Format::BF16;
@@ -108,11 +108,15 @@ pub fn trial(job: &str) -> Trial {
 }
 
 pub fn run(trial: &Trial, implementation: Implementation) -> Check {
+    trial.run(fault_of(trial, implementation))
+}
+
+fn fault_of(trial: &Trial, implementation: Implementation) -> Fault {
     let job = trial.probe.job;
-    trial.run(each_case(move |operands, answer| {
+    each_case(move |operands, answer| {
         let values: Vec<_> = operands.iter().map(|&bits| value(job.format(), bits)).collect();
         answer.bits = bits(implementation(&values), job.to());
-    }))
+    })
 }
 
 pub fn has_causes(check: &Check, wanted: &[(Cause, &str)]) -> bool {
@@ -158,6 +162,19 @@ fn single_faults_are_named() {
 #[test]
 fn two_faults_at_once_are_named() {
     assert_named(TOGETHER);
+}
+
+#[test]
+fn a_merge_of_shards_names_them_as_a_single_run_does() {
+    for &(job, implementation, _) in ALONE.iter().chain(TOGETHER) {
+        let mut trial = trial(job);
+        // Large enough for a pilot's guess, which the other sets are too small for.
+        trial.request.inputs =
+            trial.request.inputs.map(|_| InputKind::Sized(Size::new(1 << 18, 1)));
+        trial.probe.flags = job.contains("mul");
+        let [merged, single] = trial.merged_and_single(&fault_of(&trial, implementation), 3);
+        assert_eq!(merged, single, "{job}");
+    }
 }
 
 #[test]

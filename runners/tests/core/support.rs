@@ -5,7 +5,10 @@ use std::sync::Arc;
 use allbits_float::{
     Answer, Batch, Enclosure, Exact, Format, Job, Op, Patterns, Reference, Rules, Source, Value,
 };
-use allbits_runners::{Cases, Check, Error, Host, Plan, Probe, Request, Tally, Worker};
+use allbits_runners::{
+    Cases, Check, Error, Host, Merge, Plan, Probe, Report, Request, Tally, TargetInfo, Worker,
+};
+use allbits_vectors::Shard;
 
 /// Exact arithmetic, and a reference or none.
 pub struct Arithmetic {
@@ -109,6 +112,23 @@ impl Trial {
     pub fn a(mut self, span: &str) -> Self {
         self.request.operands[0] = Some(span.to_owned());
         self
+    }
+
+    /// The report of a merge of so many shards, and that of a single run.
+    pub fn merged_and_single(&self, fault: &Fault, shards: u32) -> [String; 2] {
+        let host = Arithmetic { has_reference: self.has_reference };
+        let report = |shard| {
+            let request = self.request.clone().divide((shard, None), &[], &host).unwrap();
+            let probes = [(self.probe.clone(), (self.follows, fault.clone()))];
+            let checks = Plan::new(&request, probes, 1 << 32).unwrap().run::<Faulty>(&host);
+            Report::new(TargetInfo::default(), &request, checks.unwrap()).unwrap().json()
+        };
+        let (file, mut merge) = (tempfile::NamedTempFile::new().unwrap(), Merge::new(&host, false));
+        for index in 0..shards {
+            std::fs::write(&file, report(Shard::new(index, shards).ok())).unwrap();
+            merge.add(file.path()).unwrap();
+        }
+        [merge.finish().unwrap().json(), report(None)]
     }
 
     pub fn run(&self, fault: Fault) -> Check {

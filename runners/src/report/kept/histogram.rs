@@ -122,7 +122,6 @@ impl<T: Sum, const X: usize, const Y: usize> Histogram<T, X, Y> {
 #[cfg(test)]
 mod tests {
     use allbits_float::{Format, Span};
-    use serde::{Deserialize, Serialize};
 
     use super::*;
 
