@@ -1,20 +1,17 @@
 # shellcheck shell=bash
 # What scripts/agents and scripts/cross share.
 
+# shellcheck source=scripts/packages.sh
+source scripts/packages.sh
+
 # Installs QEMU, and Debian's cross compiler for each architecture.
 install_emulation() {
-    local architecture packages=()
+    local architecture programs="" packages=(qemu-user)
     for architecture in "$@"; do
-        command -v "qemu-$architecture" >/dev/null || packages+=(qemu-user)
-        command -v "$(compiler "$architecture")" >/dev/null ||
-            packages+=("gcc-12-$architecture-linux-gnu" "libc6-dev-${architecture/aarch64/arm64}-cross")
+        programs+=" qemu-$architecture $(compiler "$architecture")"
+        packages+=("gcc-12-$architecture-linux-gnu" "libc6-dev-${architecture/aarch64/arm64}-cross")
     done
-    if ((${#packages[@]})); then
-        local apt=(apt-get -y -qq)
-        ((EUID == 0)) || apt=(sudo "${apt[@]}")
-        "${apt[@]}" update
-        "${apt[@]}" install --no-install-recommends "${packages[@]}" >/dev/null
-    fi
+    need "${programs# }" "${packages[@]}"
 }
 
 compiler() {
