@@ -36,6 +36,7 @@ pub(crate) struct Place {
     spacing: f64,
     /// It overflows in every mode, so the format has no spacing there.
     pub out_of_range: bool,
+    pub is_zero: bool,
 }
 
 impl Place {
@@ -108,7 +109,12 @@ impl Ruler {
             _ => (4.0 * unit).max(self.finest),
         };
         let (low, high) = if negative { (-high, -low) } else { (low, high) };
-        Some(Place { enclosure: Enclosure { low, high }, spacing, out_of_range })
+        Some(Place {
+            enclosure: Enclosure { low, high },
+            spacing,
+            out_of_range,
+            is_zero: significand == 0,
+        })
     }
 
     /// The values that a result stands for: infinity is everything past the range. Not for NaN.

@@ -56,7 +56,7 @@ pub enum Promise {
     Exact,
     /// Within the first of these whose domain holds the operands. Elsewhere it is only measured.
     Within(Vec<Bound>),
-    /// Within at least one of these.
+    /// Within at least one of these, and an exact zero does not get the other sign.
     WithinAny(Vec<Bound>),
     /// Nothing is promised.
     Measured,

@@ -219,12 +219,17 @@ impl<'a> Judge<'a> {
         };
         operands.clear();
         operands.extend(self.operands(index));
-        let most = if matches!(self.probe.promise, Promise::Within(_)) { 1 } else { bounds.len() };
+        let is_any = matches!(self.probe.promise, Promise::WithinAny(_));
+        let most = if is_any { bounds.len() } else { 1 };
         let limits =
             bounds.iter().filter_map(|bound| Some((bound.metric, bound.limit_at(operands)?)));
         let against = |bound| {
             let Some(place) = self.place(index) else { return Standing::Failed };
             let (got, want) = (self.results.get(index), self.want.results.get(index));
+            // The zero of the other sign is no distance away, so no bound would see it.
+            if is_any && place.is_zero && number(self.to, got) == 0.0 {
+                return Standing::Failed;
+            }
             let within = |place: Place| self.ruler.within(bound, &place, got, want);
             match within(place).or_else(|| within(self.closer(index, place))) {
                 Some(true) => Standing::Allowed,
