@@ -13,6 +13,8 @@ from ._options import AuditOptions, FormatLike, arguments, as_keywords, format_n
 from ._report import Report
 
 _NO_FLAGS = np.empty(0, np.uint8)
+#: In what NumPy raises when an array is used as a number.
+_WANTS_A_SCALAR = ("converted to Python scalars", "truth value of an array")
 
 
 def audit(
@@ -35,11 +37,22 @@ def audit(
     """
     if not callable(fn):
         raise TypeError(f"an audit needs a callable, not {type(fn).__name__}")
+    if not isinstance(op, str):
+        raise TypeError(f'op is a name such as "sqrt", not {op!r}')
     name = name or str(getattr(fn, "__name__", type(fn).__name__))
     job = _native.Job(format_name(format), op, None if to is None else format_name(to), 0)
+    # A ufunc would take one operand too many for the place to put its results.
+    if isinstance(fn, np.ufunc) and fn.nin != len(job.operands):
+        raise TypeError(f"{name} takes {fn.nin} operand(s), and {op} has {len(job.operands)}")
     holding = Holding(bits, options.get("container"))
     run = _native.Audit(arguments(options, AuditOptions.__optional_keys__), "allbits.audit", False)
-    run.check(name, job, on_columns(fn, job, holding), holding.left_aligned, None)
+    try:
+        run.check(name, job, on_columns(fn, job, holding), holding.left_aligned, None)
+    except AuditError as error:
+        if any(words in str(error.__cause__) for words in _WANTS_A_SCALAR):
+            wrapped = f"numpy.vectorize(fn, otypes=[{str(holding.dtype(job.to))!r}])"
+            error.add_note(f"fn is given arrays: for a function of scalars, audit {wrapped}")
+        raise
 
     def as_call(words: str) -> str:
         return f"allbits.audit(fn, {as_keywords(words)}{', bits=True' if bits else ''})"
@@ -80,5 +93,7 @@ def _checked(returned: object, what: str, dtype: np.dtype[Any], count: int) -> A
         raise AuditError(f"its {what} have the shape {array.shape}, not ({count},)")
     # A cast here would round, and the verdict would be on that cast.
     if array.dtype != dtype:
-        raise AuditError(f"its {what} have the dtype {array.dtype}, not {dtype}")
+        are_patterns = array.dtype.kind in "iu" and dtype.kind not in "iub"
+        remedy = "bits=True is for bit patterns" if are_patterns else "end it with astype"
+        raise AuditError(f"its {what} have the dtype {array.dtype}, not {dtype}; {remedy}")
     return array

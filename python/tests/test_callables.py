@@ -1,5 +1,6 @@
 """What a callable is given, and what becomes of one that misbehaves."""
 
+import math
 import multiprocessing
 import os
 import platform
@@ -90,9 +91,9 @@ def test_flags_are_compared_if_returned():
         (lambda x: sqrt16(x)[:, None], r"shape \(65536, 1\)"),
         (lambda x: x[0], r"shape \(\)"),
         (lambda x: iter(sqrt16(x)), r"shape \(\)"),
-        (lambda x: sqrt16(x).astype(np.float32), "dtype float32, not float16"),
+        (lambda x: sqrt16(x).astype(np.float32), "dtype float32, not float16.*astype"),
         (lambda x: sqrt16(x).view(ml_dtypes.bfloat16), "dtype bfloat16"),
-        (lambda x: bits(sqrt16(x)), "dtype uint16"),
+        (lambda x: bits(sqrt16(x)), "dtype uint16.*bits=True"),
         (lambda x: sqrt16(x).astype(">f2"), "dtype >f2"),
         (lambda x: sqrt16(x).tolist(), "dtype float64"),
         (lambda x: (sqrt16(x), np.zeros(0, np.uint8)), "flags have the shape"),
@@ -102,6 +103,20 @@ def test_flags_are_compared_if_returned():
 def test_results_of_the_wrong_form_raise(fn, message):
     with pytest.raises(allbits.AuditError, match=f"batch from 0000 to FFFF.*{message}"):
         allbits.audit(fn, **SQRT)
+
+
+@pytest.mark.parametrize("fn", [math.fabs, lambda x: -x if x < 0 else abs(x)])
+def test_a_function_of_scalars_is_told_how_to_take_arrays(fn):
+    with pytest.raises(allbits.AuditError, match=r"vectorize\(fn, otypes=\['float16'\]\)"):
+        allbits.audit(fn, format="fp16", op="abs")
+    assert allbits.audit(np.vectorize(fn, otypes=["float16"]), format="fp16", op="abs").passed
+
+
+def test_an_operation_that_does_not_suit_is_refused():
+    with pytest.raises(TypeError, match="sqrt takes 1 operand.*add has 2"):
+        allbits.audit(np.sqrt, **FEW_SUMS)
+    with pytest.raises(TypeError, match="op is a name"):
+        allbits.audit(np.sqrt, format="fp16", op=np.sqrt)
 
 
 def test_an_exception_names_its_batch_and_ends_the_audit():
