@@ -1,6 +1,6 @@
 //! Operands as a user writes them, in arguments or in the columns of a file.
 
-use allbits_float::{Batch, Error, Format, Job, Op};
+use allbits_float::{Batch, Error, Format, Job, Op, Span};
 use allbits_vectors::export::{ANSWER_NAMES, Container, operand_names};
 use anyhow::{Result, anyhow, bail, ensure};
 
@@ -135,6 +135,11 @@ impl Header {
     }
 }
 
+/// Reads `HEX` or `LO-HI`.
+pub fn parse_span(container: Container, format: Format, text: &str) -> Result<Span> {
+    container.parse_span(format, text).map_err(|error| with_remedy(error, format))
+}
+
 #[cold]
 fn with_remedy(error: Error, format: Format) -> anyhow::Error {
     match &error {
@@ -142,6 +147,9 @@ fn with_remedy(error: Error, format: Format) -> anyhow::Error {
             "{error}; `allbits eval --format decimal --op convert --to {format} {text}` gives the \
              pattern of that number"
         ),
+        Error::NotHex(text) if text.contains("..") => {
+            anyhow!("{error}; a range is two patterns, as in 3C00-4000 for 1 to 2 in fp16")
+        }
         Error::TooWide { text, .. } if Container::Fp32.parse_hex(format, text).is_ok() => {
             anyhow!("{error}; add --container fp32 if it is left-aligned in 32 bits")
         }

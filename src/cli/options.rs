@@ -8,6 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::cost;
+use super::operands::parse_span;
 
 /// Help text that ends with the names in a table.
 fn one_of<T: ToString>(lead: &str, members: &[T]) -> String {
@@ -143,7 +144,7 @@ impl InputOptions {
     /// The selection for operands in `format`.
     pub fn selection(&self, format: Format) -> Result<Selection> {
         let span = |option: &'static str, text: &Option<String>| {
-            let parse = |text| self.container.get().parse_span(format, text).context(option);
+            let parse = |text| parse_span(self.container.get(), format, text).context(option);
             text.as_deref().map(parse).transpose()
         };
         Ok(Selection {

@@ -104,8 +104,11 @@ fn talking_and_slowness_are_no_faults() {
 #[test]
 fn what_cannot_be_called_is_refused() {
     let here = faulty();
+    here.write("f.c", include_str!("faulty.c"));
     let mistakes = [
-        ("lib:f.so:absent", NEG, "absent"),
+        ("lib:f.so:absent", NEG, "exports no absent"),
+        ("lib:f.so:abs", "--format fp16 --op convert --to fp16", "the one that it can call is"),
+        ("lib:f.c:neg", NEG, "cc -shared -fPIC"),
         ("lib:absent.so:neg", NEG, "No such file"),
         ("lib:f.so", NEG, "lib:PATH:SYMBOL"),
         ("lib:f.so:neg", "--op neg", "needs --format and --op"),
@@ -136,4 +139,26 @@ fn flushing_reaches_the_library_and_not_the_answers() {
     run("f.so", "--host-ftz --daz --ftz", 0);
     run("fast.so", "--daz --ftz", 0);
     assert_eq!(run("fast.so", "", 1)["mismatches"], run("f.so", "--host-ftz", 1)["mismatches"]);
+}
+
+#[test]
+fn mostly_wrong_results_bring_the_prototype_that_was_assumed() {
+    let here = faulty();
+    let advice = |function: &str, job: &str| {
+        finished(&mut here.runner(&format!("lib:f.so:{function}"), job), 1).1
+    };
+    let calls = [
+        (
+            "product",
+            "--format e5m2 --op mul --signature float --to fp16",
+            "_Float16 product(float, float)",
+        ),
+        ("neg", "--format fp16 --op convert --to i8 --flags", "uint8_t neg(uint16_t, uint8_t *)"),
+        ("neg", "--format bf16 --op neg --batch", "void neg(const uint16_t *, uint16_t *, size_t)"),
+    ];
+    for (function, job, prototype) in calls {
+        let err = advice(function, job);
+        assert!(err.contains(&format!("called as `{prototype}`")), "{err}");
+    }
+    assert_eq!(advice("forgets_batch", "--batch --format fp16 --op neg --a 8000-FFFF"), "");
 }

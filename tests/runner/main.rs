@@ -12,6 +12,7 @@ mod libm;
 mod library;
 mod options;
 mod program;
+mod readme;
 #[cfg(all(target_arch = "x86_64", feature = "mpfr"))]
 mod replay;
 mod result_files;

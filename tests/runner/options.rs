@@ -10,6 +10,8 @@ fn bad_requests_get_a_message_and_exit_2() {
         ("--target cpu --format fp61", "did you mean fp16"),
         ("--target cpu --op add,mull", "did you mean mul"),
         ("--target cpu --format fp16 --op add --a 10000", "too wide for fp16"),
+        ("--target cpu --format fp16 --op add --a 1.5", "--to fp16 1.5` gives the pattern"),
+        ("--target cpu --format fp16 --op add --a 1..2", "a range is two patterns"),
         ("--target cpu --format fp16 --op sqrt --b 0", "takes 1 operand"),
         ("--target cpu --format fp64 --op convert --inputs all", "more than 2^60"),
         ("--target cpu --max-ulp nan", "finite number"),

@@ -7,7 +7,7 @@ use allbits::float::{Format, Job, Op};
 use allbits::runners::foreign::{Setup, WholeLines};
 use serde_json::Value;
 
-use crate::support::{Scratch, check, exported, refused};
+use crate::support::{Scratch, check, exported, finished, refused};
 
 const ADD: &str = "--format e5m2 --op add";
 const SQRT: &str = "--format fp16 --op sqrt";
@@ -228,4 +228,66 @@ fn right_answers_beside_the_results_are_not_taken_for_them() {
     let flags = audit("r", "a,want,want_flags,got,got_flags\n4400,4000,00,4000,01\n", SQRT, 1);
     assert_eq!(flags["examples"][0]["got_flags"], "01");
     assert_eq!(audit("r", "a,got,ref_flags\n4400,4000,00\n", SQRT, 0)["flags_compared"], false);
+}
+
+#[test]
+fn no_bound_excuses_the_sign_of_an_exact_zero() {
+    let zeros = [
+        ("8000 0000", SQRT),
+        ("0000 8000", "--format fp16 --op convert --to fp16 --ftz"),
+        ("8001 0000", "--format fp16 --op convert --to fp16 --daz"),
+        ("8000 0000000000000000", "--format fp16 --op convert --to fp64"),
+        ("3C00 BC00 8000", "--format fp16 --op add"),
+        ("3C00 BC00 0000", "--format fp16 --op add --round rdn"),
+    ];
+    for bound in ["--max-ulp 0", "--max-ulp 4", "--max-abs 1", "--max-rel 1"] {
+        for (line, job) in zeros {
+            assert_eq!(audit("r", line, &format!("{job} {bound}"), 1)["failures"], 1);
+        }
+    }
+    // These only round to zero, so a bound can tell how far off the other zero is.
+    audit("r", "8001 0001 0000", "--format fp16 --op mul --max-ulp 1", 0);
+    audit("r", "8001 0001 0000", "--format fp16 --op mul --max-ulp 0", 1);
+}
+
+#[test]
+fn the_summary_tells_how_many_a_bound_does_not_excuse() {
+    let here = Scratch::new();
+    here.write("r", "3C00 3C01\n4400 4001\n4C00 4405\n");
+    let (out, _) = finished(&mut here.runner("file:r", &format!("{SQRT} --max-ulp 1")), 1);
+    assert!(out.contains("the bound is 1 ulp, and it excuses all but 1\n"), "{out}");
+    assert!(out.ends_with("FAIL: 1 of 1 check, 3 results\n"), "{out}");
+}
+
+#[test]
+fn a_column_of_flags_is_compared_or_named() {
+    let here = Scratch::new();
+    let run = |name: &str, code| {
+        here.write("r", format!("{name},a,want,result\n01,4400,4000,4000\n"));
+        finished(&mut here.runner("file:r", SQRT), code).0
+    };
+    for name in ["fflags", "exc", "dut_exc", "Exceptions"] {
+        assert!(run(name, 1).contains("gives 4000 flags 01, not 4000 flags 00"));
+    }
+    for name in ["status", "fpsr", "excess"] {
+        let out = run(name, 0);
+        assert!(out.contains("No flags were") && out.contains(&format!("Not read: {name}\n")));
+    }
+    assert!(!run("want_exc", 0).contains("No flags were"));
+}
+
+#[test]
+fn a_file_in_another_form_is_told_what_to_be() {
+    assert_refused("r.npz", b"PK\x03\x04\xFF", SQRT, "zip archive");
+    assert_refused("r.csv.gz", b"\x1F\x8B\x08", SQRT, "gzip");
+    assert_refused("r.dat", exported(&format!("{SQRT} --as raw")), SQRT, "add --binary");
+    assert_refused("r.csv", "x,y\n2.25,1.5\n", SQRT, "never read as decimal");
+    assert_refused("r.csv", "x,y\n15360,15360\n", SQRT, "never read as decimal");
+
+    // As from an array of the signed integers in their order.
+    let (here, mut table) = (Scratch::new(), exported(&format!("{SQRT} --as raw")));
+    table.rotate_left(1 << 16);
+    here.write("r.bin", table);
+    let (_, err) = finished(&mut here.runner("file:r.bin", SQRT), 1);
+    assert!(err.contains("for each bit pattern from 0 up"), "{err}");
 }

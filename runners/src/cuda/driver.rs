@@ -64,7 +64,11 @@ impl Gpu {
     pub fn open(ordinal: usize) -> Result<Self, Error> {
         // SAFETY: This loads NVIDIA's driver library, whose initialisers need nothing of us.
         if !unsafe { sys::is_culib_present() } {
-            return Err(Error::Cuda("no NVIDIA driver: libcuda could not be loaded".to_owned()));
+            return Err(Error::Cuda(
+                "no NVIDIA driver: libcuda could not be loaded; for a card elsewhere, save its \
+                 results and use --target file:PATH"
+                    .to_owned(),
+            ));
         }
         let driver = driver_version()?;
         let devices = CudaContext::device_count()?;

@@ -55,7 +55,12 @@ fn failure(failed: &[&Check], all: &[Check]) -> Vec<String> {
         (String::new(), format!("{} more configurations fail", rest.len()))
     };
     let others = (!rest.is_empty()).then_some(others);
-    let bound = check.bound.iter().map(|bound| format!("the bound is {bound}"));
+    let bound = check.bound.iter().map(|bound| match check.failures {
+        some if (1..check.mismatches).contains(&some) => {
+            format!("the bound is {bound}, and it excuses all but {}", group_digits(some))
+        }
+        _ => format!("the bound is {bound}"),
+    });
     let remarks = check.reason.iter().cloned().chain(bound).chain(check.explanation());
     let details = remarks.chain(check.reproduce.clone()).chain(others);
     let head = format!("FAIL  {}", summary(check, &asked, check.example()));
@@ -72,19 +77,11 @@ fn summary(check: &Check, asked: &str, example: Option<&Example>) -> String {
     let known = check.verdict == Verdict::KnownDeviation;
     let count = if known { check.known_deviations } else { check.mismatches };
     line += &format!(": {} of {}", group_digits(count), group_digits(check.cases));
-    let measured = count == check.mismatches && check.worst.is_some();
-    if measured && check.max_ulp_at_least < check.max_ulp {
-        line += &format!(", worst {} to {} ulp", ulps(check.max_ulp_at_least), ulps(check.max_ulp));
-    } else if measured {
-        line += &format!(", worst {} ulp", ulps(check.max_ulp));
+    if let Some(worst) = check.worst_words().filter(|_| count == check.mismatches) {
+        line += &format!(", worst {worst}");
     }
-    if let Some(Example { operands, got, want, got_flags, want_flags }) = example {
-        let shown = |bits: &String, flags: &Option<String>| match flags {
-            Some(flags) if got_flags != want_flags => format!("{bits} flags {flags}"),
-            _ => bits.clone(),
-        };
-        let (got, want) = (shown(got, got_flags), shown(want, want_flags));
-        line += &format!("; {} gives {got}, not {want}", operands.join(" "));
+    if let Some(example) = example {
+        line += &format!("; {}", example.words());
     }
     line
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use allbits_float::{Format, group_digits};
 
+use super::words::counted;
 use super::{Check, Report, Verdict, findings, grouped};
 
 /// A cell that lists more than fits in this many letters gives a count instead.
@@ -36,8 +37,8 @@ impl Report {
 
     fn last_line(&self) -> String {
         let count = |verdict| self.checks.iter().filter(|check| check.verdict == verdict).count();
-        let ran = group_digits((self.checks.len() - count(Verdict::Skipped)) as u64);
-        let cases = group_digits(self.checks.iter().map(|check| check.cases).sum());
+        let ran = counted((self.checks.len() - count(Verdict::Skipped)) as u64, "check", "s");
+        let cases = counted(self.checks.iter().map(|check| check.cases).sum(), "result", "s");
         let skipped = match count(Verdict::Skipped) {
             0 => String::new(),
             skipped => format!("; {} skipped", group_digits(skipped as u64)),
@@ -49,7 +50,7 @@ impl Report {
         };
         let part =
             self.shard().map_or_else(String::new, |shard| format!(", in shard {shard} only"));
-        format!("{}: {failed}{ran} checks, {cases} results{part}{skipped}", self.outcome())
+        format!("{}: {failed}{ran}, {cases}{part}{skipped}", self.outcome())
     }
 }
 

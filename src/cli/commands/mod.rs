@@ -25,6 +25,9 @@ use super::exit::{self, Outcome};
 /// Exhaustive conformance vectors for small floating-point formats
 #[derive(Debug, Parser)]
 #[command(name = "allbits", version)]
+#[command(
+    after_help = "To audit a processor, a GPU, a library or a file of results, use `runner`."
+)]
 enum Command {
     /// Show the names that the options take
     List(list::List),

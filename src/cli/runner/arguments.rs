@@ -18,11 +18,19 @@ use crate::cli::options::{InputOptions, ShardOptions, ThreadOptions};
 /// More would not fit in the memory that an audit may use.
 const MOST_CSV_ROWS: u64 = 300_000;
 
+const EXAMPLES: &str = "Examples:
+  runner --target cpu --format bf16
+  runner --target lib:./mine.so:half_add --format fp16 --op add
+  runner --target lib:libm.so.6:expf --signature float --format fp16 --op exp --to fp32 --max-ulp 1
+  runner --target file:cpu.npy --target file:gpu.npy --format fp16 --op tanh
+
+`allbits list formats` and `allbits list ops` show the names.";
+
 /// Audits floating-point hardware and software against correctly rounded answers
 ///
 /// Exit status: 0 for a pass, 1 for a conformance failure, 2 for any other error.
 #[derive(Debug, Parser)]
-#[command(name = "runner", version)]
+#[command(name = "runner", version, after_help = EXAMPLES)]
 #[command(mut_arg("seed", |seed| seed.help(
     "Another sequence for --cases (default 1), or for fuzzing (default: a new one, which is printed)"
 )))]
@@ -75,7 +83,7 @@ struct ProbeOptions {
     /// Operations
     #[arg(long, value_delimiter = ',')]
     op: Vec<Op>,
-    /// Result formats
+    /// Result formats (default for lib:, exec: and file: the operands')
     #[arg(long, value_delimiter = ',', value_name = "FORMAT")]
     to: Vec<Format>,
     /// Rounding modes
@@ -84,25 +92,25 @@ struct ProbeOptions {
     /// Probes that have this text in their name, group or configuration
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     probe: Option<String>,
-    /// Configurations in which flushing of subnormal operands is on
+    /// Subnormal operands are flushed to zero
     #[arg(long)]
     daz: bool,
-    /// Those in which it is off
+    /// They are not
     #[arg(long, conflicts_with = "daz")]
     no_daz: bool,
-    /// Configurations in which flushing of tiny results is on
+    /// Tiny results are flushed to zero
     #[arg(long)]
     ftz: bool,
-    /// Those in which it is off
+    /// They are not
     #[arg(long, conflicts_with = "ftz")]
     no_ftz: bool,
-    /// Probes that saturate
+    /// Overflow and infinity give the largest finite value
     #[arg(long)]
     saturate: bool,
-    /// Probes with this tininess rule
+    /// Whether a result is tiny before or after rounding
     #[arg(long, value_name = "before|after")]
     tininess: Option<Tininess>,
-    /// Probes that follow this profile
+    /// Conventions for what IEEE 754 leaves open, as in `allbits list profiles`
     #[arg(long)]
     profile: Option<Profile>,
 }
@@ -167,6 +175,10 @@ impl Arguments {
 
     pub fn request(&self) -> anyhow::Result<Request> {
         let Self { probes, expected, inputs, .. } = self;
+        if let [format] = probes.format[..] {
+            // The audit would refuse the same, but with no remedy.
+            inputs.selection(format)?;
+        }
         let switch = |on: bool, off: bool| (on || off).then_some(on);
         Ok(Request {
             formats: probes.format.clone(),

@@ -10,7 +10,7 @@ mod target;
 use std::ffi::OsString;
 use std::path::Path;
 
-use allbits_runners::{Ledger, Report, foreign};
+use allbits_runners::{Report, Request, foreign};
 use anyhow::{Context, Result, bail};
 use clap::{CommandFactory, Parser};
 
@@ -19,7 +19,7 @@ use arguments::Arguments;
 pub use embedded::Embedded;
 pub(crate) use host::Terminal;
 pub(crate) use report::{ReportOptions, spare, write_file};
-use target::Target;
+use target::{Opened, Target};
 
 /// The whole of the program `runner`. It may end the process, and is called once in each.
 ///
@@ -76,13 +76,18 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         }
     }
     arguments.threads.start()?;
-    let (report, ledger) = audit(arguments)?;
+    let (report, request, opened) = audit(arguments)?;
     let outcome = arguments.report.deliver(&report)?;
-    ledger.close()?;
+    for advice in
+        opened.iter().filter_map(|target| target.advice(report.checks(), request.container))
+    {
+        exit::note(format_args!("runner: {advice}"));
+    }
+    request.ledger.close()?;
     Ok(outcome)
 }
 
-fn audit(arguments: &Arguments) -> Result<(Report, Ledger)> {
+fn audit(arguments: &Arguments) -> Result<(Report, Request, Vec<Opened>)> {
     let (host, request) = (Terminal::advising(arguments), arguments.request()?);
     arguments.foreign.check_use(&arguments.target, arguments.self_test)?;
     let has_probes = |target: &Target| matches!(target, Target::Cpu | Target::Cuda(_));
@@ -91,7 +96,7 @@ fn audit(arguments: &Arguments) -> Result<(Report, Ledger)> {
     }
     let open = |target| arguments.foreign.open(target);
     let opened = arguments.target.iter().map(open).collect::<Result<Vec<_>>>()?;
-    let subjects: Vec<_> = opened.iter().map(target::Opened::subject).collect();
+    let subjects: Vec<_> = opened.iter().map(Opened::subject).collect();
     let request = arguments.divided(request, &subjects, &host)?;
     if let Some(path) = arguments.checkpoint.as_ref().filter(|_| request.ledger.is_resumed()) {
         exit::note(format_args!("runner: going on from {}", path.display()));
@@ -109,5 +114,5 @@ fn audit(arguments: &Arguments) -> Result<(Report, Ledger)> {
         (_, &[first, second]) => foreign::side_by_side([first, second], &request, &host)?,
         _ => bail!("at most two targets go side by side"),
     };
-    Ok((report, request.ledger))
+    Ok((report, request, opened))
 }

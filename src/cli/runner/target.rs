@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use allbits_runners::cuda::Gpu;
 use allbits_runners::foreign::{Library, Options, Program, ResultFile, Signature, Subject};
+use allbits_runners::{Cause, Check};
+use allbits_vectors::export::Container;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -100,6 +102,21 @@ impl Opened {
             Self::Program(program) => Subject::Implementation(program),
             Self::File(file) => Subject::File(file),
         }
+    }
+
+    /// A wrong option is likelier than a target whose results are mostly wrong for no known cause.
+    pub fn advice(&self, checks: &[Check], container: Container) -> Option<String> {
+        let is_baffling = |check: &&Check| {
+            let unexplained = check.causes.iter().filter(|cause| cause.kind == Cause::Unexplained);
+            unexplained.map(|cause| cause.explains).sum::<u64>().min(check.failures)
+                > (check.cases / 2).max(1)
+        };
+        let advice = checks.iter().filter(is_baffling).find_map(|check| match self {
+            Self::Library(library) => library.advice(check, container),
+            Self::File(file) => file.advice(check),
+            _ => None,
+        })?;
+        Some(format!("most results are wrong, so look at the options first: {advice}"))
     }
 }
 

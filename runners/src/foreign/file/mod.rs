@@ -16,7 +16,7 @@ use crate::report::quoted;
 use crate::shard::Deal;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Task, Verdict};
 use listing::{Listing, keep_within};
-use reader::{PIECE_CASES, Reader};
+use reader::{PIECE_CASES, Reader, TABLE_ORDER};
 
 /// How much of a pipe is kept, to go over it again in search of causes.
 const MOST_KEPT_BYTES: usize = 96 << 20;
@@ -62,7 +62,22 @@ impl ResultFile {
         }
         check.invocation =
             Some(super::Invocation { command: invocation, narrows: listed.is_some() });
-        Report::new(self.target(), request, vec![check])
+        let mut report = Report::new(self.target(), request, vec![check])?;
+        if let Some(names) = recording.unread.get().filter(|names| !names.is_empty()) {
+            report.notes.push(format!(
+                "No flags were compared. To have a column read as flags, put flag in its name. Not read: {:.200}",
+                names.join(", ")
+            ));
+        }
+        Ok(report)
+    }
+
+    /// What to look at first if most results are wrong for no known cause.
+    pub fn advice(&self, check: &Check) -> Option<String> {
+        let invocation = check.invocation.as_ref()?;
+        let is_own = invocation.command.starts_with(&self.options.invocation(&self.target().name));
+        let lines = "each field is read as a bit pattern in hexadecimal";
+        is_own.then(|| if invocation.narrows { lines } else { TABLE_ORDER }.to_owned())
     }
 
     fn task(&self, request: &Request) -> Result<Task<()>, Error> {
@@ -179,6 +194,8 @@ struct Recording<'a> {
     setup: Setup,
     inputs: &'a Inputs,
     first: OnceLock<Reading>,
+    /// The columns that might have been meant for flags.
+    unread: OnceLock<Vec<String>>,
     /// The pieces of a pipe, for as long as they fit.
     kept: Mutex<Option<Vec<Piece>>>,
 }
@@ -186,7 +203,7 @@ struct Recording<'a> {
 impl<'a> Recording<'a> {
     fn new(file: &'a ResultFile, setup: Setup, inputs: &'a Inputs) -> Self {
         let kept = Mutex::new((!file.is_regular()).then(Vec::new));
-        Self { file, setup, inputs, first: OnceLock::new(), kept }
+        Self { file, setup, inputs, first: OnceLock::new(), unread: OnceLock::new(), kept }
     }
 }
 
@@ -240,6 +257,7 @@ impl Feed for Recording<'_> {
             kept.iter_mut().for_each(|pieces| pieces.push(piece.clone()));
             sink(&mut piece)?;
         }
+        self.unread.get_or_init(|| reader.unread_columns());
         let listed = (!reader.is_table()).then_some(listed);
         if listed.is_some_and(|listed| listed.count == 0) {
             return Err(self.file.error("none of its lines has such operands"));

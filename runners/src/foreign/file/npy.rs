@@ -44,9 +44,11 @@ pub(super) fn read_header(input: &mut impl Read, word: Format) -> Result<Array, 
     };
     if !suits || dtype.get(2..) != Some(&word.bytes().to_string()) {
         let bits = 8 * word.bytes();
-        return Err(
-            format!("its dtype is {dtype:.20}, but {word} needs its own or uint{bits}").into()
-        );
+        return Err(format!(
+            "its dtype is {dtype:.20}, but {word} needs its own or uint{bits}; --to names another \
+             format for the results"
+        )
+        .into());
     }
     Ok(Array { count: count.ok_or_else(damaged)?, is_big_endian: dtype.starts_with('>') })
 }

@@ -5,18 +5,25 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 
 use allbits_float::{Batch, Inputs, Patterns, group_digits};
-use allbits_vectors::lines::LineReader;
+use allbits_vectors::lines::{LineError, LineReader};
 
 use super::{Problem, ResultFile, npy};
 use crate::foreign::Setup;
 use crate::foreign::asking::{unpack, unshift};
-use crate::foreign::text::{Parser, Speaker};
+use crate::foreign::text::{Parser, Speaker, TextError};
 use crate::foreign::trial::Piece;
 use crate::foreign::words::read_records;
 
 /// The cases in a piece of a table.
 pub(super) const PIECE_CASES: usize = 1 << 16;
+pub(super) const TABLE_ORDER: &str =
+    "a table has the results alone, for each bit pattern from 0 up, with the NaNs";
 const ZSTD_MAGIC: &[u8] = b"\x28\xB5\x2F\xFD";
+/// How the files start that are not unpacked here, and what they are.
+const ARCHIVES: [(&[u8], &str); 2] = [
+    (b"\x1F\x8B", "compressed with gzip"),
+    (b"PK\x03\x04", "a zip archive, as .npz, .pt and .xlsx are"),
+];
 
 enum Content {
     Lines(LineReader<'static>, Box<Parser>),
@@ -54,12 +61,17 @@ impl Reader {
             if flags {
                 return Err("a NumPy array has no flags".into());
             } else if array.count != inputs.count() {
-                return Err(miscount(&group_digits(array.count), &inputs));
+                let count = miscount(&group_digits(array.count), &inputs);
+                return Err(format!("{count}: {TABLE_ORDER}").into());
             }
             Content::Words { input, flags, is_big_endian: array.is_big_endian, buffer: Vec::new() }
         } else if is_raw {
             Content::Words { input, flags, is_big_endian: false, buffer: Vec::new() }
         } else {
+            let start = input.fill_buf()?;
+            if let Some((_, kind)) = ARCHIVES.iter().find(|(magic, _)| start.starts_with(magic)) {
+                return Err(format!("it is {kind}: save the results as .npy, .bin or text").into());
+            }
             let parser = Parser::new(setup, Speaker::File, flags);
             Content::Lines(LineReader::new(input)?, Box::new(parser))
         };
@@ -71,10 +83,25 @@ impl Reader {
         self.is_table
     }
 
+    /// Columns of the lines so far that might have been meant for flags, and are not read.
+    pub fn unread_columns(&self) -> Vec<String> {
+        match &self.content {
+            Content::Lines(_, parser) => parser.unread_columns(),
+            Content::Words { .. } => Vec::new(),
+        }
+    }
+
     /// Replaces `piece` with the next cases, which may be none. Returns false after the last.
     pub fn read(&mut self, piece: &mut Piece) -> Result<bool, Problem> {
         let more = match &mut self.content {
-            Content::Lines(lines, parser) => parser.read(lines, piece)?,
+            Content::Lines(lines, parser) => match parser.read(lines, piece) {
+                Err(TextError::Line(error @ LineError::NotText(_))) if self.cases_read == 0 => {
+                    return Err(
+                        format!("{error}; add --binary if it is a table of raw results").into()
+                    );
+                }
+                more => more?,
+            },
             Content::Words { input, flags, is_big_endian, buffer } => {
                 let bytes = self.setup.result_word().bytes();
                 let stride = bytes + usize::from(*flags);

@@ -1,6 +1,7 @@
 //! A function in a shared library, called in a worker process so that its faults stay there.
 
 mod link;
+mod load;
 mod widen;
 mod worker;
 
@@ -11,13 +12,21 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use allbits_float::{Batch, Format, Patterns};
+use allbits_vectors::export::Container;
 
 use super::{Failure, FloatMode, Implementation, Options, Outcomes, Session, Setup};
-use crate::TargetInfo;
+use crate::{Check, TargetInfo};
 use link::{Link, Loss};
 use widen::Widener;
 use worker::{Call, MOST_CASES, Operand};
 pub use worker::{WORKER_ARGUMENT, serve};
+
+const C_FLOATS: [(Format, &str); 4] = [
+    (Format::FP16, "_Float16"),
+    (Format::BF16, "__bf16"),
+    (Format::FP32, "float"),
+    (Format::FP64, "double"),
+];
 
 /// The C types of a library function.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,8 +61,18 @@ impl Signature {
         }
     }
 
+    fn c_type(self, word: Format) -> String {
+        match (self, word, C_FLOATS.iter().find(|(format, _)| *format == word)) {
+            (Self::Bits, ..) => format!("uint{}_t", 8 * word.bytes()),
+            (_, _, Some((_, name))) => (*name).to_owned(),
+            (_, Format::Integer { bits, signed: true }, _) => format!("int{bits}_t"),
+            (_, Format::Boolean, _) => "bool".to_owned(),
+            _ => Self::Bits.c_type(word),
+        }
+    }
+
     fn operand(self, word: Format) -> Result<Operand, Failure> {
-        let c_floats = [Format::FP16, Format::BF16, Format::FP32, Format::FP64];
+        let c_floats = C_FLOATS.map(|(format, _)| format);
         let is_float = match word {
             Format::Decimal => return Err(Failure::new("it cannot take decimal text: use exec:")),
             Format::Float(_) if self != Self::Bits && !c_floats.contains(&word) => {
@@ -146,6 +165,28 @@ impl Implementation for Library {
 }
 
 impl Library {
+    /// What to look at first if most results are wrong for no known cause.
+    pub fn advice(&self, check: &Check, container: Container) -> Option<String> {
+        check.invocation.as_ref().filter(|invocation| invocation.command == self.invocation())?;
+        let Options { signature, batch, flags, .. } = self.options;
+        let operand =
+            signature.c_type(signature.widens_to().unwrap_or(container.word(check.format)));
+        let (mut result, arity) =
+            (signature.c_type(container.word(check.to)), check.as_job().arity());
+        let mut parameters =
+            vec![if batch { format!("const {operand} *") } else { operand }; arity];
+        if batch {
+            parameters.extend([format!("{result} *"), "size_t".to_owned()]);
+            result = "void".to_owned();
+        }
+        parameters.extend(flags.then(|| "uint8_t *".to_owned()));
+        Some(format!(
+            "it was called as `{result} {}({})`, which --signature, --to and --batch change",
+            self.symbol,
+            parameters.join(", ")
+        ))
+    }
+
     fn link(&self, call: &Call) -> Result<Link, Failure> {
         Link::open(&self.worker, call, self.options.timeout).map_err(Failure::new)
     }

@@ -6,13 +6,13 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::transmute;
 use std::os::fd::AsFd;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::MmapRaw;
 use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
+use super::load;
 use crate::foreign::FloatMode;
 
 /// The first argument of a worker. The second says what to call.
@@ -112,19 +112,9 @@ fn answer(call: &str, socket: &mut File) -> Result<(), Box<dyn std::error::Error
     rustix::stdio::dup2_stdout(io::stderr())?;
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
 
-    // Without a slash, the system would look everywhere but here.
-    let is_here = Path::new(&call.path).is_file();
-    let path = Path::new(if is_here { "." } else { "" }).join(&call.path);
-    let (library, loaded) = FloatMode::plain(|| {
-        // SAFETY: whatever loading does, it does to this process alone.
-        (unsafe { libloading::Library::new(&path) }, FloatMode::current())
-    });
-    let why = |error: libloading::Error| {
-        std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
-    };
-    let library = library.map_err(why)?;
-    // SAFETY: only the address is taken.
-    let function = *unsafe { library.get::<*const ()>(call.symbol.as_str()) }.map_err(why)?;
+    let (function, loaded) =
+        FloatMode::plain(|| (load::function(&call.path, &call.symbol), FloatMode::current()));
+    let function = function?;
     // A library that sets a mode as it loads runs in that mode, as it does for its users.
     let mode = if call.host_ftz { loaded.flushing() } else { loaded };
 

@@ -15,6 +15,8 @@ pub use whole::WholeLines;
 /// Lines of titles and column names that may come before the first case.
 const MOST_HEADINGS: usize = 8;
 const RESULT_NAMES: [&str; 4] = ["result", "got", "output", "out"];
+/// Words in the name of a column of flags, other than those that have `flag` in them.
+const EXCEPTION_WORDS: [&str; 5] = ["exc", "excs", "except", "exception", "exceptions"];
 /// In the name of a column of someone's own right answers.
 const ANSWER_WORDS: [&str; 4] = ["want", "expect", "ref", "gold"];
 /// Flags are read like a pattern of five bits.
@@ -91,6 +93,18 @@ impl Parser {
         )
     }
 
+    /// If the lines give no flags, the names of the columns that might have been meant for them.
+    pub fn unread_columns(&self) -> Vec<String> {
+        let (Some(Columns { operands, result, flags: None, count }), Some(header)) =
+            (&self.columns, self.headings.last())
+        else {
+            return Vec::new();
+        };
+        let is_unread = |at: &usize| !operands.contains(at) && at != result;
+        let names = (0..*count).filter(is_unread).filter_map(|at| header.get(at));
+        names.filter(|name| !name.is_empty() && !names_answers(name)).cloned().collect()
+    }
+
     fn take_regular(&mut self, bytes: &[u8], piece: &mut Piece) -> (usize, u64) {
         let Some(Columns { count, operands, result, flags }) = &self.columns else { return (0, 0) };
         let mut raised = Patterns::new(FLAGS);
@@ -126,7 +140,7 @@ impl Parser {
         if fields.len() != columns.count {
             return Err(format!("{} fields, where others have {}", fields.len(), columns.count));
         }
-        let word = |word: Format, at: usize| word.parse_hex(fields[at]).map_err(|e| e.to_string());
+        let word = |word: Format, at: usize| parse_word(word, fields[at]);
         let result = word(self.setup.result_word(), columns.result)?;
         let not_flags = |at: usize| format!("{:?} is not a set of flags from 00 to 1F", fields[at]);
         let flags =
@@ -192,7 +206,10 @@ impl Parser {
         let in_order = in_order.filter(|columns| named.is_none_or(|at| at == columns.result));
         match self.named_columns(count).or(in_order) {
             None => Err(format!("{count} fields, but a line of {job} is: {names} result [flags]")),
-            Some(Columns { flags: None, .. }) if self.needs_flags => Err("no flags".to_owned()),
+            Some(Columns { flags: None, .. }) if self.needs_flags => {
+                Err("no flags: they follow the result, or a header names their column flags"
+                    .to_owned())
+            }
             Some(columns) => Ok(columns),
         }
     }
@@ -232,12 +249,20 @@ impl Parser {
     }
 }
 
+fn parse_word(word: Format, field: &str) -> Result<u64, String> {
+    word.parse_hex(field).map_err(|error| match field.parse::<f64>() {
+        Ok(_) => format!("{error}; fields are never read as decimal: 3C00 is 1 in fp16"),
+        Err(_) => error.to_string(),
+    })
+}
+
 fn names_results(name: &str) -> bool {
     RESULT_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
 }
 
 fn names_flags(name: &str) -> bool {
-    name.to_lowercase().contains("flag") && !names_answers(name)
+    let is_such = |word: &str| word.contains("flag") || EXCEPTION_WORDS.contains(&word);
+    name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_such) && !names_answers(name)
 }
 
 fn names_answers(name: &str) -> bool {

@@ -11,6 +11,7 @@ use clap::Args;
 
 use crate::chain::{Chain, Search, Side};
 use crate::cli::exit::Outcome;
+use crate::cli::operands::parse_span;
 use crate::cli::options::{ContainerOptions, ThreadOptions};
 use crate::cli::progress;
 use report::Report;
@@ -55,9 +56,10 @@ pub struct Diverge {
 
 fn count(text: &str) -> Result<u64> {
     let count = match text.strip_prefix("2^") {
-        Some(power) => 2_u64.saturating_pow(power.parse()?),
-        None => text.replace([',', '_'], "").parse()?,
+        Some(power) => power.parse().map(|power| 2_u64.saturating_pow(power)),
+        None => text.replace([',', '_'], "").parse(),
     };
+    let count = count.ok().context("it has to be a whole number, or a power such as 2^20")?;
     ensure!((1..=MOST_CASES).contains(&count), "it has to be from 1 to 2^{}", MOST_CASES.ilog2());
     Ok(count)
 }
@@ -105,7 +107,7 @@ impl Diverge {
         for range in &self.range {
             let (name, span) =
                 range.split_once('=').context("--range takes NAME=HEX or NAME=LO-HI")?;
-            let span = self.container.get().parse_span(self.format, span).context("--range")?;
+            let span = parse_span(self.container.get(), self.format, span).context("--range")?;
             ensure!(narrowed.insert(name.trim()), "--range: {} has two ranges", name.trim());
             chain.narrow(name.trim(), span).context("--range")?;
         }
