@@ -18,7 +18,9 @@ FIRST_ROW = 0x3000
 SUMS = "--format bf16 --op add --a {span}"
 CASTS = "--format fp32 --op convert --to bf16 --a {wide_span}"
 ONE = "--threads 1"
-NUMPY = "import allbits, numpy; sums = dict(format='bf16', op='add', a='{span}', threads=1)"
+NUMPY = (
+    "import allbits, numpy; sums = dict(format='bf16', op='add', a='{span}', threads=1)"
+)
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,10 @@ def measure(run: Run, rows: int, scratch: Path) -> tuple[float, float]:
         if done.returncode != run.exit_code:
             sys.exit(f"{run.name} exited with {done.returncode}: {done.stderr}")
         peak = int(Path(folder, "peak").read_text())
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, peak / 1024
+    return (
+        after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime,
+        peak / 1024,
+    )
 
 
 def main() -> None:
@@ -151,10 +156,13 @@ def main() -> None:
             ["-shared", "-fPIC", "-o", "t.so", f"{CHECKOUT}/bench/src/targets.c"],
             ["-o", "agent", f"{CHECKOUT}/examples/targets/agent.c"],
         ):
-            subprocess.run(["cc", "-O3", "-march=native", *build], cwd=scratch, check=True)
+            subprocess.run(
+                ["cc", "-O3", "-march=native", *build], cwd=scratch, check=True
+            )
         for run in (run for run in RUNS if chosen.only in run.name):
             (small, _), (large, peak), (largest, top_peak) = (
-                measure(run, rows, Path(scratch)) for rows in (1, run.rows, 10 * run.rows)
+                measure(run, rows, Path(scratch))
+                for rows in (1, run.rows, 10 * run.rows)
             )
             cases = run.rows * ROW
             print(

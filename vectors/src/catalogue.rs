@@ -65,6 +65,13 @@ pub fn entries() -> Vec<Entry> {
             table.digests(job(format, op, format), InputKind::EDGES, every_mode_and_flush());
         }
     }
+    let in_hardware = [Round::Rne, Round::Rtz, Round::Rup, Round::Rdn];
+    let products = job(Format::TF32, Op::Mul, Format::TF32);
+    table.digests(
+        products,
+        InputKind::All,
+        in_hardware.map(|round| Rules::default().rounding(round)),
+    );
     for (job, rules) in for_gpus() {
         table.digests(job, InputKind::All, rules);
     }
