@@ -57,7 +57,8 @@ class Report:
 
     def __repr__(self) -> str:
         # pytest cuts the repr in a failed assertion to 240 characters, so the gist has to fit.
-        checks = self.to_dict()["checks"]
+        report = self.to_dict()
+        checks = report["checks"]
         failed = [check for check in checks if check["verdict"] == "fail"]
         check = (failed or checks)[0]
         gist = (
@@ -70,7 +71,7 @@ class Report:
             gist += f"; {operands} gave {example['got']}, not {example['want']}"
         if len(checks) > 1:
             gist = f"{len(failed)} of {len(checks)} checks failed" + (f"; {gist}" if failed else "")
-        return f"<Report {'pass' if self.passed else 'FAIL'}, {gist}>"
+        return f"<Report {report['verdict'] if self.passed else 'FAIL'}, {gist}>"
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))

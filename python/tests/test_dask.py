@@ -11,6 +11,8 @@ from distributed import Client
 from support import build_library, run, script, wait_for
 
 from allbits.dask import SpreadError, spread
+from allbits.dask._cluster import connect
+from allbits.dask._task import Job, run_shard
 
 LOOPBACK = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
 SETS = "gen --format fp16,bf16 --op div,sqrt --a 3800-3BFF"
@@ -140,6 +142,41 @@ def test_the_local_cluster_listens_on_loopback_and_a_checkpoint_resumes(tmp_path
     assert again.returncode == 0 and b"going on after" in again.stderr
     assert contents(tmp_path / "spread") == contents(tmp_path / "single")
     assert not contents(tmp_path / "kept")
+
+
+def test_a_checkpoint_is_refused_once_the_target_has_changed(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    audit = [
+        "runner",
+        "--target",
+        "exec:sh agent",
+        "--format",
+        "fp16",
+        "--op",
+        "abs",
+        "--a",
+        "0-FFF",
+    ]
+    agent = tmp_path / "agent"
+    agent.write_text("cat")
+    # Every shard arrives, so none is left to show a change to the merge.
+    with pytest.raises(SpreadError, match="the shards are kept"):
+        spread([*audit, "--html", "nowhere/r.html"], shards=2, checkpoint="kept")
+    agent.write_text("sed s/0ABC/0000/")
+    with pytest.raises(SpreadError, match="has changed"):
+        spread(audit, shards=2, checkpoint="kept")
+    agent.write_text("cat")
+    assert spread(audit, shards=2, checkpoint="kept").passed
+    assert "going on after 2 of 2" in capsys.readouterr().err
+
+
+def test_a_file_in_a_workers_own_folder_is_not_taken_for_the_target(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    build_library(tmp_path)
+    options = ("--target=lib:./faulty.so:neg", "--format=fp16", "--op=neg")
+    job = Job(True, options, threads=1, folder=str(tmp_path / "only-on-the-client"), files=())
+    with connect(None, 1) as client:
+        assert "No such file" in client.submit(run_shard, 0, 1, job).result().message
 
 
 def test_the_function_passes_fails_and_raises_as_the_runner_does(tmp_path, monkeypatch):

@@ -69,6 +69,7 @@ def test_strict_nan_compares_bits():
 def test_shards_merge_into_the_report_of_a_single_run(tmp_path):
     for index in range(3):
         allbits.audit(wrong_at_four, shard=f"{index}/3", **SQRT).save(tmp_path / f"{index}.json")
+    assert repr(allbits.audit(sqrt16, shard="0/3", **SQRT)).startswith("<Report part,")
     allbits.audit(wrong_at_four, **SQRT).save(tmp_path / "single", "json")
     assert run("allbits", "merge . --out merged", tmp_path).returncode == 1
     assert (tmp_path / "merged").read_text() == (tmp_path / "single").read_text()

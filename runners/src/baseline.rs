@@ -6,6 +6,7 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use allbits_float::group_digits;
+use allbits_vectors::lines::as_utf8;
 use serde::{Deserialize, Serialize};
 
 use crate::report::{SCHEMA, SIDES};
@@ -75,8 +76,10 @@ impl Baseline {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let refuse = |reason| Error::Baseline { path: name.clone(), reason };
-        let mut file =
-            File::open(path).map_err(|error| refuse(error.to_string()))?.take(MOST_BYTES);
+        let mut file = File::open(path)
+            .and_then(as_utf8)
+            .map_err(|error| refuse(error.to_string()))?
+            .take(MOST_BYTES);
         match serde_json::from_reader(BufReader::new(&mut file)) {
             Ok(SavedReport { shard: Some(shard), .. }) => Err(refuse(format!(
                 "it is only shard {shard}: `allbits merge` makes the whole report"

@@ -72,6 +72,10 @@ fn only_the_same_audit_of_the_same_target_goes_on_from_a_checkpoint() {
     refused(&mut slowly(&here, "--checkpoint n.so"), "is no checkpoint");
     refused(&mut slowly(&here, "--checkpoint nowhere/state"), "cannot write");
     refused(&mut slowly(&here, "--checkpoint new --html new"), "is the checkpoint");
+    if cfg!(target_os = "linux") {
+        let report = std::fs::File::create(here.path().join("new")).unwrap();
+        refused(slowly(&here, "--checkpoint new").stdout(report), "where the report goes");
+    }
 
     let rebuilt = narrowing(" -DALSO_WRONG=0x3F000001");
     std::fs::copy(rebuilt.path().join("n.so"), here.path().join("n.so")).unwrap();

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::support::{Scratch, check, exported, finished, refused};
 
@@ -26,7 +27,8 @@ fn split(here: &Scratch, target: &str, options: &str, count: u32) -> Vec<Value> 
             format!("{options} --json --shard {index}/{count} --threads {}", 1 + index % 3);
         let output = here.runner(target, &options).output().unwrap();
         let report: Value = serde_json::from_slice(&output.stdout).expect(&options);
-        assert_eq!(output.status.code(), Some((report["verdict"] == "fail").into()));
+        let ending = (output.status.code(), report["verdict"].as_str().unwrap());
+        assert!(matches!(ending, (Some(0), "part") | (Some(1), "fail")), "{ending:?}");
         here.write(&format!("{index}.json"), output.stdout);
         report
     };
@@ -209,6 +211,44 @@ fn a_missing_repeated_damaged_or_foreign_shard_is_named() {
 
     here.write("2.json", sound.replace('\n', "\r\n"));
     finished(&mut merge(&here, "0.json 1.json 2.json --out all.out"), 1);
+}
+
+#[test]
+fn reports_are_read_as_windows_saves_them_and_as_macos_copies_them() {
+    let (here, options) = (Scratch::new(), "--format fp16 --op abs --a 7000-8FFF");
+    let single = assert_merges(&here, "exec:cat", options, 2, 1);
+    let marked = |name| format!("\u{FEFF}{}", here.read(name).replace('\n', "\r\n"));
+    let utf16 = |name| marked(name).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    here.write("known", utf16("all.out"));
+    finished(&mut here.runner("exec:cat", &format!("{options} --baseline known")), 0);
+
+    for (name, bytes) in [("0", utf16("0.json")), ("1", marked("1.json").into_bytes())] {
+        here.write(name, &bytes);
+        here.write(&format!("{name}.json"), &bytes);
+    }
+    here.write("._0.json", [0, 5, 22, 7]);
+    for paths in [".", "0 1"] {
+        let merged = finished(&mut merge(&here, &format!("{paths} --out all.out --json")), 1).0;
+        assert_eq!(merged, single);
+    }
+}
+
+#[test]
+fn a_shard_that_contradicts_itself_under_a_sound_hash_is_refused() {
+    let (here, options) = (Scratch::new(), "--format e5m2 --op abs --round rne");
+    let other = split(&here, "exec:cat", options, 1).remove(0);
+    let own = split(&here, "exec:cat", &format!("{options},rtz"), 1).remove(0);
+    let sound = here.read("0.json");
+    for key in ["counts", "sides"] {
+        let [own, other, hash] =
+            [&own["merge"][key], &other["merge"][key], &own["merge"]["sha256"]]
+                .map(|text| text.as_str().unwrap());
+        let text = sound.replace(own, other);
+        let new = Sha256::digest(text.replace(hash, "").split_whitespace().collect::<String>());
+        let new: String = new.iter().map(|byte| format!("{byte:02x}")).collect();
+        here.write("0.json", text.replace(hash, &new));
+        refused(&mut merge(&here, "0.json --out all.out"), "not those of its checks");
+    }
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn ends_in(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-/// Copies made on macOS have a `._` twin of each file.
-fn is_visible(path: &Path) -> bool {
+/// Whether a file in a folder counts. Copies made on macOS have a `._` twin of each.
+pub fn is_visible(path: &Path) -> bool {
     path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
 }

@@ -26,7 +26,7 @@ pub use atomic::AtomicFile;
 pub use container::{Outline, Resumed, Writer};
 pub use digests::{BlockDigest, DigestBlock, DigestFile, Digester};
 pub use error::{Error, Problem};
-pub use folder::{AnyFile, find_files, find_sets, find_shards};
+pub use folder::{AnyFile, find_files, find_sets, find_shards, is_visible};
 pub use header::{Content, Derivation, Header};
 pub use merge::{MergeError, Shards};
 pub use run::{Portion, Run};

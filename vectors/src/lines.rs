@@ -25,6 +25,17 @@ pub enum LineError {
     Io(#[from] io::Error),
 }
 
+/// Text in UTF-8 or UTF-16. Waits for the first byte, which says whether there is a byte-order mark.
+pub fn as_utf8<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut input = BufReader::new(input);
+    // The decoder waits for three bytes, which would hold up a first line of one digit.
+    Ok(if input.fill_buf()?.first().is_none_or(u8::is_ascii) {
+        Box::new(input)
+    } else {
+        Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(input))
+    })
+}
+
 /// Hands on whole lines as soon as they arrive, in bounded memory.
 ///
 /// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are parted by commas or
@@ -40,16 +51,9 @@ pub struct LineReader<'a> {
 }
 
 impl<'a> LineReader<'a> {
-    /// Waits for the first byte, which says whether there is a byte-order mark.
+    /// Waits for the first byte, as [`as_utf8`] does.
     pub fn new(input: impl Read + 'a) -> Result<Self, LineError> {
-        let mut input = BufReader::new(input);
-        // The decoder waits for three bytes, which would hold up a first line of one digit.
-        let input: Box<dyn Read> = if input.fill_buf()?.first().is_none_or(u8::is_ascii) {
-            Box::new(input)
-        } else {
-            Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(input))
-        };
-        let buffer = vec![0; BUFFER_BYTES].into();
+        let (input, buffer) = (as_utf8(input)?, vec![0; BUFFER_BYTES].into());
         Ok(Self {
             input,
             buffer,

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from ._task import Job, Refusal, SentFile, run_shard
 # The last shards leave threads idle for about one part in this many of a run.
 _SHARDS_FOR_EACH_THREAD = 16
 _RETRIES = 2
+_MOST_SHARDS = 1 << 24
 
 StrPath = str | os.PathLike[str]
 
@@ -56,6 +57,8 @@ def spread(
     job = Job(divided.is_audit, divided.for_shards, threads, os.getcwd(), files)
     with _collection(job, shards, checkpoint) as folder:
         with connect(client, divided.threads) as connected:
+            if job.is_audit and checkpoint is not None:
+                _refuse_a_changed_target(connected, job, folder)
             _collect(connected, job, shards, folder)
         return _merge(divided, folder)
 
@@ -86,6 +89,24 @@ def _collection(job: Job, shards: int | None, checkpoint: StrPath | None) -> Ite
             shutil.rmtree(folder)
         raise
     shutil.rmtree(folder)
+
+
+def _refuse_a_changed_target(client: Any, job: Job, folder: Path) -> None:
+    """The smallest shard has next to no cases, and all that a merge knows a target by."""
+    arguments = (_MOST_SHARDS - 1, _MOST_SHARDS, replace(job, threads=1))
+    smallest = client.submit(run_shard, *arguments, pure=False, retries=_RETRIES)
+    try:
+        now = hashlib.sha256(_result(smallest)).digest()
+    finally:
+        smallest.cancel()
+    kept = folder / "target"
+    if not any(folder.glob("*.json")):
+        kept.write_bytes(now)
+    elif not kept.is_file() or kept.read_bytes() != now:
+        raise SpreadError(
+            f"{folder} is of another audit: the target, or a file that the options name, "
+            "has changed; remove it to start afresh"
+        )
 
 
 def _collect(client: Any, job: Job, shards: int | None, folder: Path) -> None:

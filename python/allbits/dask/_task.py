@@ -70,9 +70,11 @@ def run_shard(index: int, count: int, job: Job) -> bytes | Refusal:
     return Refusal(message)
 
 
-def _working_folder(job: Job, scratch: Path) -> Path | None:
-    if not job.files:
-        return Path(job.folder) if os.path.isdir(job.folder) else None
+def _working_folder(job: Job, scratch: Path) -> Path:
+    if not job.files and os.path.isdir(job.folder):
+        return Path(job.folder)
+    # In the worker's own folder, a relative path could name some other target.
+    (scratch / "sent").mkdir()
     for file in job.files:
         copy = scratch / "sent" / file.path
         copy.parent.mkdir(parents=True, exist_ok=True)
@@ -81,9 +83,7 @@ def _working_folder(job: Job, scratch: Path) -> Path | None:
     return scratch / "sent"
 
 
-def _run(
-    words: list[str], folder: Path | None, scratch: Path, is_wanted: Callable[[], bool]
-) -> int:
+def _run(words: list[str], folder: Path, scratch: Path, is_wanted: Callable[[], bool]) -> int:
     # Leaving the block closes the program's stdin, which ends it.
     with (
         (scratch / "stdout").open("wb") as stdout,

@@ -68,7 +68,9 @@ impl Report {
         let (checks, summed_notes) = (report.checks.len(), report.notes.len());
         let sides = vec![Side { target, ending, checks, summed_notes, notes: Vec::new() }];
         let pending = Pending { ledger: ledger.clone(), sides, compared: Vec::new() };
-        Ok(Self { shard: Some(shard), pending: Some(pending), ..report })
+        // A script that looks for `pass` must not find it in a part.
+        let verdict = if report.passed() { "part" } else { report.verdict };
+        Ok(Self { verdict, shard: Some(shard), pending: Some(pending), ..report })
     }
 
     pub(crate) fn sum_up(
@@ -154,7 +156,7 @@ impl Report {
 
     /// Whether no check failed. In a shard that says nothing of the other shards' cases.
     pub fn passed(&self) -> bool {
-        self.verdict == "pass"
+        self.verdict != "fail"
     }
 
     /// Which shard it is, if it is not a whole audit.

@@ -94,6 +94,11 @@ impl<'h> Merge<'h> {
         }
         let (parts, compared): (Vec<Part>, Vec<Compared>) = decoded(&sealed.counts)?;
         let ran = || sum.entries.iter().filter(|entry| entry.setting.is_ok());
+        let sides = || sum.sides.iter().map(|side| side.checks as u128);
+        let has_sides = !sum.sides.is_empty() && sides().sum::<u128>() == sum.entries.len() as u128;
+        if parts.len() != ran().count() || (shard.index() == 0 && !has_sides) {
+            return Err("it is damaged: its counts are not those of its checks".to_owned());
+        }
         for (position, (mut part, entry)) in parts.into_iter().zip(ran()).enumerate() {
             if position == sum.parts.len() {
                 sum.parts.push((

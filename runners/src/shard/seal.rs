@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use allbits_vectors::Shard;
+use allbits_vectors::lines::as_utf8;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -174,7 +175,7 @@ impl Write for Hashed {
 /// Reads a shard's file, or says what is wrong with it.
 pub(super) fn open(path: &Path) -> Result<(Shard, Sealed), String> {
     let read = || -> io::Result<_> {
-        let mut file = BufReader::new(std::fs::File::open(path)?.take(MOST_BYTES + 1));
+        let mut file = BufReader::new(as_utf8(std::fs::File::open(path)?)?.take(MOST_BYTES + 1));
         let mut bytes = Vec::new();
         // Whatever else it is may be large.
         if file.fill_buf()?.trim_ascii_start().starts_with(b"{") {

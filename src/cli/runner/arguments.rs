@@ -1,6 +1,6 @@
 //! The options of `runner`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use allbits_float::{Format, Op, Profile, Round, Tininess};
 use allbits_runners::foreign::Subject;
@@ -11,7 +11,7 @@ use clap::builder::{PathBufValueParser, RangedU64ValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser};
 
 use super::fuzzing::FuzzOptions;
-use super::report::ReportOptions;
+use super::report::{ReportOptions, spare};
 use super::target::{Target, TargetOptions};
 use crate::cli::options::{InputOptions, ShardOptions, ThreadOptions};
 
@@ -169,7 +169,10 @@ impl Arguments {
                 "--self-test takes neither --shard nor --checkpoint: run it first"
             );
         }
-        checkpoint.map(|path| self.report.spare(path, "the checkpoint")).transpose()?;
+        if let Some(path) = checkpoint {
+            self.report.spare(path, "the checkpoint")?;
+            spare(path, Path::new("/dev/stdout"), "where the report goes")?;
+        }
         Ok(request.divide((shard, checkpoint), subjects, host)?)
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use allbits_runners::Merge;
+use allbits_vectors::lines::as_utf8;
 use anyhow::{Context, Result, ensure};
 
 use crate::cli::exit::Outcome;
@@ -31,14 +32,14 @@ fn has_json_name(path: &Path) -> bool {
 /// A pipe cannot be a vector file, and would not stand being looked at.
 fn begins_as_json(path: &Path) -> bool {
     let mut first = [0];
-    let mut read = || File::open(path)?.read_exact(&mut first);
+    let mut read = || as_utf8(File::open(path)?)?.read_exact(&mut first);
     path.exists() && (!path.is_file() || (read().is_ok() && first == *b"{"))
 }
 
 fn reports_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let paths = folder.read_dir()?.map(|entry| Ok(entry?.path()));
     let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
-    paths.retain(|path| has_json_name(path));
+    paths.retain(|path| has_json_name(path) && allbits_vectors::is_visible(path));
     paths.sort();
     Ok(paths)
 }
