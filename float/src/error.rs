@@ -12,6 +12,8 @@ pub enum Error {
         "{0:?} is ambiguous: say e4m3fn (OCP and NVIDIA: no infinity, largest value 448) or ieee-4-3 (with infinities, largest value 240)"
     )]
     AmbiguousE4m3(String),
+    #[error("{0:?} is ambiguous: say e4m3fn, e5m2 or another of `allbits list formats`")]
+    AmbiguousFp8(String),
     #[error(
         "{0:?} is not a layout that ieee-E-M allows: it takes 2 to 8 exponent bits and 1 to 23 fraction bits"
     )]

@@ -196,6 +196,7 @@ impl FromStr for Format {
         }
         match names::folded(text).as_str() {
             "e4m3" | "fp8e4m3" => Err(Error::AmbiguousE4m3(text.to_owned())),
+            "fp8" | "f8" | "float8" => Err(Error::AmbiguousFp8(text.to_owned())),
             // ml_dtypes gives these names to the IEEE-style layouts.
             "float8e4m3" => Ok(Self::ieee(4, 3)),
             "float8e3m4" => Ok(Self::ieee(3, 4)),

@@ -148,6 +148,7 @@ fn a_wrong_name_or_combination_gets_its_remedy() {
     for (options, cause) in [
         ("--format bfloat61 --op add", "did you mean bf16?"),
         ("--format posit --op add", "the choices are fp16, bf16"),
+        ("--format FP8 --op add", "say e4m3fn, e5m2"),
         ("--format e4m3 --op add", "say e4m3fn (OCP and NVIDIA"),
         ("--format ieee-9-3 --op add", "2 to 8 exponent bits"),
         ("--format fp16 --op sqtr", "did you mean sqrt?"),
