@@ -105,9 +105,6 @@ pub fn survey(program: &Path) {
                 time(program, "gen", &inputs, 1).0
             )
         };
-        if Job::new(Format::FP16, op, None).is_ok_and(|job| job.arity() > 3) {
-            continue;
-        }
         println!("| {op} | {} |", Format::CORE.map(cell).join(" | "));
     }
 }

@@ -5,11 +5,11 @@ use std::process::Command;
 use std::time::Instant;
 
 use allbits_float::{Draws, Format, Seeded, group_digits};
+use allbits_testkit::planted::{FAULTS, Fault};
+use allbits_testkit::suspect::audit;
 use half::f16;
 use num_traits::Float;
 
-use crate::planted::{FAULTS, Fault};
-use crate::suspect::audit;
 use crate::timing::{heading, processor_nanoseconds};
 
 const SEEDS: u64 = 9;

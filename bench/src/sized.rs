@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use allbits_float::{Exact, Format, Inputs, Job, Op, Rules, Size, Solver, group_digits};
+use allbits_testkit::planted::{FAULTS, Fault, LATER_FAULTS};
 
-use crate::planted::{FAULTS, Fault, LATER_FAULTS};
 use crate::timing::heading;
 
 /// The default seed is the one that counts. The others show how much of that is luck.
@@ -78,11 +78,6 @@ impl<'a> Hunt<'a> {
     }
 }
 
-fn job_of(fault: &Fault) -> Job {
-    let [format, to] = [fault.format, fault.to].map(|name| name.parse().expect("a format"));
-    Job::new(format, fault.op.parse().expect("an operation"), Some(to)).expect("a job")
-}
-
 /// TestFloat's name for a job, if it has one.
 fn function(job: Job) -> Option<String> {
     let name = |format: Format| {
@@ -108,12 +103,12 @@ fn table(title: &str, faults: &[Fault], program: &Path, most_cases: u64) {
     let columns =
         ["Function", "Cases", "Fault", "Level 1", "Level 2", "--cases", "Seeds that catch"];
     heading(&format!("{title}: the index of the first catch"), &columns);
-    let mut jobs: Vec<_> = faults.iter().map(job_of).collect();
+    let mut jobs: Vec<_> = faults.iter().map(Fault::job).collect();
     jobs.sort_unstable();
     jobs.dedup();
     let (mut total, mut caught, mut undecided) = (0, [0; 3], 0);
     for (job, function) in jobs.into_iter().filter_map(|job| Some((job, function(job)?))) {
-        let faults: Vec<_> = faults.iter().filter(|fault| job_of(fault) == job).collect();
+        let faults: Vec<_> = faults.iter().filter(|fault| fault.job() == job).collect();
         let level = |level, enough: &dyn Fn(&Hunt) -> bool| {
             let mut command = Command::new(program);
             Hunt::new(job, &faults).theirs(command.args(["-level", level, &function]), enough)

@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use allbits_float::{Inputs, Job, Profile, Round, Rules, Selection, Solver, Span};
+use allbits_float::{Inputs, Profile, Round, Rules, Selection, Solver, Span};
 
 use crate::timing::{heading, processor_nanoseconds};
 
@@ -43,9 +43,7 @@ pub fn run(allbits: &Path) {
     heading("2^26 cases on one thread, processor time in ns a case", &columns);
     let allbits = allbits.canonicalize().unwrap();
     for (name, rules, low) in rows() {
-        let words: Vec<_> = name.split(' ').collect();
-        let to = words.get(2).map(|to| to.parse().unwrap());
-        let job = Job::new(words[0].parse().unwrap(), words[1].parse().unwrap(), to).unwrap();
+        let job = allbits_testkit::job(name);
         let high = low + (CASES >> (job.format().bits() * (job.arity() as u32 - 1))) - 1;
         let spans = [Some(Span { low, high }), None, None];
         let inputs = Inputs::new(job, Selection { kind: None, spans }).unwrap();

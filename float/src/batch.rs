@@ -2,136 +2,9 @@
 
 use std::ops::Range;
 
+use crate::patterns::Pattern;
 use crate::simd::vectorised;
-use crate::{Error, Format, Job, Layout, Specials};
-
-/// A column of right-aligned bit patterns.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Patterns {
-    /// Of a format of up to 32 bits.
-    Narrow(Vec<u32>),
-    /// Of a 64-bit format.
-    Wide(Vec<u64>),
-}
-
-/// Evaluates `$body` with `$bits` bound to the vector inside some [`Patterns`], whatever its width.
-#[macro_export]
-macro_rules! with_patterns {
-    ($patterns:expr, $bits:ident => $body:expr) => {
-        match $patterns {
-            $crate::Patterns::Narrow($bits) => $body,
-            $crate::Patterns::Wide($bits) => $body,
-        }
-    };
-}
-
-/// One entry of [`Patterns`].
-pub(crate) trait Pattern: Copy + Into<u64> + Into<i128> {
-    fn wrap(bits: u64) -> Self;
-}
-
-impl Pattern for u32 {
-    #[inline(always)]
-    fn wrap(bits: u64) -> Self {
-        bits as u32
-    }
-}
-
-impl Pattern for u64 {
-    #[inline(always)]
-    fn wrap(bits: u64) -> Self {
-        bits
-    }
-}
-
-impl Patterns {
-    /// An empty column for a format.
-    pub fn new(format: Format) -> Self {
-        if format.bits() > 32 { Self::Wide(Vec::new()) } else { Self::Narrow(Vec::new()) }
-    }
-
-    /// How many patterns it holds.
-    pub fn len(&self) -> usize {
-        with_patterns!(self, bits => bits.len())
-    }
-
-    /// Whether it holds none.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// Grows or shrinks to `len` patterns.
-    pub fn resize(&mut self, len: usize) {
-        with_patterns!(self, bits => bits.resize(len, 0));
-    }
-
-    /// One pattern.
-    #[inline]
-    pub fn get(&self, index: usize) -> u64 {
-        match self {
-            Self::Narrow(bits) => bits[index].into(),
-            Self::Wide(bits) => bits[index],
-        }
-    }
-
-    /// Replaces one pattern.
-    #[inline]
-    pub fn set(&mut self, index: usize, pattern: u64) {
-        with_patterns!(self, bits => bits[index] = Pattern::wrap(pattern));
-    }
-
-    /// The patterns of a format of up to 32 bits.
-    ///
-    /// # Panics
-    /// If the format has 64.
-    #[inline]
-    pub fn narrow(&self) -> &[u32] {
-        match self {
-            Self::Narrow(bits) => bits,
-            Self::Wide(_) => panic!("the patterns have 64 bits"),
-        }
-    }
-
-    /// [`Patterns::narrow`], to write to.
-    #[inline]
-    pub fn narrow_mut(&mut self) -> &mut [u32] {
-        match self {
-            Self::Narrow(bits) => bits,
-            Self::Wide(_) => panic!("the patterns have 64 bits"),
-        }
-    }
-
-    /// Appends one pattern.
-    #[inline]
-    pub fn push(&mut self, pattern: u64) {
-        with_patterns!(self, bits => bits.push(Pattern::wrap(pattern)));
-    }
-
-    /// Appends a part of another column.
-    ///
-    /// # Panics
-    /// If that has another width.
-    pub fn extend_from(&mut self, other: &Self, part: Range<usize>) {
-        match (self, other) {
-            (Self::Narrow(bits), Self::Narrow(more)) => bits.extend_from_slice(&more[part]),
-            (Self::Wide(bits), Self::Wide(more)) => bits.extend_from_slice(&more[part]),
-            _ => panic!("the patterns have different widths"),
-        }
-    }
-
-    /// Fills `part` with `first`, `first + step` and so on.
-    pub(crate) fn count(&mut self, part: Range<usize>, first: u64, step: u64) {
-        with_patterns!(self, bits => {
-            let (slots, mut next, step) = (&mut bits[part], Pattern::wrap(first), Pattern::wrap(step));
-            vectorised(#[inline(always)] move || {
-                for slot in slots {
-                    *slot = next;
-                    next = slot.wrapping_add(step);
-                }
-            });
-        });
-    }
-}
+use crate::{Error, Format, Job, Layout, Patterns, Specials, with_patterns};
 
 /// Operands for some cases of one job.
 #[derive(Clone, Debug)]
@@ -208,6 +81,13 @@ impl Batch {
                 .map(|(format, bits)| format.hex(bits))
                 .collect(),
         }
+    }
+
+    /// A batch of one of its cases.
+    pub fn single(&self, index: usize) -> Self {
+        let mut case = Self::new(self.job);
+        case.push_from(self, index);
+        case
     }
 
     /// Empties it.

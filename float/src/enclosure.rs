@@ -1,8 +1,10 @@
-//! An exact value between two doubles, and doubles in words.
+//! An exact value between two doubles.
 
 use std::fmt;
 
-use crate::{Batch, Coding, Enclosure, Exact, Format, Job, Op, Source, Value, Values};
+use crate::{
+    Batch, Coding, Enclosure, Exact, Format, Job, Op, Source, Value, Values, decimal_text,
+};
 
 impl Enclosure {
     /// Where a code for results in `to` puts the exact value.
@@ -55,22 +57,5 @@ impl fmt::Display for Enclosure {
             }
             Self { low, high } => write!(f, "between {low:e} and {high:e}"),
         }
-    }
-}
-
-/// A double in full if that is short, and else to the digits that identify it.
-pub fn decimal_text(value: f64) -> String {
-    const MOST_DIGITS: usize = 30;
-    if !value.is_finite() {
-        return value.to_string();
-    }
-    // No double has more than 767 significant digits.
-    let full = format!("{:.766e}", value.abs());
-    let (digits, exponent) = full.split_once('e').expect("exponent notation");
-    let places = digits.trim_end_matches('0').len() - "0.".len();
-    match exponent.parse::<isize>().expect("a whole exponent") {
-        _ if places >= MOST_DIGITS => format!("about {value:e}"),
-        exponent @ -5..=20 => format!("{value:.*}", places.saturating_add_signed(-exponent)),
-        _ => format!("{value:.places$e}"),
     }
 }

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::{Error, Format, MOST_TERMS, Op, Width};
+use crate::{Error, Format, Op, Width};
+
+/// The most products in one case.
+pub const MOST_TERMS: usize = 256;
 
 /// What is computed: the operands' format, the operation and the result's format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -24,6 +24,7 @@ mod dot;
 mod enclosure;
 mod error;
 mod exact;
+pub mod expression;
 mod format;
 mod inputs;
 mod job;
@@ -31,31 +32,36 @@ mod lanes;
 mod layout;
 mod op;
 mod operand;
+mod patterns;
 mod profile;
 mod round;
 mod rules;
 pub mod simd;
 mod source;
 mod value;
+mod values;
+mod words;
 
 pub use answers::{Answer, Answers, Flags};
-pub use batch::{Batch, Patterns};
+pub use batch::Batch;
 pub use corners::{Classes, Classifier, Corner, CornerRow, OperandClass, Scope};
-pub use dot::{Accumulator, MOST_TERMS};
-pub use enclosure::decimal_text;
+pub use dot::Accumulator;
 pub use error::Error;
 pub use exact::Exact;
 pub use format::{Format, FormatRow};
 pub use inputs::{
     Draws, EDGES_VERSION, HardCases, InputKind, Inputs, Kind, KindRow, Seeded, Selection, Size,
-    Span, group_digits,
+    Span,
 };
-pub use job::Job;
+pub use job::{Job, MOST_TERMS};
 pub use lanes::{Lane, Width};
 pub use layout::{Layout, Specials};
 pub use op::{Family, Op, OpRow};
+pub use patterns::Patterns;
 pub use profile::{BadInteger, NanRule, Profile, ProfileRow};
 pub use round::Rounder;
 pub use rules::{Round, RoundRow, Rules, Tininess, TininessRow};
 pub use source::{Enclosure, Reference, Solver, Source, keep_unflushed};
-pub use value::{Coding, Value, Values};
+pub use value::{Coding, Value};
+pub use values::Values;
+pub use words::{decimal_text, group_digits};

@@ -98,9 +98,9 @@ impl Solver {
         let formats = cases.job().operand_formats();
         for ((patterns, words), format) in cases.columns_mut().iter_mut().zip(words).zip(formats) {
             Spacing::dense(self.container.word(format).bytes()).read(words, patterns);
-            if let shift @ 1.. = self.container.shift(format) {
-                patterns.narrow_mut().iter_mut().for_each(|bits| *bits >>= shift);
-            }
+        }
+        self.container.unpack(cases);
+        for (patterns, format) in cases.columns().iter().zip(cases.job().operand_formats()) {
             let mut all = (0..patterns.len()).map(|index| patterns.get(index));
             if let Some(bits) = all.find(|&bits| bits > format.mask()) {
                 bail!(float::Error::TooWide { text: format!("{bits:X}"), format });

@@ -68,7 +68,7 @@ impl<'a> Cases<'a> {
     }
 
     /// Like [`Cases::fill`], but with the values of a stored block that begins at case `start`.
-    pub fn fill_stored(
+    fn fill_stored(
         &mut self,
         inputs: &Inputs,
         indices: Range<u64>,

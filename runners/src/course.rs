@@ -1,16 +1,16 @@
 //! Takes some probes through a set of cases: a pilot, the first pass, and as many more as their
 //! diagnosis asks for. It is the same for every target, whole or in a shard, resumed or not.
 
-use allbits_float::Inputs;
+use allbits_float::{BadInteger, Format, Inputs};
 use allbits_vectors::VectorFile;
 use rayon::prelude::*;
 
 use crate::diagnosis::{Inquiry, Omen, Pilot, Sources, Start, Survey, inquired};
 use crate::report::kept::Rows;
 use crate::shard::{Origin, Part, Pieces, Run, Setting, Share, Way};
-use crate::stored::hash_of_file;
-use crate::tally::{Counts, Room, Scope};
-use crate::{Check, Error, Host, Ledger, Probe, Tally, cuda};
+use crate::stored::file_hash;
+use crate::tally::{Closer, Counts, Room, Scope};
+use crate::{Check, Error, Host, Ledger, Probe, Tally, Verdict};
 
 /// How one kind of target makes a pass.
 pub(crate) trait Course: Sync {
@@ -92,7 +92,7 @@ pub(crate) fn checks(
     let ways = course.ways();
     for (at, check) in checks.iter_mut().enumerate() {
         check.vectors = course.file().map(|file| file.path().display().to_string());
-        cuda::amend(check, probes[at], ways[at], closers[at]);
+        amend(check, probes[at], ways[at], closers[at]);
     }
     for (at, (mut counts, rows)) in parts.into_iter().enumerate() {
         if let Some(Some(Inquiry { counted, .. })) = inquiries.get(at) {
@@ -110,10 +110,7 @@ pub(crate) fn checks(
 type HashedFile = (std::path::PathBuf, String);
 
 fn hashed(file: &VectorFile) -> Result<HashedFile, Error> {
-    let hash = hash_of_file(file.path());
-    let place = || file.path().display().to_string();
-    let hash = hash.map_err(|error| Error::Target { place: place(), source: error.into() })?;
-    Ok((file.path().to_owned(), hash))
+    Ok((file.path().to_owned(), file_hash(file.path())?))
 }
 
 fn omens(course: &dyn Course, ledger: &Ledger, host: &dyn Host) -> Result<Vec<Omen>, Error> {
@@ -176,4 +173,25 @@ fn further_pass(
         pass.note(|| &surveys)?;
     }
     Ok(surveys)
+}
+
+/// Says what a check by digests rests on. A digest that differs is never passed over.
+pub(crate) fn amend(check: &mut Check, probe: &Probe, way: Way, closer: Closer) {
+    let (Way::Digests { published }, 1..) = (way, check.cases) else { return };
+    let origin = if published { "published" } else { "computed" };
+    check.evidence = Some(match closer.blocks {
+        0 => format!("{origin} digests"),
+        blocks => format!("{origin} digests; {blocks} block(s) compared case by case"),
+    });
+    // An open result changes a digest and is no mismatch.
+    let may_be_open = matches!(probe.job.to(), Format::Integer { .. })
+        && probe.rules.profile.row().bad_integer == BadInteger::Open;
+    let reason = if closer.changed {
+        "a digest differed, and a second run gave another: results do not repeat"
+    } else if closer.blocks > 0 && check.mismatches == 0 && !may_be_open {
+        "a digest differed, though every result is right: the expected digest is wrong"
+    } else {
+        return;
+    };
+    (check.verdict, check.reason) = (Verdict::Fail, Some(reason.to_owned()));
 }

@@ -2,6 +2,9 @@
 
 use allbits_float::Job;
 
+/// What is wrong with a target or a file, before it is said where.
+pub(crate) type Problem = Box<dyn std::error::Error + Send + Sync>;
+
 /// Anything but a conformance failure.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
@@ -23,7 +26,7 @@ pub enum Error {
     #[error("{0}")]
     Usage(String),
     #[error("{place}")]
-    Target { place: String, source: Box<dyn std::error::Error + Send + Sync> },
+    Target { place: String, source: Problem },
     #[error("baseline {path}: {reason}")]
     Baseline { path: String, reason: String },
     #[error("checkpoint {path}: {reason}")]

@@ -12,19 +12,26 @@ mod course;
 pub mod cpu;
 pub mod cuda;
 mod diagnosis;
+mod divide;
 mod error;
 pub mod foreign;
 pub mod fuzz;
 mod host;
+mod lineup;
+mod merge;
+mod outcomes;
 mod plan;
 mod probe;
 mod report;
 mod request;
 mod shard;
+mod side_by_side;
 mod stored;
+mod subject;
 mod sweep;
 mod tally;
 mod tolerance;
+mod workers;
 
 pub use baseline::Baseline;
 pub use bound::{Bound, Domain, Metric};
@@ -32,12 +39,18 @@ pub use cases::Cases;
 pub use diagnosis::{Cause, CauseCount, InputRange, Neighbour, Simplest, diagnose};
 pub use error::Error;
 pub use host::Host;
+pub use merge::Merge;
 pub use plan::{Plan, Task, choose_inputs};
 pub use probe::{Configuration, Deviation, Probe, Promise};
 pub use report::kept::{CSV_ROWS, Keep, Kept};
-pub use report::{Check, Example, Report, TargetInfo, Verdict, Wordings};
+pub use report::{
+    Check, Comparison, Disagreement, Example, Finding, Fuzzed, Invocation, Report, TargetInfo,
+    Verdict, Wordings,
+};
 pub use request::Request;
-pub use shard::{Ledger, Merge, Origin};
+pub use shard::{Ledger, Origin};
+pub use side_by_side::side_by_side;
+pub use subject::Subject;
 pub use sweep::Worker;
 pub use tally::Tally;
 pub use tolerance::Tolerance;

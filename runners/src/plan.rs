@@ -5,6 +5,7 @@ use allbits_vectors::{VectorFile, find_sets};
 use rayon::prelude::*;
 
 use crate::report::grouped;
+use crate::workers::most_workers;
 use crate::{Check, Error, Ledger, Probe, Request};
 
 /// `--inputs all` goes further only for a format and an operation that are named.
@@ -106,7 +107,7 @@ pub fn choose_inputs(request: &Request, job: Job, exhaustive_up_to: u64) -> Resu
 /// Damage is an error even in a set that is not replayed.
 fn check_whole(file: &VectorFile) -> Result<(), Error> {
     let buffer = || Values::new(file.inputs().job());
-    let threads = crate::sweep::most_workers(Some(file), 0);
+    let threads = most_workers(Some(file), 0);
     let blocks = (0..file.block_count() as usize).into_par_iter();
     let blocks = blocks.with_min_len((file.block_count() as usize).div_ceil(threads));
     Ok(blocks.try_for_each_init(buffer, |values, block| file.read_block(block as u64, values))?)

@@ -1,16 +1,15 @@
 //! How shards and checkpoints hold values: as compressed MessagePack, with names for what has one.
 
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read};
+use std::io::{self, BufReader, BufWriter};
 use std::path::Path;
 
 use allbits_float::{
     Flags, Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Size, Span, Tininess,
 };
 use allbits_vectors::export::Container;
+use allbits_vectors::hash::hash_of_file;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use sha2::{Digest, Sha256};
 
 pub(crate) fn pack(value: &impl Serialize) -> Vec<u8> {
     let packed = || -> Result<_, Box<dyn std::error::Error>> {
@@ -25,22 +24,10 @@ pub(crate) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     rmp_serde::from_read(BufReader::new(zstd::Decoder::with_buffer(bytes).ok()?)).ok()
 }
 
-pub(crate) fn hex(hash: Sha256) -> String {
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub(crate) fn hash_of(bytes: &[u8]) -> String {
-    hex(Sha256::new_with_prefix(bytes))
-}
-
-pub(crate) fn hash_of_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut hash, mut buffer) = (File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(hex(hash)),
-            count => hash.update(&buffer[..count]),
-        }
-    }
+/// What tells whether a file is still the same.
+pub(crate) fn file_hash(path: &Path) -> Result<String, crate::Error> {
+    let place = path.display().to_string();
+    hash_of_file(path).map_err(|error| crate::Error::Target { place, source: error.into() })
 }
 
 /// A value as its name.

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use allbits_float::{Batch, Inputs, Job, Reference, Source, Values, Width};
+use allbits_float::{Batch, Inputs, Job, Reference, Source, Values};
 use allbits_vectors::{Table, VectorFile};
 use rayon::prelude::*;
 
@@ -11,12 +11,11 @@ use crate::course::{self, Course};
 use crate::diagnosis::Start;
 use crate::shard::{Pieces, Share};
 use crate::tally::Counts;
+use crate::workers::most_workers;
 use crate::{Cases, Check, Error, Host, Keep, Plan, Probe, Tally, Task};
 
 /// Smaller tasks are over before an estimate would be of use.
 const SAMPLED_FROM: u64 = 1 << 28;
-/// For all threads together.
-const MEMORY: u64 = 192 << 20;
 
 /// One thread's way to run a target's probes.
 pub trait Worker<T> {
@@ -214,18 +213,4 @@ impl<T: Clone + Sync, W: Worker<T>> Course for Sweep<'_, T, W> {
             sweep.pass(pieces, &|| sweep.probes().into_iter().map(Tally::new).collect())?;
         Ok(Some(tallies.into_iter().map(|tally| tally.counts).collect()))
     }
-}
-
-/// As many as there are threads, and as fit in memory.
-pub(crate) fn most_workers(file: Option<&VectorFile>, memory_each: u64) -> usize {
-    let block = file.map_or(0, |file| {
-        let lane = match file.inputs().job().width() {
-            Width::W32 => 4,
-            Width::W64 => 8,
-            Width::W128 => 16,
-        };
-        // Once as it is unpacked, and once as values.
-        2 * lane * file.block_cases(0).end
-    });
-    rayon::current_num_threads().min((MEMORY / (memory_each + block)).max(1) as usize)
 }

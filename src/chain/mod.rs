@@ -1,16 +1,15 @@
 //! Short chains of operations: where two ways to evaluate an expression part, and at which step.
 
-mod expression;
 mod program;
 mod sampler;
 mod search;
 mod side;
 mod trace;
 
+use allbits_float::expression::Node;
 use allbits_float::{Batch, Format, Job, Layout, Op, Rules, Solver, Span};
 use anyhow::{Context, Result, bail, ensure};
 
-use expression::Node;
 use program::{Program, Sources};
 pub use search::{Difference, Findings, Kind, Search};
 pub use side::Side;

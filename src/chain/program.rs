@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use allbits_float::expression::Node;
 use allbits_float::{Answers, Batch, Format, Job, Op, Rules, Solver, Source};
 use anyhow::Result;
 
-use super::expression::Node;
 use super::{Leaf, Side};
 
 pub type Sources = BTreeMap<Job, Box<dyn Source>>;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use allbits_float::digest::hash;
+use allbits_float::expression::Node;
 use allbits_float::{Batch, InputKind, Inputs, Job, Layout};
 use anyhow::Result;
 
 use super::Chain;
-use super::expression::Node;
 use super::program::{Column, Machine};
 
 /// Fills `columns` with cases from `first` on, counting upward with the first variable slowest.

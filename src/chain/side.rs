@@ -2,10 +2,9 @@
 
 use std::str::FromStr;
 
+use allbits_float::expression::Order;
 use allbits_float::{Format, Job, Op, Profile, Round, Rules, Tininess};
 use anyhow::{Result, bail, ensure};
-
-use super::expression::Order;
 
 /// The rules of every step, and how the steps are arranged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

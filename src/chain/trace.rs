@@ -1,9 +1,9 @@
 //! One case, step by step, on both sides.
 
+use allbits_float::expression::Node;
 use allbits_float::{Flags, Format, Value};
 
 use super::Chain;
-use super::expression::Node;
 use super::program::{Machine, Program};
 
 /// What one side has for a part of the expression.

@@ -1,9 +1,7 @@
 //! What a run will take, said before it starts.
 
-use std::fs::{File, Metadata};
 use std::iter::Sum;
 use std::ops::Range;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use allbits_float::digest::INDEX_FACTOR;
@@ -62,6 +60,7 @@ impl Cost {
     }
 
     /// The same run on no more than so many of the pool's threads.
+    #[cfg(feature = "mpfr")]
     pub fn on_at_most(self, threads: usize) -> Self {
         let slowdown = busy_threads() as f64 / busy_threads().min(threads) as f64;
         Self { seconds: self.seconds * slowdown, ..self }
@@ -114,23 +113,6 @@ pub fn cores() -> usize {
 
 fn busy_threads() -> usize {
     rayon::current_num_threads().min(cores())
-}
-
-/// The free bytes on the disk where `path` is or would be made, if the system can tell.
-pub fn room(path: &Path) -> Option<u64> {
-    let path = std::path::absolute(path).ok()?;
-    free_bytes(path.ancestors().find_map(|place| rustix::fs::statvfs(place).ok())?)
-}
-
-/// The same for an open file, unless it is a pipe or a device.
-pub fn room_for(file: &File) -> Option<u64> {
-    file.metadata().ok().filter(Metadata::is_file)?;
-    free_bytes(rustix::fs::fstatvfs(file).ok()?)
-}
-
-fn free_bytes(disk: rustix::fs::StatVfs) -> Option<u64> {
-    // Some network and virtual file systems report no size at all.
-    (disk.f_blocks > 0).then(|| disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 #[cfg(test)]

@@ -1,13 +1,14 @@
 //! The command lines of `allbits` and `runner`.
 
 pub mod commands;
-pub mod cost;
-pub mod exit;
-pub mod interrupt;
-mod operands;
+mod cost;
+mod disk;
+mod exit;
+mod interrupt;
 pub mod options;
 mod output;
-pub mod progress;
+mod progress;
 pub mod runner;
 mod stored;
-pub mod table;
+mod table;
+mod words;

@@ -3,16 +3,27 @@
 use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Size, Tininess};
 use allbits_vectors::Shard;
 use allbits_vectors::export::Container;
+use allbits_vectors::operands::parse_span;
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::cost;
-use super::operands::parse_span;
 
 /// Help text that ends with the names in a table.
 fn one_of<T: ToString>(lead: &str, members: &[T]) -> String {
     format!("{lead}: {}", members.iter().map(T::to_string).collect::<Vec<_>>().join(", "))
+}
+
+/// Takes the names in a table of (member, name, help).
+pub(super) fn named<T: Copy + Send + Sync>(
+    table: &'static [(T, &str, &str)],
+) -> impl TypedValueParser<Value = T> {
+    let names = table.iter().map(|&(_, name, help)| PossibleValue::new(name).help(help));
+    PossibleValuesParser::new(names).map(|text| {
+        let row = table.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(&text));
+        row.expect("clap checked the name").0
+    })
 }
 
 /// One job.

@@ -9,8 +9,8 @@ use std::path::Path;
 use allbits_vectors::AtomicFile;
 use anyhow::{Context, Result};
 
-use super::cost;
 use super::interrupt::Interrupt;
+use super::{disk, exit};
 
 /// Makes a folder and those above it, if they are missing.
 pub fn make_folder(path: &Path) -> Result<()> {
@@ -73,7 +73,7 @@ impl Output {
 
     /// How many more bytes fit, if they go to a disk.
     pub fn room(&self) -> Option<u64> {
-        cost::room_for(self.file())
+        disk::room_for(self.file())
     }
 
     /// Appends bytes, unbuffered.
@@ -118,5 +118,15 @@ impl Sink {
                 Ok(Self::Atomic { file, interrupt })
             }
         }
+    }
+}
+
+/// Writes a whole file of a report.
+pub fn write_file(path: &Path, write: impl FnOnce(&Output) -> Result<()>) -> Result<()> {
+    let output = Output::open(Some(path))?;
+    match write(&output).and_then(|()| output.finish()) {
+        // It would end the run with 0, whatever the verdict.
+        Err(error) if exit::is_closed_pipe(&error) => Ok(()),
+        written => written,
     }
 }

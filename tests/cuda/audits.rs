@@ -7,8 +7,9 @@ use allbits_float::digest::BLOCK_CASES;
 use allbits_float::{Accumulator, Format, InputKind, Op, Profile, Round};
 use allbits_runners::cuda::{self, MOST_DIFFERENCES};
 use allbits_runners::{Cause, Check, Error, Report, Request, Verdict};
+use allbits_testkit::host::Answering;
 
-use crate::stand_in::{Answering, StandIn};
+use crate::stand_in::StandIn;
 
 /// The probes with this text in their name, on operands of one format.
 pub fn asking(text: &str, format: Format) -> Request {
@@ -312,7 +313,7 @@ fn without_a_driver_or_a_device_the_runner_says_so() {
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn beside_the_processor_each_disagreement_says_who_is_right() {
-    use allbits_runners::foreign::{Subject, side_by_side};
+    use allbits_runners::{Subject, side_by_side};
 
     let beside = |device: &StandIn, op, a| {
         let request =

@@ -1,11 +1,11 @@
 //! Fuzzing the stand-in.
 
 use allbits_float::{Format, Op};
-use allbits_runners::foreign::Subject;
 use allbits_runners::fuzz::{Budget, Fuzz};
-use allbits_runners::{Report, Request, Verdict};
+use allbits_runners::{Report, Request, Subject, Verdict};
+use allbits_testkit::host::Answering;
 
-use crate::stand_in::{Answering, StandIn};
+use crate::stand_in::StandIn;
 
 fn fuzz(subjects: &[Subject], format: Format, ops: &[Op]) -> Report {
     let request = Request { formats: vec![format], ops: ops.to_vec(), ..Request::default() };

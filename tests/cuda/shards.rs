@@ -2,12 +2,12 @@
 
 use allbits_float::{Format, InputKind, Op, Profile};
 use allbits_runners::cuda::{self, MOST_DIFFERENCES};
-use allbits_runners::foreign::Subject;
-use allbits_runners::{Error, Merge, Report, Request};
+use allbits_runners::{Error, Merge, Report, Request, Subject};
+use allbits_testkit::host::Answering;
 use allbits_vectors::Shard;
 
 use crate::audits::{asking, narrowed};
-use crate::stand_in::{Answering, StandIn};
+use crate::stand_in::StandIn;
 
 fn merged(devices: &[&StandIn], request: &Request) -> Result<Report, Error> {
     let (folder, mut merge) = (tempfile::tempdir().unwrap(), Merge::new(&Answering, false));

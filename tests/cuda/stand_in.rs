@@ -5,27 +5,13 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use allbits_float::digest::{self, BLOCK_CASES};
-use allbits_float::{
-    Accumulator, Answers, Inputs, Job, Op, Patterns, Profile, Reference, Rules, Solver, Source,
-};
+use allbits_float::{Accumulator, Answers, Inputs, Op, Patterns, Profile, Rules, Solver};
+use allbits_runners::Error;
 use allbits_runners::cuda::{Card, Device, Entry, Row};
-use allbits_runners::{Error, Host};
 use allbits_vectors::published;
 use rayon::prelude::*;
 
 use crate::recordings::{self, Recording};
-
-pub struct Answering;
-
-impl Host for Answering {
-    fn source(&self, job: Job) -> Result<Box<dyn Source>, Error> {
-        Ok(allbits::source(job).unwrap())
-    }
-
-    fn reference(&self, job: Job) -> Option<Box<dyn Reference>> {
-        allbits::reference(job)
-    }
-}
 
 pub struct StandIn {
     pub card: Card,

@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use allbits_float::{Batch, Format, Inputs, Rules, Selection, Solver, Span, Tininess};
 use allbits_runners::cuda::{self, Entry};
 use allbits_runners::{Request, Verdict};
+use allbits_testkit::host::Answering;
 use allbits_vectors::published::same_digests;
 use allbits_vectors::{Content, catalogue};
 
 use crate::recordings;
-use crate::stand_in::{Answering, StandIn};
+use crate::stand_in::StandIn;
 
 #[test]
 fn every_default_probe_of_up_to_2_to_the_32_cases_gets_them_all_and_has_published_digests() {

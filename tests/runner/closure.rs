@@ -2,9 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use allbits::float::{Batch, Format, Job, Op, Reference, Source};
+use allbits::float::{Batch, Format, Op};
 use allbits::runners::foreign::{self, Failure, Implementation, Outcomes, Session, Setup, Threads};
-use allbits::runners::{Error, Host, Request, TargetInfo};
+use allbits::runners::{Request, TargetInfo};
+use allbits_testkit::host::Answering;
 
 #[path = "../../examples/targets/closure.rs"]
 mod example;
@@ -88,18 +89,6 @@ impl Session for &Spoiled {
         negated.for_each(|bits| outcomes.results.push(bits));
         self.0(operands, outcomes);
         Ok(())
-    }
-}
-
-struct Answering;
-
-impl Host for Answering {
-    fn source(&self, job: Job) -> Result<Box<dyn Source>, Error> {
-        Ok(allbits::source(job).unwrap())
-    }
-
-    fn reference(&self, _: Job) -> Option<Box<dyn Reference>> {
-        None
     }
 }
 

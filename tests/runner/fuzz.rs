@@ -1,21 +1,17 @@
 //! `--fuzz`: what it finds, that it repeats, and its corpus.
 
-#[path = "../../bench/src/planted/mod.rs"]
-pub mod planted;
-#[path = "../../bench/src/suspect.rs"]
-mod suspect;
-
 use std::fs;
 use std::sync::Mutex;
 
 use allbits::runners::{Cause, Check};
 use allbits::{Flags, audit};
+use allbits_testkit::planted::{FAULTS, Fault};
+use allbits_testkit::suspect;
 use half::f16;
 use num_traits::Float;
 use serde_json::Value;
 
 use crate::support::{Scratch, check, command, finished, refused};
-use planted::{FAULTS, Fault};
 
 fn fault(to: &str, op: &str, description: &str) -> &'static Fault {
     let is_it = |it: &&Fault| (it.to, it.op) == (to, op) && it.description.contains(description);

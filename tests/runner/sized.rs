@@ -1,8 +1,8 @@
 //! `--cases N` on each kind of target.
 
-use allbits::float::{Exact, Inputs, Job, Rules, Size, Solver};
+use allbits::float::{Exact, Inputs, Rules, Size, Solver};
+use allbits_testkit::planted::{FAULTS, Fault, LATER_FAULTS};
 
-use crate::fuzz::planted::{FAULTS, Fault, LATER_FAULTS};
 use crate::support::{Scratch, check, checks_that_ran, command, exported, refused};
 
 const JOB: &str = "--format bf16 --op mul --cases 300 --seed 7";
@@ -54,8 +54,7 @@ fn a_few_cases_find_a_conversion_that_rounds_twice() {
 #[test]
 fn a_million_cases_catch_the_planted_faults_and_pass_the_mended_units() {
     let is_missed = |fault: &&Fault| {
-        let [format, to] = [fault.format, fault.to].map(|name| name.parse().unwrap());
-        let job = Job::new(format, fault.op.parse().unwrap(), Some(to)).unwrap();
+        let job = fault.job();
         let (inputs, exact) =
             (Inputs::new(job, Size::new(1 << 20, 1)).unwrap(), Exact::new(job).unwrap());
         let (mut solver, mut is_missed) = (Solver::new(&exact, Rules::default()), true);

@@ -134,6 +134,12 @@ impl<'a> LineReader<'a> {
     }
 }
 
+/// A line without the empty cells that a spreadsheet leaves at its end.
+#[inline]
+pub fn filled<'a, 'b>(fields: &'a [&'b str]) -> &'a [&'b str] {
+    &fields[..fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)]
+}
+
 /// A comment may be in any encoding.
 fn text_before_comment(line: &[u8]) -> Option<&str> {
     line.utf8_chunks().next().map_or(Some(""), |chunk| {

@@ -1,16 +1,15 @@
 //! The CSV file that lists a folder's sets.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use allbits_float::group_digits;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
-use crate::container::hex;
 use crate::error::about;
+use crate::hash::hash_of_file;
 use crate::{AnyFile, AtomicFile, Content, Error, Problem, find_files};
 
 /// The manifest's name within its folder.
@@ -46,7 +45,7 @@ impl Row {
             cases if cases == header.inputs.count() => format!("MPFR {version} on every case"),
             cases => format!("{method}; {} cases checked with MPFR {version}", group_digits(cases)),
         };
-        let (size, sha256) = about(path, || size_and_hash(path))?;
+        let (size, sha256) = about(path, || Ok((path.metadata()?.len(), hash_of_file(path)?)))?;
         Ok(Self {
             set: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             cases: header.inputs.count(),
@@ -56,17 +55,6 @@ impl Row {
             sha256,
         })
     }
-}
-
-fn size_and_hash(path: &Path) -> Result<(u64, String), Problem> {
-    let (mut reader, mut hash, mut size) = (BufReader::new(File::open(path)?), Sha256::new(), 0);
-    while let chunk @ [_, ..] = reader.fill_buf()? {
-        hash.update(chunk);
-        let len = chunk.len();
-        reader.consume(len);
-        size += len as u64;
-    }
-    Ok((size, hex(hash)))
 }
 
 fn rows_of(folder: &Path) -> Result<Vec<Row>, Error> {

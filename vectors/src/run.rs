@@ -5,7 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::container::{Kind, hex};
+use crate::container::Kind;
+use crate::hash::hex;
 use crate::{Header, Outline, Problem, Shard};
 
 pub(crate) const SHARD_EXTENSION: &str = "shard";

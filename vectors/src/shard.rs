@@ -36,7 +36,7 @@ impl Shard {
     /// The only part of a run that is not split.
     pub const WHOLE: Self = Self { index: 0, count: 1 };
     /// The largest N.
-    pub const MOST: u32 = 1 << 24;
+    const MOST: u32 = 1 << 24;
 
     /// Part `index` of `count`.
     pub fn new(index: u32, count: u32) -> Result<Self, ShardError> {

@@ -8,9 +8,6 @@ pub(crate) use exact::evaluate;
 
 use crate::{Batch, Format, Value};
 
-/// The most products in one case.
-pub const MOST_TERMS: usize = 256;
-
 /// A product or an addend that is finite and not zero, worth `significand * 2^scale`.
 #[derive(Clone, Copy)]
 struct Term {

@@ -2,9 +2,9 @@
 
 use super::Kernels;
 use super::drive::in_runs;
-use crate::batch::Pattern;
 use crate::lanes::pick;
 use crate::operand::{Decoder, Operand};
+use crate::patterns::Pattern;
 use crate::simd::vectorised;
 use crate::{Batch, Coding, Format, Lane, Patterns, Value, with_patterns};
 

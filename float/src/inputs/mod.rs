@@ -14,7 +14,7 @@ mod sized;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Batch, Error, Format, Job, Op};
+use crate::{Batch, Error, Format, Job, Op, group_digits};
 pub use draws::{Draws, Seeded};
 pub use hard::{HardCases, Kind, KindRow};
 use segment::{Axis, Segment};
@@ -226,12 +226,4 @@ fn checked_spans(job: Job, selection: &Selection) -> Result<Vec<Span>, Error> {
 fn domain_size(job: Job, spans: &[Span]) -> Option<u128> {
     let size = spans.iter().try_fold(1_u128, |size, span| size.checked_mul(span.count()));
     size.filter(|_| job.format() != Format::Decimal)
-}
-
-/// A count with commas between its thousands.
-pub fn group_digits(count: u64) -> String {
-    match count / 1000 {
-        0 => count.to_string(),
-        thousands => format!("{},{:03}", group_digits(thousands), count % 1000),
-    }
 }

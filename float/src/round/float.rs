@@ -1,11 +1,12 @@
 //! Rounding to a floating-point format.
 
+use std::ops::Range;
+
 use super::direction::{BySign, Direction, truncates};
 use super::{Rounded, all_within, fill, in_lanes, nan, raise, store};
-use crate::batch::Pattern;
 use crate::lanes::pick;
+use crate::patterns::Pattern;
 use crate::{Coding, Flags, Job, Lane, Layout, Op, Round, Rules, Specials, Tininess};
-use std::ops::Range;
 
 /// Cases that are judged together for a short cut.
 const CHUNK: usize = 512;

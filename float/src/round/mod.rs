@@ -6,7 +6,7 @@ mod integer;
 mod nan;
 mod operand_flags;
 
-use crate::batch::Pattern;
+use crate::patterns::Pattern;
 use crate::simd::vectorised;
 use crate::{
     Accumulator, Answers, Batch, Flags, Format, Job, Lane, Op, Patterns, Profile, Rules, Values,

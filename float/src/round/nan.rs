@@ -4,9 +4,9 @@ use std::array;
 use std::ops::Range;
 
 use super::{Rounded, in_lanes};
-use crate::batch::Pattern;
 use crate::lanes::pick;
 use crate::operand::Decoder;
+use crate::patterns::Pattern;
 use crate::{
     Answers, Batch, Coding, Family, Flags, Format, Job, Lane, Layout, NanRule, Op, Patterns, Rules,
     Specials,

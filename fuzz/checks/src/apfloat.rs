@@ -1,17 +1,14 @@
 //! Results and flags against rustc_apfloat, in each of its rounding modes.
 
-#[path = "../../../gen/tests/gen/apfloat.rs"]
-mod comparison;
-
 use std::sync::LazyLock;
 
 use allbits_float::Job;
+use allbits_testkit::apfloat::{Comparison, comparisons};
 use arbitrary::Unstructured;
 
 use crate::draw;
-use comparison::Comparison;
 
-static COMPARISONS: LazyLock<Vec<(Job, Comparison)>> = LazyLock::new(comparison::comparisons);
+static COMPARISONS: LazyLock<Vec<(Job, Comparison)>> = LazyLock::new(comparisons);
 
 /// Takes a job and its cases from `bytes`.
 pub fn check(bytes: &[u8]) {

@@ -1,12 +1,5 @@
 //! The exact kernels and the estimates against MPFR, and the rounder against a plain search.
 
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../gen/tests/gen/plain.rs"]
-mod plain;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../../gen/tests/gen/support.rs"]
-mod support;
-
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -14,10 +7,11 @@ use allbits_float::{
     Batch, Enclosure, Family, Format, Layout, Op, Reference, Rules, Solver, Source,
 };
 use allbits_gen::{Oracle, fastest};
+use allbits_testkit::oracle::assert_matches_oracle;
+use allbits_testkit::plain::Listed;
 use arbitrary::Unstructured;
 
 use crate::draw;
-use plain::Listed;
 
 /// The plain search needs a list of the result format's values.
 const MOST_LISTED_BITS: u32 = 20;
@@ -30,7 +24,7 @@ pub fn check(bytes: &[u8]) {
     let batch = draw::cases(bytes, job);
     let mut flushed = Batch::new(job);
     let seen = if rules.daz && batch.flush_into(&mut flushed) { &flushed } else { &batch };
-    support::assert_matches_oracle(&*source, seen);
+    assert_matches_oracle(&*source, seen);
     check_rounding(&*source, rules, &batch, seen);
 }
 

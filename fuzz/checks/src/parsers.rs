@@ -1,21 +1,14 @@
 //! The parsers of text. The first line of an input names a parser and perhaps a job, as in
 //! `operands fp16 add`, and the rest is what the parser gets.
 
-#[allow(dead_code, reason = "the command line uses the rest")]
-#[path = "../../../src/chain/expression.rs"]
-mod expression;
-#[allow(dead_code, reason = "the command line uses the rest")]
-#[path = "../../../src/cli/operands.rs"]
-mod operands;
-
 use std::io::{self, Read};
 
+use allbits_float::expression::{Node, Order};
 use allbits_float::{Batch, Format, Job, Op, Rules, Solver};
 use allbits_vectors::export::Container;
 use allbits_vectors::lines::{LineError, LineReader};
 use allbits_vectors::manifest;
-
-use expression::{Node, Order};
+use allbits_vectors::operands::{CaseError, Cases};
 
 /// Hands the text to the parser that its first line names.
 pub fn check(bytes: &[u8]) {
@@ -115,12 +108,12 @@ fn listing(csv: &[u8]) {
 }
 
 /// The input of `allbits eval`: no line but a header is dropped, and every case can be answered.
-fn cases(job: Job, container: Container, text: &[u8]) -> anyhow::Result<()> {
+fn cases(job: Job, container: Container, text: &[u8]) -> Result<(), CaseError> {
     let (lines, _) = lines(text);
     let mut rows =
         lines.iter().map(|(_, fields)| fields.iter().map(String::as_str).collect::<Vec<_>>());
     let Some(first) = rows.next() else { return Ok(()) };
-    let mut cases = operands::Cases::starting_with(job, container, &first)?;
+    let mut cases = Cases::starting_with(job, container, &first)?;
     rows.try_for_each(|fields| cases.push(&fields))?;
     assert!((lines.len() - 1..=lines.len()).contains(&cases.batch.len()));
     let source = allbits_gen::fastest(cases.batch.job());

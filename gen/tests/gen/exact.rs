@@ -1,9 +1,10 @@
 //! The exact path against MPFR, code by code.
 
 use allbits_float::{Exact, Format, Inputs, Job, Op, Selection};
+use allbits_testkit::oracle::assert_matches_oracle;
 
 use crate::samples::samples;
-use crate::support::{assert_matches_oracle, jobs, named_formats};
+use crate::support::{jobs, named_formats};
 
 fn check(jobs: Vec<Job>, rounds: usize, size: u64) {
     let sources: Vec<_> = jobs.iter().filter_map(|&job| Some((job, Exact::new(job)?))).collect();

@@ -2,9 +2,10 @@
 
 use allbits_float::{Batch, Exact, Format, Inputs, Job, Op, Selection};
 use allbits_gen::{Oracle, derivation, fastest};
+use allbits_testkit::oracle::assert_matches_oracle;
 
 use crate::samples::samples;
-use crate::support::{assert_matches_oracle, jobs, named_formats};
+use crate::support::{jobs, named_formats};
 
 pub fn functions() -> Vec<Op> {
     let is_estimated =

@@ -5,9 +5,10 @@ use std::hint::black_box;
 
 use allbits_float::{Format, Op, Reference, Rules, Solver, Source};
 use allbits_gen::{Oracle, fastest};
+use allbits_testkit::oracle::values;
 
 use crate::samples::samples;
-use crate::support::{jobs, values};
+use crate::support::jobs;
 
 const DEFAULT: u32 = 0x1F80;
 const FTZ_AND_DAZ: u32 = 0x8040;

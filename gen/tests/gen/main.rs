@@ -1,12 +1,10 @@
 //! Holds the oracle, the exact path, the rounder and the fast path for functions to one another.
 
-mod apfloat;
 mod dot;
 mod exact;
 mod functions;
 #[cfg(target_arch = "x86_64")]
 mod host;
-mod plain;
 mod rounding;
 mod rules;
 mod samples;

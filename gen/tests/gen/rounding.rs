@@ -91,7 +91,7 @@ fn mpfr_with_subnormalisation_agrees() {
 
 #[test]
 fn apfloat_agrees() {
-    for (job, compare) in crate::apfloat::comparisons() {
+    for (job, compare) in allbits_testkit::apfloat::comparisons() {
         samples(job, 4, 150).iter().for_each(compare);
     }
 }

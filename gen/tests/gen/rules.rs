@@ -4,8 +4,8 @@ use allbits_float::{
     Answer, Batch, Exact, Flags, Format, Inputs, Job, Op, Profile, Round, Rules, Selection, Solver,
     Tininess,
 };
+use allbits_testkit::plain::{Listed, goes_up, integral};
 
-use crate::plain::{Listed, goes_up, integral};
 use crate::support::{jobs, named_formats};
 
 const ARITHMETIC: [Op; 7] = [Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Fma, Op::Sqrt, Op::Rint];
@@ -131,7 +131,7 @@ fn conversions_to_integers() {
 
 #[test]
 fn conversions_to_powers_of_two() {
-    let (job, from) = (crate::support::job("bf16 convert e8m0"), listed(Format::BF16));
+    let (job, from) = (allbits_testkit::job("bf16 convert e8m0"), listed(Format::BF16));
     let mut rules = every_rule(&[Profile::Ieee]);
     rules.retain(|rules| !rules.ftz && rules.tininess == Tininess::Before);
     check(job, &rules, |operands, rules| {

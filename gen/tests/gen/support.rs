@@ -1,14 +1,6 @@
-//! What the tests share.
+//! Jobs and cases for the tests.
 
-use allbits_float::{Batch, Coding, Format, Job, Op, Source, Values};
-use allbits_gen::Oracle;
-
-/// A job that is written as `fp16 add` or `bf16 mul fp32`.
-pub fn job(text: &str) -> Job {
-    let words: Vec<_> = text.split(' ').collect();
-    let to = words.get(2).map(|name| name.parse().unwrap());
-    Job::new(words[0].parse().unwrap(), words[1].parse().unwrap(), to).unwrap()
-}
+use allbits_float::{Batch, Format, Job, Op};
 
 /// One case, as a user would type its operands.
 pub fn case(job: Job, operands: &str) -> Batch {
@@ -31,22 +23,4 @@ pub fn jobs(formats: &[Format], ops: &[Op], results: &[Option<Format>]) -> Vec<J
 /// Every format that has a name.
 pub fn named_formats() -> Vec<Format> {
     Format::TABLE.iter().map(|row| row.format).collect()
-}
-
-/// The values of a batch.
-pub fn values(source: &dyn Source, batch: &Batch) -> Values {
-    let mut values = Values::new(source.job());
-    source.evaluate(batch, &mut values);
-    values
-}
-
-/// Panics on the first case of the batch for which a source differs from the oracle.
-pub fn assert_matches_oracle(source: &dyn Source, batch: &Batch) {
-    let job = source.job();
-    let (got, want) = (values(source, batch), values(&Oracle::new(job), batch));
-    assert_eq!(got.len(), batch.len());
-    if let Some(index) = (0..batch.len()).find(|&index| got.get(index) != want.get(index)) {
-        let [got, want] = [&got, &want].map(|codes| Coding::new(job.to()).decode(codes.get(index)));
-        panic!("{job} {:?}: {got:X?}, but MPFR gives {want:X?}", batch.case_text(index));
-    }
 }

@@ -2,8 +2,9 @@
 
 use allbits_float::{Enclosure, Reference, Round, Rules, Solver, Source};
 use allbits_gen::{Oracle, fastest};
+use allbits_testkit::job;
 
-use crate::support::{case, job};
+use crate::support::case;
 
 /// Checks lines of `job: operands -> [mode] result flags, ...` against both sources.
 fn check(table: &str) {

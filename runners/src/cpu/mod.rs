@@ -28,7 +28,7 @@ use x86 as arch;
 
 pub use listed::JobProbes;
 
-use crate::foreign::Lineup;
+use crate::lineup::Lineup;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Worker};
 
 /// By default a job of up to this many cases runs them all, and a larger one runs `edges`.

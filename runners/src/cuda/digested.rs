@@ -5,11 +5,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use allbits_float::digest::BLOCK_CASES;
-use allbits_float::{BadInteger, Format, InputKind, Inputs, Rules, Source, Values};
+use allbits_float::{InputKind, Inputs, Rules, Source, Values};
 use allbits_vectors::VectorFile;
 use allbits_vectors::{BlockDigest, Digester, published};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::fetch::{Fetcher, Placed};
 use super::kernel::RUN;
@@ -17,8 +16,8 @@ use crate::course::{self, Course};
 use crate::diagnosis::Start;
 use crate::shard::{Pieces, Way};
 use crate::sweep::Sweep;
-use crate::tally::Counts;
-use crate::{Check, Error, Host, Probe, Tally, Task, Verdict};
+use crate::tally::{Closer, Counts};
+use crate::{Check, Error, Host, Probe, Tally, Task};
 
 /// The blocks of one launch, which takes some milliseconds.
 const STRETCH: usize = 256;
@@ -66,21 +65,6 @@ impl<'a> Expected<'a> {
             });
         }
         digester.finish().answers
-    }
-}
-
-/// The blocks of one probe that were run again and compared case by case.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Closer {
-    blocks: u64,
-    /// Whether the results that came back for one were not those that had been digested.
-    changed: bool,
-}
-
-impl Closer {
-    pub fn merge(&mut self, other: Self) {
-        self.blocks += other.blocks;
-        self.changed |= other.changed;
     }
 }
 
@@ -236,25 +220,4 @@ impl Course for Digested<'_, '_> {
         let way = |digests: &Option<_>| Way::Digests { published: digests.is_some() };
         self.expected.published.iter().map(way).collect()
     }
-}
-
-/// Says what a check by digests rests on. A digest that differs is never passed over.
-pub(crate) fn amend(check: &mut Check, probe: &Probe, way: Way, closer: Closer) {
-    let (Way::Digests { published }, 1..) = (way, check.cases) else { return };
-    let origin = if published { "published" } else { "computed" };
-    check.evidence = Some(match closer.blocks {
-        0 => format!("{origin} digests"),
-        blocks => format!("{origin} digests; {blocks} block(s) compared case by case"),
-    });
-    // An open result changes a digest and is no mismatch.
-    let may_be_open = matches!(probe.job.to(), Format::Integer { .. })
-        && probe.rules.profile.row().bad_integer == BadInteger::Open;
-    let reason = if closer.changed {
-        "a digest differed, and a second run gave another: results do not repeat"
-    } else if closer.blocks > 0 && check.mismatches == 0 && !may_be_open {
-        "a digest differed, though every result is right: the expected digest is wrong"
-    } else {
-        return;
-    };
-    (check.verdict, check.reason) = (Verdict::Fail, Some(reason.to_owned()));
 }

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use allbits_float::{Inputs, Patterns, Selection, Span};
 use allbits_vectors::published::same_digests;
-use serde::{Deserialize, Serialize};
 
 use super::device::MOST_DIFFERENCES;
 use super::fetch::Placed;
-use crate::shard::{Origin, Part, Run, Setting, Way};
+use crate::shard::{Differences, Origin, Part, Run, Setting, Way};
 use crate::tally::Scope;
 use crate::{Cases, Check, Error, Host, Probe, Tally, Task, Verdict};
 
@@ -33,12 +32,8 @@ pub(super) fn can_judge((probe, Placed { row, .. }): &(Probe, Placed)) -> bool {
         && same_digests(probe.job, probe.rules, row.probe.rules)
 }
 
-/// The operands and the result of each difference, by the number of its launch. They end with the
-/// launch that brings them to [`MOST_DIFFERENCES`].
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Differences(BTreeMap<u64, Vec<[u16; 4]>>);
-
 impl Differences {
+    /// They end with the launch that brings them to [`MOST_DIFFERENCES`].
     pub fn merge(&mut self, other: Self) {
         self.0.extend(other.0.into_iter().filter(|(_, list)| !list.is_empty()));
         let mut listed = 0;

@@ -107,6 +107,6 @@ pub fn header(architecture: u32) -> String {
 }
 
 /// The width in which a kernel holds a format's patterns.
-pub fn register_bits(format: Format) -> u32 {
+fn register_bits(format: Format) -> u32 {
     format.bits().next_multiple_of(32)
 }

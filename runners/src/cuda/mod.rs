@@ -21,15 +21,13 @@ mod toolkit;
 use allbits_float::{Inputs, Rules};
 
 pub use device::{Card, Device, MOST_DIFFERENCES};
-pub(crate) use digested::{Closer, amend};
 pub use driver::Gpu;
-pub(crate) use every_fma::Differences;
 pub use kernel::Entry;
 pub use nvrtc::Nvrtc;
 pub use probes::{Row, table};
 pub use toolkit::Toolkit;
 
-use crate::foreign::Lineup;
+use crate::lineup::Lineup;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo};
 
 /// Audits a device.

@@ -53,8 +53,7 @@ impl Simplest {
     pub(crate) fn new(cases: &Cases, rules: Rules, index: usize, example: Example) -> Self {
         let valued = cases.valued(rules.daz);
         let (job, code) = (valued.batch.job(), valued.values.get(index));
-        let (coding, mut case) = (Coding::<i128>::new(job.to()), Batch::new(job));
-        case.push_from(&valued.batch, index);
+        let (coding, case) = (Coding::<i128>::new(job.to()), valued.batch.single(index));
         let text = |format, bits| decimal_text(Value::of(format, bits).to_f64());
         let values = match job.format() {
             Format::Decimal => case.texts().to_vec(),

@@ -96,12 +96,7 @@ impl<'a> Asker<'a> {
             self.operands.extend_from(&self.part, 0..self.part.len());
             cases.start += self.part.len() as u64;
         }
-        let Setup { job, container, .. } = self.setup;
-        for (column, format) in self.operands.columns_mut().iter_mut().zip(job.operand_formats()) {
-            if let shift @ 1.. = container.shift(format) {
-                column.narrow_mut().iter_mut().for_each(|bits| *bits <<= shift);
-            }
-        }
+        self.setup.container.pack(&mut self.operands);
         self.run(outcomes).map_err(|failure| self.named(failure))?;
         unpack(self.setup, &mut outcomes.results);
         Ok(())
@@ -152,15 +147,6 @@ pub(super) fn unpack(setup: Setup, results: &mut Patterns) {
         for word in results.narrow_mut() {
             let is_nan = layout.is_nan((*word >> shift).into());
             *word = if is_nan { *word >> shift } else { word.rotate_right(shift) };
-        }
-    }
-}
-
-/// Turns operands' words into patterns.
-pub(super) fn unshift(setup: Setup, operands: &mut Batch) {
-    for (column, format) in operands.columns_mut().iter_mut().zip(setup.job.operand_formats()) {
-        if let shift @ 1.. = setup.container.shift(format) {
-            column.narrow_mut().iter_mut().for_each(|bits| *bits >>= shift);
         }
     }
 }

@@ -1,11 +1,12 @@
 //! What every way in has in common.
 
-use std::ops::Range;
 use std::path::PathBuf;
 
-use allbits_float::{Batch, Format, Job, Patterns, Rules};
+use allbits_float::{Batch, Format, Job, Rules};
 use allbits_vectors::export::Container;
 
+use crate::outcomes::Outcomes;
+use crate::workers::Threads;
 use crate::{Probe, Request, TargetInfo};
 
 /// Someone's code, which can be asked about any cases, in any order and any number of times.
@@ -49,15 +50,6 @@ pub trait Session {
     ///
     /// Operands and results are words as [`Setup::word`] describes them.
     fn run(&mut self, operands: &Batch, outcomes: &mut Outcomes) -> Result<(), Failure>;
-}
-
-/// Where an implementation may run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Threads {
-    /// Only on the thread that asked for the audit. Other threads compare its results meanwhile.
-    Caller,
-    /// On so many threads at once, each with a session of its own.
-    UpTo(usize),
 }
 
 /// What an implementation is asked to do.
@@ -124,32 +116,6 @@ impl Setup {
         let summaries = [("RULES", rules.to_string()), ("SETTINGS", settings.join(" "))];
         variables.extend(summaries.map(named));
         variables
-    }
-}
-
-/// What an implementation gave for some cases.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcomes {
-    /// The results' patterns.
-    pub results: Patterns,
-    /// The flags of each case, with TestFloat's bits. It is empty if there are none.
-    pub flags: Vec<u8>,
-}
-
-impl Outcomes {
-    /// An empty buffer for results in `to`.
-    pub fn new(to: Format) -> Self {
-        Self { results: Patterns::new(to), flags: Vec::new() }
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.results.resize(0);
-        self.flags.clear();
-    }
-
-    pub(crate) fn extend_from(&mut self, other: &Self, part: Range<usize>) {
-        self.results.extend_from(&other.results, part.clone());
-        self.flags.extend_from_slice(other.flags.get(part).unwrap_or_default());
     }
 }
 

@@ -12,29 +12,31 @@ mod library;
 mod named_files;
 mod options;
 mod program;
-mod side_by_side;
 mod supervised;
 mod text;
 mod trial;
 mod words;
 
+use allbits_float::{Job, Profile, Round, Rules};
+
+use asking::{Asker, Asking};
 pub use closure::{Closure, Function, Returned, Word};
 pub use file::ResultFile;
 pub use float_mode::FloatMode;
-pub use implementation::{Failure, Implementation, Outcomes, Session, Setup, Threads};
+pub use implementation::{Failure, Implementation, Session, Setup};
 pub use library::{Library, Signature, WORKER_ARGUMENT, serve};
-pub use options::{Invocation, Options};
+pub use options::Options;
 pub use program::Program;
-pub(crate) use side_by_side::{Compared, Contender, Fetch, Lineup, paired, summary};
-pub use side_by_side::{Comparison, Disagreement, Subject, side_by_side};
 pub use text::{TextError, WholeLines};
 use trial::Trial;
-pub(crate) use trial::{joined, uneven_flags};
+pub(crate) use trial::uneven_flags;
 pub use words::Spacing;
 
+use crate::lineup::Lineup;
+pub use crate::outcomes::Outcomes;
+use crate::report::Invocation;
+pub use crate::workers::Threads;
 use crate::{Check, Error, Host, Plan, Probe, Report, Request, TargetInfo};
-use allbits_float::{Job, Profile, Round, Rules};
-use asking::Asking;
 
 /// By default a job of up to this many cases runs them all, and a larger one runs `edges`.
 const EXHAUSTIVE_UP_TO: u64 = 1 << 32;
@@ -75,6 +77,36 @@ pub fn checks(
         checks.extend(skipped);
         Ok(checks)
     })
+}
+
+/// The probes that the request states, to be run one by one.
+pub(crate) fn lineup<'a>(
+    implementation: &'a dyn Implementation,
+    request: &Request,
+) -> Result<Lineup<'a>, Error> {
+    let (target, container) = (implementation.target(), request.container);
+    let plan = plan(&target, request)?;
+    let mut lineup = Lineup::new(target, plan, move |probe, (), _| {
+        let setup = Setup { job: probe.job, rules: probe.rules, container };
+        let mut asker = Asker::start(implementation, setup)?;
+        let mut part = Outcomes::new(setup.job.to());
+        Ok(Box::new(move |inputs, mut cases, outcomes| {
+            outcomes.clear();
+            while !cases.is_empty() {
+                let end = cases.end.min(cases.start + implementation.batch_cases().max(1) as u64);
+                asker.ask(inputs, cases.start..end, &mut part)?;
+                outcomes.extend_from(&part, 0..part.results.len());
+                cases.start = end;
+            }
+            Ok(())
+        }))
+    });
+    for contender in &mut lineup.contenders {
+        contender.threads = implementation.threads();
+        contender.invocation =
+            Some(Invocation { command: implementation.invocation(), narrows: true });
+    }
+    Ok(lineup)
 }
 
 /// Here the options do not select among probes: they state what is expected, so they make them.

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::Signature;
 use crate::report::quoted;
 
@@ -61,13 +59,4 @@ impl Default for Options {
             processes: None,
         }
     }
-}
-
-/// How a check of anyone's implementation is run again.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Invocation {
-    /// What comes before the job and the rules.
-    pub command: String,
-    /// Whether `--a`, `--b` and `--c` can pick out one case.
-    pub narrows: bool,
 }

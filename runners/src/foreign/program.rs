@@ -151,7 +151,7 @@ impl Asked<'_> {
     }
 }
 
-type Heard = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+type Heard = Result<(), crate::error::Problem>;
 
 /// The first of the operands that a program repeats which is not what it was given.
 fn first_stranger(given: &Batch, start: usize, repeated: &Batch) -> Option<usize> {

@@ -10,8 +10,8 @@ use super::{Outcomes, Threads};
 use crate::course::{self, Course};
 use crate::diagnosis::Start;
 use crate::shard::{Deal, Pieces, Share};
-use crate::sweep::most_workers;
 use crate::tally::{Counts, Scope};
+use crate::workers::{joined, most_workers};
 use crate::{Cases, Check, Error, Host, Keep, Ledger, Probe, Tally};
 
 /// Consecutive cases and what the target gave for them.
@@ -288,14 +288,4 @@ impl Course for Trial<'_> {
 pub(crate) fn uneven_flags(probe: &Probe) -> Error {
     let source = "it gave flags for some cases and not for others".into();
     Error::Target { place: probe.name.clone(), source }
-}
-
-/// Waits for every thread, even after an error.
-pub(crate) fn joined<S>(
-    threads: Vec<thread::ScopedJoinHandle<Result<S, Error>>>,
-) -> Result<Vec<S>, Error> {
-    let ends: Vec<_> = threads.into_iter().map(thread::ScopedJoinHandle::join).collect();
-    ends.into_iter()
-        .map(|end| end.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        .collect()
 }

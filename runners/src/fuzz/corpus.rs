@@ -11,12 +11,11 @@ use allbits_float::{Batch, Inputs, Job};
 use allbits_vectors::AtomicFile;
 
 use crate::Error;
+use crate::error::Problem;
 
 const SIGNATURE: &str = "# allbits corpus ";
 const VERSION: &str = "1";
 const MOST_BYTES: usize = 4 << 20;
-
-type Problem = Box<dyn std::error::Error + Send + Sync>;
 
 /// Without a folder it has nothing and keeps nothing.
 pub(super) struct Corpus<'a> {

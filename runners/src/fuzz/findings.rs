@@ -1,10 +1,7 @@
 //! From what a hunt caught to one shrunk case for each cause.
 
-use std::collections::BTreeMap;
-
 use allbits_float::{Batch, Inputs};
 use allbits_vectors::export::Container;
-use serde::Serialize;
 
 use super::hands::Hands;
 use super::haul::{Differences, Hits};
@@ -12,30 +9,9 @@ use super::hunt::Hunt;
 use super::sequence::{Sequence, is_small};
 use super::shrink::shrunk;
 use crate::diagnosis::{Inquiry, complexity};
-use crate::foreign::Comparison;
+use crate::report::{Comparison, Finding, Fuzzed};
 use crate::tally::failures;
-use crate::{Cause, Check, Error, Example, Tally, Verdict};
-
-/// What fuzzing adds to a check.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[allow(missing_docs, reason = "docs/fuzzing.md describes each key")]
-pub struct Fuzzed {
-    pub seed: u64,
-    pub replayed: u64,
-    pub first_failure: Option<u64>,
-    pub failures_by_kind: BTreeMap<&'static str, u64>,
-    pub findings: Vec<Finding>,
-}
-
-/// The simplest failing case that was found for one of a check's causes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[allow(missing_docs, reason = "docs/fuzzing.md describes each key")]
-pub struct Finding {
-    pub kind: Cause,
-    pub detail: String,
-    #[serde(flatten)]
-    pub example: Example,
-}
+use crate::{Check, Error, Tally, Verdict};
 
 /// The outcome of a hunt.
 #[derive(Default)]

@@ -3,7 +3,9 @@
 use allbits_float::{Batch, Inputs};
 
 use super::hunt::Hunt;
-use crate::foreign::{Fetch, Outcomes, uneven_flags};
+use crate::foreign::uneven_flags;
+use crate::lineup::Fetch;
+use crate::outcomes::Outcomes;
 use crate::{Cases, Error};
 
 /// One thread's connections to the contenders, and its buffers.

@@ -7,8 +7,7 @@ use allbits_float::{Batch, Kind};
 use super::hands::Hands;
 use super::hunt::Hunt;
 use super::sequence::Piece;
-use super::single;
-use crate::foreign::Comparison;
+use crate::report::Comparison;
 use crate::tally::{RIGHT, failures};
 use crate::{Error, Tally};
 
@@ -83,7 +82,7 @@ impl<'p> Haul<'p> {
                         hits.add(piece, number);
                         differences[sort].count += 1;
                         if differences[sort].seeds.len() < SEEDS {
-                            differences[sort].seeds.insert(number, single(&cases.batch(), index));
+                            differences[sort].seeds.insert(number, cases.batch().single(index));
                         }
                     }
                 }

@@ -11,10 +11,10 @@ use super::findings::Found;
 use super::hands::Hands;
 use super::haul::Haul;
 use super::sequence::Sequence;
-use super::{Entrant, Oracle, single};
+use super::{Entrant, Oracle};
 use crate::diagnosis::{Start, inquired};
-use crate::foreign::{Contender, Threads, joined};
-use crate::sweep::most_workers;
+use crate::lineup::Contender;
+use crate::workers::{Threads, joined, most_workers};
 use crate::{Error, Host, Probe, Request, Tally};
 
 /// Another thread may mean another process, which has to be worth starting.
@@ -53,7 +53,7 @@ impl<'a, 't> Hunt<'a, 't> {
         };
         let mut round = sequence.next_round(Vec::new());
         let mut hands = Hands::new(&hunt, sequence.inputs)?;
-        let sample = single(&sequence.piece(0).expect("a budget has a case").cases, 0);
+        let sample = sequence.piece(0).expect("a budget has a case").cases.single(0);
         for (probe, has_flags) in hunt.probes.iter_mut().zip(hands.have_flags(sample)?) {
             probe.flags = has_flags;
         }

@@ -15,14 +15,15 @@ mod shrink;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use allbits_float::{Batch, Inputs, Reference, Source, group_digits};
+use allbits_float::{Inputs, Reference, Source, group_digits};
 
-use crate::foreign::{Contender, FloatMode, Lineup, Subject, summary};
+use crate::foreign::FloatMode;
+use crate::lineup::{Contender, Lineup};
+use crate::report::comparison::summary;
 use crate::report::grouped;
-use crate::{Check, Error, Host, Report, Request};
+use crate::{Check, Error, Host, Report, Request, Subject};
 use clock::Clock;
 use corpus::Corpus;
-pub use findings::{Finding, Fuzzed};
 use hunt::Hunt;
 use sequence::{Sequence, is_small};
 
@@ -173,11 +174,4 @@ fn hunts<'a, 't>(
 /// What an audit would run, which has the job and the ranges of its operands.
 fn inputs<'a>(hunt: &[Entrant<'a, '_>]) -> &'a Inputs {
     &hunt[0].1.inputs
-}
-
-/// A batch of one case of another.
-fn single(batch: &Batch, index: usize) -> Batch {
-    let mut case = Batch::new(batch.job());
-    case.push_from(batch, index);
-    case
 }

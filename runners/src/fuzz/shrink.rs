@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use allbits_float::{Batch, Format, Layout, Span};
 
-use super::single;
 use crate::Error;
 use crate::diagnosis::complexity;
 
@@ -30,7 +29,7 @@ pub(super) fn shrunk(
         group.map(|group| groups.entry(group).or_default().insert(order(seeds, index), index));
     }
     let starts = groups.into_iter().flat_map(|(group, members)| {
-        members.into_values().take(DESCENTS).map(move |index| (group, single(seeds, index)))
+        members.into_values().take(DESCENTS).map(move |index| (group, seeds.single(index)))
     });
     // The descents keep in step, since a target may take long over each list however short.
     let (mut descents, mut ends) = (starts.collect::<Vec<_>>(), Vec::new());
@@ -42,7 +41,7 @@ pub(super) fn shrunk(
         for ((group, case), part) in std::mem::take(&mut descents).into_iter().zip(parts) {
             let failing = part.filter(|&index| sorted[index] == Some(group));
             match failing.min_by_key(|&index| order(&simpler, index)) {
-                Some(index) => descents.push((group, single(&simpler, index))),
+                Some(index) => descents.push((group, simpler.single(index))),
                 None => ends.push((group, case)),
             }
         }

@@ -4,9 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use super::Check;
 use crate::Request;
-use crate::foreign::Invocation;
 
 const OPERANDS: [&str; 3] = ["a", "b", "c"];
+
+/// How a check of anyone's implementation is run again.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Invocation {
+    /// What comes before the job and the rules.
+    pub command: String,
+    /// Whether `--a`, `--b` and `--c` can pick out one case.
+    pub narrows: bool,
+}
 
 /// A check's command in a caller's own words: with no example, and with a blank for each operand.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

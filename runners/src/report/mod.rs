@@ -1,9 +1,12 @@
 //! What an audit found, as data. Serialised, it is the JSON that `docs/runner.md` describes.
 
 mod command;
+pub(crate) mod compared;
+pub(crate) mod comparison;
 mod csv;
 mod explanation;
 mod findings;
+mod fuzzed;
 mod html;
 mod junit;
 pub(crate) mod kept;
@@ -18,12 +21,12 @@ use allbits_float::{Format, Op, Round};
 use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
-use crate::foreign::Invocation;
-use crate::fuzz::Fuzzed;
 use crate::stored::text;
 use crate::{Bound, CauseCount, Kept, Origin, Probe, Promise, Simplest};
-pub use command::Wordings;
 pub(crate) use command::quoted;
+pub use command::{Invocation, Wordings};
+pub use comparison::{Comparison, Disagreement};
+pub use fuzzed::{Finding, Fuzzed};
 pub(crate) use whole::Ending;
 pub use whole::Report;
 

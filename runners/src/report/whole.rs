@@ -6,8 +6,7 @@ use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
 use super::command::Stated;
-use super::{Check, SCHEMA, SIDES, TargetInfo, Verdict};
-use crate::foreign::Comparison;
+use super::{Check, Comparison, SCHEMA, SIDES, TargetInfo, Verdict};
 use crate::shard::{Pending, Side};
 use crate::{Baseline, Error, Request};
 

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use allbits_vectors::AtomicFile;
+use allbits_vectors::hash::hash_of;
 use serde::{Deserialize, Serialize};
 
 use super::terms::Terms;
 use crate::Error;
-use crate::stored::{hash_of, pack, unpack};
+use crate::stored::{pack, unpack};
 
 /// Then come the hash of the rest, in hexadecimal, and the rest.
 const MAGIC: &[u8] = b"allbits checkpoint\n";
@@ -30,11 +31,11 @@ pub(super) struct Progress {
 }
 
 #[derive(Debug)]
-pub(super) struct Checkpoint {
+pub(crate) struct Checkpoint {
     path: PathBuf,
     terms: Terms,
     /// In the order in which the audit makes them.
-    pub passes: Vec<Progress>,
+    pub(super) passes: Vec<Progress>,
     opened: Instant,
     due: Instant,
 }

@@ -1,20 +1,19 @@
 //! Which part of an audit this process does, and how far it has come.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use allbits_vectors::Shard;
+use allbits_vectors::hash::hash_of;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::checkpoint::{Checkpoint, Progress};
-use super::terms::{Terms, program};
+use super::terms::Terms;
 use super::{Pieces, Share};
-use crate::foreign::Subject;
-use crate::stored::{hash_of, hash_of_file, pack, unpack};
+use crate::Error;
+use crate::stored::{pack, unpack};
 use crate::tally::Record;
-use crate::{CSV_ROWS, Error, Host, Request};
 
 /// For all of a shard's records.
 const RECORD_BYTES: usize = 24 << 20;
@@ -22,7 +21,7 @@ const RECORD_BYTES: usize = 24 << 20;
 /// room up to the first of these, and after that for only a small one.
 const PASSING_RECORD_BYTES: (usize, usize) = (8 << 20, 256 << 10);
 
-/// The books of one audit, which [`Request::divide`] opens. By default it is whole and not saved.
+/// The books of one audit, which [`crate::Request::divide`] opens. By default it is whole and not saved.
 #[derive(Clone, Debug, Default)]
 pub struct Ledger(Option<Arc<Books>>);
 
@@ -43,58 +42,18 @@ struct Running {
     checkpoint: Option<Checkpoint>,
 }
 
-impl Request {
-    /// Makes it a request for one shard of an audit of `subjects`, or for an audit that is saved in
-    /// a checkpoint and resumed from it, or both. It is then good for one audit.
-    ///
-    /// A shard keeps plots and rows, which its merge may be asked for.
-    pub fn divide(
-        mut self,
-        (shard, checkpoint): (Option<Shard>, Option<&Path>),
-        subjects: &[Subject],
-        host: &dyn Host,
-    ) -> Result<Self, Error> {
-        if shard.is_none() && checkpoint.is_none() {
-            return Ok(self);
-        } else if shard.is_some() {
-            self.plots = true;
-            self.csv_rows = if self.csv_rows == 0 { CSV_ROWS } else { self.csv_rows };
-        }
-        let (program, mut options, mut files) = (program(host), Terms::default(), Terms::default());
-        options.add_options(&self);
-        let mut is_known = !subjects.is_empty();
-        for &subject in subjects {
-            is_known &= files.add_files(subject)?;
-        }
-        let open = |path| {
-            if subjects.iter().any(|subject| matches!(subject, Subject::File(_))) {
-                return Err(Error::Usage(
-                    "a file is read in one go, so it takes no --checkpoint".into(),
-                ));
-            } else if !is_known {
-                let why = "nothing would show a change in this target, so it takes no checkpoint: use shards";
-                return Err(Error::Usage(why.into()));
-            }
-            let mut terms = Terms::default();
-            terms.add("the program", &program);
-            let own = std::env::current_exe().and_then(|path| hash_of_file(&path));
-            let unreadable =
-                |error| Error::Usage(format!("cannot read this program's file: {error}"));
-            terms.add("the program's hash", own.map_err(unreadable)?);
-            terms.add("--shard", shard.map_or("not given".to_owned(), |shard| shard.to_string()));
-            terms.extend(&options);
-            subjects.iter().for_each(|subject| terms.add_target(&subject.target()));
-            terms.extend(&files);
-            Checkpoint::open(path, terms)
-        };
-        let running =
-            Running { checkpoint: checkpoint.map(open).transpose()?, ..Running::default() };
-        let books = Books { shard, program, options, files, running: running.into() };
-        Ok(Self { ledger: Ledger(Some(books.into())), ..self })
-    }
-}
-
 impl Ledger {
+    pub(crate) fn open(
+        shard: Option<Shard>,
+        program: String,
+        options: Terms,
+        files: Terms,
+        checkpoint: Option<Checkpoint>,
+    ) -> Self {
+        let running = Running { checkpoint, ..Running::default() }.into();
+        Self(Some(Books { shard, program, options, files, running }.into()))
+    }
+
     /// Which shard this is, if it is one.
     pub fn shard(&self) -> Option<Shard> {
         self.0.as_ref()?.shard

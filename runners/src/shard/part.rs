@@ -1,5 +1,6 @@
 //! What a shard hands on of one check.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,7 +9,6 @@ use allbits_float::Selection;
 use serde::{Deserialize, Serialize};
 
 use crate::Probe;
-use crate::cuda::Differences;
 use crate::diagnosis::Omen;
 use crate::report::kept::Rows;
 use crate::tally::{Counts, Scope};
@@ -52,6 +52,10 @@ pub(crate) struct Part {
     pub counts: Counts,
     pub differences: Differences,
 }
+
+/// Of [`Way::EveryFma`]: the operands and the result of each difference, by the number of its launch.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Differences(pub BTreeMap<u64, Vec<[u16; 4]>>);
 
 impl Origin {
     pub(crate) fn new(probe: &Probe, run: Option<Run>) -> Self {

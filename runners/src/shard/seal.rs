@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use allbits_vectors::Shard;
+use allbits_vectors::hash::hex;
 use allbits_vectors::lines::as_utf8;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::DeserializeOwned;
@@ -12,9 +13,9 @@ use sha2::{Digest, Sha256};
 
 use super::terms::Terms;
 use super::{Ledger, Setting};
-use crate::foreign::{Compared, Invocation};
-use crate::report::{Ending, Wordings};
-use crate::stored::{hex, pack, unpack};
+use crate::report::compared::Compared;
+use crate::report::{Ending, Invocation, Wordings};
+use crate::stored::{pack, unpack};
 use crate::{Check, Probe, Report, TargetInfo};
 
 const MOST_BYTES: u64 = 96 << 20;
@@ -49,7 +50,7 @@ pub(crate) struct Side {
 
 /// What every shard has to say alike of one check.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub probe: Probe,
     /// Or why it was skipped.
     pub setting: Result<Setting, Option<String>>,
@@ -61,7 +62,7 @@ pub(super) struct Entry {
 
 /// The key `merge`. Each part but the first and the last is packed, and in Base64.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Sealed {
+pub(crate) struct Sealed {
     pub program: String,
     /// [`Terms`].
     pub terms: String,
@@ -149,7 +150,7 @@ fn encoded<T: Serialize>(value: &T) -> String {
     BASE64_STANDARD.encode(pack(value))
 }
 
-pub(super) fn decoded<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+pub(crate) fn decoded<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let value = BASE64_STANDARD.decode(text).ok().and_then(|bytes| unpack(&bytes));
     value.ok_or_else(|| "it is from another build of allbits".to_owned())
 }
@@ -173,7 +174,7 @@ impl Write for Hashed {
 }
 
 /// Reads a shard's file, or says what is wrong with it.
-pub(super) fn open(path: &Path) -> Result<(Shard, Sealed), String> {
+pub(crate) fn open(path: &Path) -> Result<(Shard, Sealed), String> {
     let read = || -> io::Result<_> {
         let mut file = BufReader::new(as_utf8(std::fs::File::open(path)?)?.take(MOST_BYTES + 1));
         let mut bytes = Vec::new();

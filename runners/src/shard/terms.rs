@@ -1,11 +1,12 @@
 //! What has to be the same for two runs to be parts of one audit.
 
 use std::fmt::Display;
+use std::path::Path;
 
+use allbits_vectors::hash::hash_of;
 use serde::{Deserialize, Serialize};
 
-use crate::foreign::Subject;
-use crate::stored::{hash_of, hash_of_file, pack};
+use crate::stored::{file_hash, pack};
 use crate::{Error, Host, Request, TargetInfo};
 
 /// Rises with each change in what shards and checkpoints hold, or in how pieces are dealt.
@@ -16,7 +17,7 @@ const LAYOUT: u32 = 1;
 pub(crate) struct Terms(Vec<(String, String)>);
 
 /// As in `allbits 0.1.0 (layout 1) with MPFR`.
-pub(super) fn program(host: &dyn Host) -> String {
+pub(crate) fn program(host: &dyn Host) -> String {
     let job = allbits_float::Job::new(allbits_float::Format::FP16, allbits_float::Op::Exp, None);
     let with = if host.reference(job.expect("a job")).is_some() { "with" } else { "without" };
     format!("allbits {} (layout {LAYOUT}) {with} MPFR", env!("CARGO_PKG_VERSION"))
@@ -97,18 +98,11 @@ impl Terms {
         self.add("the target's description", description);
     }
 
-    /// The contents of a target's files. Returns whether it knows which those are.
-    pub fn add_files(&mut self, subject: Subject) -> Result<bool, Error> {
-        let Some(files) = subject.files()? else { return Ok(false) };
-        for path in files {
-            let name = path.file_name().unwrap_or_default().display();
-            let hash = hash_of_file(&path).map_err(|error| Error::Target {
-                place: path.display().to_string(),
-                source: error.into(),
-            })?;
-            self.add(format!("the hash of {name}"), short(hash));
-        }
-        Ok(true)
+    /// The contents of a target's file.
+    pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        let name = path.file_name().unwrap_or_default().display();
+        self.add(format!("the hash of {name}"), short(file_hash(path)?));
+        Ok(())
     }
 
     pub fn extend(&mut self, more: &Self) {

@@ -3,9 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Record;
 use super::judge::Standing;
-use crate::cuda::Closer;
+use super::{Closer, Record};
 use crate::diagnosis::{Counted, Survey};
 use crate::report::kept::Bins;
 use crate::{Example, Simplest};

@@ -1,5 +1,6 @@
 //! Counts what a probe gets wrong, in bounded memory and in any order.
 
+mod closer;
 mod counts;
 mod judge;
 mod record;
@@ -13,6 +14,7 @@ use allbits_vectors::Shard;
 use crate::accuracy::Ruler;
 use crate::diagnosis::{Model, Recount, Sources, Survey};
 use crate::{Cases, Check, Example, Probe, Verdict};
+pub(crate) use closer::Closer;
 pub(crate) use counts::Counts;
 use judge::{Judge, Standing};
 pub(crate) use record::{Record, Room};

@@ -5,11 +5,11 @@ use std::io::{self, IsTerminal, Write};
 use allbits_float::{Batch, Job, Rules, Solver, Source};
 use allbits_vectors::export::{Container, Encoder, Form};
 use allbits_vectors::lines::LineReader;
+use allbits_vectors::operands::Cases;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::cli::exit::{Outcome, note};
-use crate::cli::operands::Cases;
 use crate::cli::options::{ContainerOptions, JobOptions, RuleOptions};
 
 #[derive(Args, Debug)]

@@ -10,11 +10,12 @@ use allbits_vectors::export::{Encoder, Form};
 use allbits_vectors::parallel::{self, Allowance};
 use anyhow::{Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::cli::cost::Cost;
 use crate::cli::exit::{Outcome, note};
-use crate::cli::options::{InputOptions, JobOptions, RuleOptions, ShardOptions, ThreadOptions};
+use crate::cli::options::{
+    InputOptions, JobOptions, RuleOptions, ShardOptions, ThreadOptions, named,
+};
 use crate::cli::output::Output;
 use crate::cli::progress;
 use crate::cli::stored::Stored;
@@ -30,7 +31,7 @@ pub struct Export {
     #[command(flatten)]
     job: JobOptions,
     /// The form of the output
-    #[arg(long = "as", default_value = "text", ignore_case = true, value_parser = form_parser())]
+    #[arg(long = "as", default_value = "text", ignore_case = true, value_parser = named(&Form::TABLE))]
     form: Form,
     /// Write to this file, which appears only when it is whole (default: stdout)
     #[arg(long, value_name = "FILE")]
@@ -46,16 +47,6 @@ pub struct Export {
     threads: ThreadOptions,
     #[command(flatten)]
     shard: ShardOptions,
-}
-
-fn form_parser() -> impl TypedValueParser<Value = Form> {
-    PossibleValuesParser::new(
-        Form::TABLE.map(|(_, name, help)| PossibleValue::new(name).help(help)),
-    )
-    .map(|text| {
-        let row = Form::TABLE.iter().find(|(_, name, _)| name.eq_ignore_ascii_case(&text));
-        row.expect("clap checked the name").0
-    })
 }
 
 enum Origin {

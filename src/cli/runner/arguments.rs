@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use allbits_float::{Format, Op, Profile, Round, Tininess};
-use allbits_runners::foreign::Subject;
 use allbits_runners::fuzz::Fuzz;
-use allbits_runners::{Baseline, CSV_ROWS, Host, Request, Tolerance};
+use allbits_runners::{Baseline, CSV_ROWS, Host, Request, Subject, Tolerance};
 use anyhow::ensure;
 use clap::builder::{PathBufValueParser, RangedU64ValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser};
 
 use super::fuzzing::FuzzOptions;
-use super::report::{ReportOptions, spare};
+use super::report::ReportOptions;
 use super::target::{Target, TargetOptions};
+use crate::cli::disk::spare;
 use crate::cli::options::{InputOptions, ShardOptions, ThreadOptions};
 
 /// More would not fit in the memory that an audit may use.

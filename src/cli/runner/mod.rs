@@ -10,7 +10,7 @@ mod target;
 use std::ffi::OsString;
 use std::path::Path;
 
-use allbits_runners::{Report, Request, foreign};
+use allbits_runners::{Report, Request, Subject, foreign, side_by_side};
 use anyhow::{Context, Result, bail};
 use clap::{CommandFactory, Parser};
 
@@ -18,7 +18,7 @@ use super::exit::{self, Outcome};
 use arguments::Arguments;
 pub use embedded::Embedded;
 pub(crate) use host::Terminal;
-pub(crate) use report::{ReportOptions, spare, write_file};
+pub(crate) use report::ReportOptions;
 use target::{Opened, Target};
 
 /// The whole of the program `runner`. It may end the process, and is called once in each.
@@ -49,7 +49,7 @@ pub(crate) fn audit_of(
     let arguments = Arguments::try_parse_from(words)?;
     arguments.foreign.check_use(&arguments.target, arguments.self_test)?;
     arguments.report.check()?;
-    let (host, subjects) = (Terminal::quiet(), [foreign::Subject::Implementation(implementation)]);
+    let (host, subjects) = (Terminal::quiet(), [Subject::Implementation(implementation)]);
     let request = arguments.divided(arguments.request()?, &subjects, &host)?;
     let audit = || match arguments.fuzz() {
         Some(fuzz) => fuzz
@@ -107,11 +107,11 @@ fn audit(arguments: &Arguments) -> Result<(Report, Request, Vec<Opened>)> {
             exit::note(format_args!("runner: fuzzing with --seed {}", fuzz.seed));
             fuzz.run(&subjects, &request, &host)?
         }
-        (_, &[foreign::Subject::Cuda(gpu)]) if arguments.self_test => {
+        (_, &[Subject::Cuda(gpu)]) if arguments.self_test => {
             allbits_runners::cuda::self_test(gpu, &request, &host)?
         }
         (_, [subject]) => subject.audit(&request, &host)?,
-        (_, &[first, second]) => foreign::side_by_side([first, second], &request, &host)?,
+        (_, &[first, second]) => side_by_side([first, second], &request, &host)?,
         _ => bail!("at most two targets go side by side"),
     };
     Ok((report, request, opened))

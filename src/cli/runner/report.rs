@@ -8,8 +8,9 @@ use allbits_runners::Report;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use crate::cli::disk::{place, spare};
 use crate::cli::exit::{self, Outcome};
-use crate::cli::output::Output;
+use crate::cli::output::{Output, write_file};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "The report")]
@@ -113,29 +114,4 @@ impl ReportOptions {
         }
         Ok(())
     }
-}
-
-pub(crate) fn write_file(path: &Path, write: impl FnOnce(&Output) -> Result<()>) -> Result<()> {
-    let output = Output::open(Some(path))?;
-    match write(&output).and_then(|()| output.finish()) {
-        // It would end the run with 0, whatever the verdict.
-        Err(error) if exit::is_closed_pipe(&error) => Ok(()),
-        written => written,
-    }
-}
-
-/// Refuses to write to `path` if that is `own`, which is `what`.
-pub(crate) fn spare(path: &Path, own: &Path, what: &str) -> Result<()> {
-    let is_same = place(own).is_ok_and(|own| place(path).is_ok_and(|place| place == own));
-    ensure!(!is_same, "{} is {what}: name another file", path.display());
-    Ok(())
-}
-
-/// One path for each spelling of a file, which need not exist.
-fn place(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|error| {
-        let whole = std::path::absolute(path)?;
-        let (folder, name) = whole.parent().zip(whole.file_name()).ok_or(error)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
 }

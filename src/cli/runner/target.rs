@@ -5,12 +5,13 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use allbits_runners::cuda::Gpu;
-use allbits_runners::foreign::{Library, Options, Program, ResultFile, Signature, Subject};
-use allbits_runners::{Cause, Check};
+use allbits_runners::foreign::{Library, Options, Program, ResultFile, Signature};
+use allbits_runners::{Cause, Check, Subject};
 use allbits_vectors::export::Container;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
+use crate::cli::options::named;
 
 /// What is audited.
 #[derive(Clone, Debug)]
@@ -47,7 +48,7 @@ impl FromStr for Target {
 #[command(next_help_heading = "Running a library or a program, and reading a file")]
 pub(super) struct TargetOptions {
     /// lib: the function's C types [default: bits]
-    #[arg(long, value_parser = signatures(), ignore_case = true)]
+    #[arg(long, value_parser = named(&Signature::TABLE), ignore_case = true)]
     signature: Option<Signature>,
     /// lib: the function takes arrays, as in f(const T *a, const T *b, R *results, size_t count)
     #[arg(long)]
@@ -72,11 +73,6 @@ pub(super) struct TargetOptions {
     processes: Option<u16>,
     #[arg(skip)]
     pub own_command: Option<Vec<OsString>>,
-}
-
-fn signatures() -> impl TypedValueParser<Value = Signature> {
-    let values = Signature::TABLE.map(|(_, name, help)| PossibleValue::new(name).help(help));
-    PossibleValuesParser::new(values).try_map(|name| name.parse::<Signature>())
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

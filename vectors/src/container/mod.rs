@@ -98,8 +98,3 @@ impl From<&Header> for Outline {
         Self::new(Kind::Set, &header.to_json(), header.block_count())
     }
 }
-
-/// A hash in lower-case hexadecimal.
-pub(crate) fn hex(hash: Sha256) -> String {
-    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
-}

@@ -1,6 +1,6 @@
 //! Where a pattern sits in the word that is read or written.
 
-use allbits_float::{Error, Format, Span};
+use allbits_float::{Batch, Error, Format, Span};
 
 /// How the formats that are a shortened fp32 are held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,9 +26,37 @@ impl Container {
         self.word(format).bits() - format.bits()
     }
 
+    /// Turns the patterns of a batch's operands into words.
+    pub fn pack(self, batch: &mut Batch) {
+        self.move_operands(batch, |bits, shift| bits << shift);
+    }
+
+    /// Turns their words into patterns.
+    pub fn unpack(self, batch: &mut Batch) {
+        self.move_operands(batch, |bits, shift| bits >> shift);
+    }
+
+    fn move_operands(self, batch: &mut Batch, moved: impl Fn(u32, u32) -> u32) {
+        for (position, format) in batch.job().operand_formats().enumerate() {
+            if let shift @ 1.. = self.shift(format) {
+                let column = batch.columns_mut()[position].narrow_mut();
+                column.iter_mut().for_each(|bits| *bits = moved(*bits, shift));
+            }
+        }
+    }
+
     /// A pattern's word in hexadecimal.
     pub fn hex(self, format: Format, bits: u64) -> String {
         self.word(format).hex(bits << self.shift(format))
+    }
+
+    /// [`Batch::case_text`], with each operand in its word.
+    pub fn case_text(self, batch: &Batch, index: usize) -> Vec<String> {
+        if batch.job().format() == Format::Decimal {
+            return batch.case_text(index);
+        }
+        let operands = batch.job().operand_formats().zip(batch.case(index));
+        operands.map(|(format, bits)| self.hex(format, bits)).collect()
     }
 
     /// Reads a word in hexadecimal. The bits below the pattern are ignored.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{HardCases, Kind};
-use crate::batch::Pattern;
+use crate::patterns::Pattern;
 use crate::{Batch, Draws, Format, Layout, Op, with_patterns};
 
 /// How many cases are solved for before their relatives follow.

@@ -12,6 +12,7 @@ use allbits_float::{InputKind, Inputs, group_digits};
 
 use super::trial::{Feed, Piece, Sink};
 use super::{FloatMode, Lineup, Options, Setup, Threads, Trial, plan};
+use crate::error::Problem;
 use crate::report::quoted;
 use crate::shard::Deal;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Task, Verdict};
@@ -22,8 +23,6 @@ use reader::{PIECE_CASES, Reader, TABLE_ORDER};
 const MOST_KEPT_BYTES: usize = 96 << 20;
 /// So many lines may be a selection of any set.
 const FEW_LINES: u64 = 128;
-
-type Problem = Box<dyn std::error::Error + Send + Sync>;
 
 /// The target `file:PATH`.
 pub struct ResultFile {
@@ -124,7 +123,7 @@ impl ResultFile {
     }
 
     /// Its results as one side of a comparison, which takes them in the order of the inputs.
-    pub(super) fn lineup(&self, request: &Request) -> Result<Lineup<'_>, Error> {
+    pub(crate) fn lineup(&self, request: &Request) -> Result<Lineup<'_>, Error> {
         if self.is_pipe() {
             return Err(self.error("side by side it is read twice, so it cannot be a pipe"));
         }
@@ -144,7 +143,7 @@ impl ResultFile {
     }
 
     /// Its path, unless it is a pipe, which each shard could have had other results from.
-    pub(super) fn files(&self) -> Result<Vec<PathBuf>, Error> {
+    pub(crate) fn files(&self) -> Result<Vec<PathBuf>, Error> {
         match self.is_pipe() {
             true => Err(self.error("a pipe cannot be split or resumed: save it to a file")),
             false => Ok(vec![self.path.clone().into()]),

@@ -9,7 +9,7 @@ use allbits_vectors::lines::{LineError, LineReader};
 
 use super::{Problem, ResultFile, npy};
 use crate::foreign::Setup;
-use crate::foreign::asking::{unpack, unshift};
+use crate::foreign::asking::unpack;
 use crate::foreign::text::{Parser, Speaker, TextError};
 use crate::foreign::trial::Piece;
 use crate::foreign::words::read_records;
@@ -118,7 +118,7 @@ impl Reader {
             }
         };
         unpack(self.setup, &mut piece.outcomes.results);
-        unshift(self.setup, &mut piece.operands);
+        self.setup.container.unpack(&mut piece.operands);
         piece.first = self.cases_read;
         self.cases_read += piece.outcomes.results.len() as u64;
         self.is_table |= piece.operands.is_empty() && !piece.outcomes.results.is_empty();

@@ -8,7 +8,6 @@ mod worker;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
 use allbits_float::{Batch, Format, Patterns};
@@ -84,15 +83,6 @@ impl Signature {
         };
         let is_signed = self != Self::Bits && matches!(word, Format::Integer { signed: true, .. });
         Ok(Operand { bytes: word.bytes(), is_float, is_signed })
-    }
-}
-
-impl FromStr for Signature {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let row = Self::TABLE.iter().find(|row| row.1.eq_ignore_ascii_case(text));
-        row.map(|row| row.0).ok_or("the signatures are bits, native, float and double")
     }
 }
 

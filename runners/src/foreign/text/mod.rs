@@ -5,7 +5,7 @@ mod whole;
 
 use allbits_float::{Flags, Format, Patterns};
 use allbits_vectors::export::operand_names;
-use allbits_vectors::lines::{LineError, LineReader};
+use allbits_vectors::lines::{LineError, LineReader, filled};
 
 use super::Setup;
 use super::trial::Piece;
@@ -120,8 +120,7 @@ impl Parser {
     }
 
     fn take(&mut self, fields: &[&str], piece: &mut Piece) -> Result<(), String> {
-        let filled = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
-        let fields = &fields[..filled];
+        let fields = filled(fields);
         if self.speaker == Speaker::TestFloat {
             whole::check(self.setup, fields)?;
         }

@@ -7,7 +7,7 @@ use allbits_vectors::export::{ANSWER_NAMES, operand_names};
 use allbits_vectors::lines::LineReader;
 
 use super::{FLAGS, Parser, Speaker, TextError};
-use crate::foreign::asking::{unpack, unshift};
+use crate::foreign::asking::unpack;
 use crate::foreign::trial::Piece;
 use crate::foreign::{Outcomes, Setup};
 
@@ -31,7 +31,7 @@ impl<'a> WholeLines<'a> {
     pub fn read(&mut self) -> Result<bool, TextError> {
         let more = self.parser.read(&mut self.lines, &mut self.piece);
         unpack(self.parser.setup, &mut self.piece.outcomes.results);
-        unshift(self.parser.setup, &mut self.piece.operands);
+        self.parser.setup.container.unpack(&mut self.piece.operands);
         more
     }
 

@@ -45,11 +45,9 @@ impl Census {
         for (index, classes) in classifier.classify(batch).iter().enumerate() {
             let join = |members: &mut Members| {
                 members.count += 1;
-                members.first.get_or_insert_with(|| {
-                    let mut case = Batch::new(batch.job());
-                    case.push_from(batch, index);
-                    (self.cases + index as u64, case)
-                });
+                members
+                    .first
+                    .get_or_insert_with(|| (self.cases + index as u64, batch.single(index)));
             };
             join(&mut self.operands[usize::from(classes.operands)]);
             let mut corners = classes.corners;

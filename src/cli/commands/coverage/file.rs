@@ -7,10 +7,10 @@ use std::path::Path;
 use allbits_float::{Batch, Format, Job};
 use allbits_vectors::export::Container;
 use allbits_vectors::lines::LineReader;
+use allbits_vectors::operands::Cases;
 use anyhow::{Context, Result, ensure};
 
 use super::census::{Census, Counter};
-use crate::cli::operands::Cases;
 
 /// The census of a file's lines. Their results and flags are not judged.
 pub fn count(path: &Path, container: Container, counter: &Counter) -> Result<Census> {

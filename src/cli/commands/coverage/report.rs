@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use allbits_float::{Corner, Format, InputKind, Job, OperandClass, Rules, group_digits};
+use allbits_float::{Corner, InputKind, Job, OperandClass, Rules, group_digits};
 use allbits_vectors::export::Container;
 use serde::Serialize;
 use serde_json::json;
@@ -55,12 +55,7 @@ fn names(classes: &[Class], status: Status) -> Vec<&str> {
 impl Report {
     fn class(&self, name: String, members: &Members, if_empty: Status) -> Class {
         let status = if members.count > 0 { Status::Covered } else { if_empty };
-        let example = members.first.as_ref().map(|(_, case)| match self.job.format() {
-            Format::Decimal => case.case_text(0),
-            _ => (self.job.operand_formats().zip(case.case(0)))
-                .map(|(format, bits)| self.container.hex(format, bits))
-                .collect(),
-        });
+        let example = members.first.as_ref().map(|(_, case)| self.container.case_text(case, 0));
         let (count, first) = (
             (status != Status::NotMeasured).then_some(members.count),
             members.first.as_ref().map(|first| first.0),

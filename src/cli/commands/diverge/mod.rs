@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, Write};
 
 use allbits_float::{Format, group_digits};
+use allbits_vectors::operands::parse_span;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::chain::{Chain, Search, Side};
 use crate::cli::exit::Outcome;
-use crate::cli::operands::parse_span;
 use crate::cli::options::{ContainerOptions, ThreadOptions};
 use crate::cli::progress;
 use report::Report;

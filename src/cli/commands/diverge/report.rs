@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::Diverge;
 use crate::chain::{Cell, Chain, Difference, Findings, Kind, Trace};
-use crate::cli::commands::explain::words;
 use crate::cli::table::{self, Rows, row};
+use crate::cli::words;
 
 const SCHEMA: u32 = 1;
 

@@ -2,7 +2,7 @@
 
 use allbits_float::{Batch, Coding, Enclosure, Source, Value, Values, decimal_text};
 
-use super::words;
+use crate::cli::words;
 
 /// The value that `source` gives the batch's one case, and its code.
 fn value_and_code(source: &dyn Source, batch: &Batch) -> (Value, i128) {

@@ -1,7 +1,6 @@
 //! `allbits explain`: one case, for a person.
 
 mod exact;
-pub(super) mod words;
 
 use std::io::{self, Write};
 
@@ -10,13 +9,14 @@ use allbits_float::{
     Value,
 };
 use allbits_vectors::export::{Container, operand_names};
+use allbits_vectors::operands::Cases;
 use anyhow::Result;
 use clap::Args;
 
 use crate::cli::exit::Outcome;
-use crate::cli::operands::Cases;
 use crate::cli::options::{ContainerOptions, JobOptions, RuleOptions};
 use crate::cli::table::{self, Rows, row};
+use crate::cli::words;
 
 /// The smallest part of a step that is printed.
 const SHOWN: f64 = 1e-4;

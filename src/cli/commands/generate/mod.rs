@@ -11,7 +11,8 @@ use anyhow::Result;
 use clap::Args;
 use indicatif::DecimalBytes;
 
-use crate::cli::cost::{self, Cost};
+use crate::cli::cost::Cost;
+use crate::cli::disk;
 use crate::cli::exit::{self, Outcome};
 use crate::cli::interrupt::Interrupt;
 use crate::cli::options::{ShardOptions, ThreadOptions};
@@ -74,7 +75,7 @@ impl Generate {
     fn prepare(&self, files: &[Assignment]) -> Result<Interrupt> {
         let work: Vec<_> = files.iter().flat_map(|file| file.likely_work(self.manner())).collect();
         let cost = work.iter().map(|stretch| self.cost_of(stretch)).sum::<Result<Cost>>()?;
-        cost.announce("gen", cost::room(&self.out))?;
+        cost.announce("gen", disk::room(&self.out))?;
         if let Some(longest) = work.iter().max_by_key(|stretch| stretch.cases().count()) {
             self.mention_idle_threads(longest);
         }

@@ -8,9 +8,10 @@ use allbits_runners::Merge;
 use allbits_vectors::lines::as_utf8;
 use anyhow::{Context, Result, ensure};
 
+use crate::cli::disk::spare;
 use crate::cli::exit::Outcome;
-use crate::cli::output::Output;
-use crate::cli::runner::{ReportOptions, Terminal, spare, write_file};
+use crate::cli::output::{Output, write_file};
+use crate::cli::runner::{ReportOptions, Terminal};
 
 /// Whether the paths are reports rather than vector sets.
 pub(super) fn are_given(paths: &[PathBuf]) -> bool {

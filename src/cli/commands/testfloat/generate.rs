@@ -24,13 +24,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             write(arguments, |batch, bytes| encoder.encode(batch, answerer.answer(batch).0, bytes))
         }
         Subject::Operands(format, count) => {
-            let (words, shift) = (vec![container.word(format); count], container.shift(format));
+            let words = vec![container.word(format); count];
             write(arguments, |batch, bytes| {
-                if shift > 0 {
-                    for column in batch.columns_mut() {
-                        column.narrow_mut().iter_mut().for_each(|bits| *bits <<= shift);
-                    }
-                }
+                container.pack(batch);
                 append_operand_lines(batch, &words, bytes);
             })
         }

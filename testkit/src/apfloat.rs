@@ -1,4 +1,4 @@
-//! The comparison with rustc_apfloat, which a fuzz target makes too.
+//! The comparison with rustc_apfloat.
 
 use allbits_float::{Answer, Batch, Flags, Format, Job, Op, Round, Rules, Solver};
 use allbits_gen::fastest;

@@ -1,4 +1,4 @@
-//! Subtle faults to measure a set of inputs by. They share no code with allbits.
+//! Subtle faults to measure a set of inputs by. They share no arithmetic with allbits.
 
 mod soft;
 
@@ -46,15 +46,24 @@ enum Bug {
 /// One operation, rounded to nearest-even, with one thing wrong.
 #[derive(Clone, Copy)]
 pub struct Fault {
+    /// The operands' format, in capitals.
     pub format: &'static str,
+    /// The operation.
     pub op: &'static str,
+    /// The result's format, in capitals.
     pub to: &'static str,
+    /// What is wrong.
     pub description: &'static str,
     unit: Unit,
     operation: fn(Unit, [u64; 3]) -> u64,
 }
 
 impl Fault {
+    /// What it computes.
+    pub fn job(&self) -> allbits_float::Job {
+        crate::job(&format!("{} {} {}", self.format, self.op, self.to))
+    }
+
     /// The faulty result. Operands past the operation's are ignored.
     pub fn result(&self, operands: [u64; 3]) -> u64 {
         (self.operation)(self.unit, operands)

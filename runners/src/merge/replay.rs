@@ -5,14 +5,14 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 
 use allbits_float::{Inputs, Job, Values};
+use allbits_vectors::hash::hash_of_file;
 use allbits_vectors::{Shard, VectorFile};
 use rayon::prelude::*;
 
-use super::{Setting, Share};
 use crate::diagnosis::{Model, Recount, Sources, Survey};
-use crate::stored::hash_of_file;
-use crate::sweep::most_workers;
+use crate::shard::{Setting, Share};
 use crate::tally::Record;
+use crate::workers::most_workers;
 use crate::{Cases, Error, Host, Probe, Tally};
 
 /// The records of all shards, which wait on disk.

@@ -4,7 +4,7 @@ use allbits_float::{Answers, Batch, Patterns, group_digits};
 use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
-use crate::report::grouped;
+use super::grouped;
 use crate::{Cases, Probe};
 
 const SHOWN: usize = 12;
@@ -84,11 +84,7 @@ impl Comparison {
         got: [u64; 2],
         container: Container,
     ) {
-        let words = batch.job().operand_formats().zip(batch.case(index));
-        let operands = match batch.texts().get(index) {
-            Some(text) => vec![text.clone()],
-            None => words.map(|(format, bits)| container.hex(format, bits)).collect(),
-        };
+        let operands = container.case_text(batch, index);
         let [a, b] = got.map(|bits| container.hex(batch.job().to(), bits));
         self.examples.push(Disagreement { operands, a, b, right: SORTS[sort].1.to_owned() });
     }
@@ -112,7 +108,7 @@ impl Comparison {
     }
 }
 
-pub(super) fn sorted(
+pub(crate) fn sorted(
     probes: [&Probe; 2],
     cases: &Cases,
     got: impl Fn(usize) -> [u64; 2],
@@ -126,7 +122,7 @@ pub(super) fn sorted(
 }
 
 #[inline]
-pub(super) fn differ(probes: [&Probe; 2], [a, b]: [u64; 2]) -> bool {
+pub(crate) fn differ(probes: [&Probe; 2], [a, b]: [u64; 2]) -> bool {
     !probes.iter().all(|probe| is_same(probe, a, b))
 }
 

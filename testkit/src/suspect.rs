@@ -2,7 +2,7 @@
 
 use allbits::Report;
 
-use super::planted::Fault;
+use crate::planted::Fault;
 
 /// Audits a fault with some of `runner`'s options.
 pub fn audit(fault: &Fault, options: &str) -> Report {

@@ -1,8 +1,23 @@
 //! Operands as a user writes them, in arguments or in the columns of a file.
 
 use allbits_float::{Batch, Error, Format, Job, Op, Span};
-use allbits_vectors::export::{ANSWER_NAMES, Container, operand_names};
-use anyhow::{Result, anyhow, bail, ensure};
+
+use crate::export::{ANSWER_NAMES, Container, operand_names};
+use crate::lines::filled;
+
+/// Why some fields are not a case.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum CaseError {
+    #[error(transparent)]
+    Operand(#[from] Error),
+    #[error("{given} field(s), where the header has {columns}")]
+    FieldCount { given: usize, columns: usize },
+    #[error("{0}; {1}")]
+    WithRemedy(Box<Self>, String),
+}
+
+type Result<T> = std::result::Result<T, CaseError>;
 
 /// Collects the cases that lines of fields spell.
 pub struct Cases {
@@ -43,10 +58,13 @@ impl Cases {
         let job = job.with_arity(operands).unwrap_or(job);
         match (Header::read(job, fields), as_case) {
             (Some(header), _) => Ok(Self::new(job, container, Some(header))),
-            (None, Err(error)) if fields.iter().any(|field| is_word(field)) => bail!(
-                "{error}; a title has to start with #, and a header has to name {}",
-                operand_names(job).join(", ")
-            ),
+            (None, Err(error)) if fields.iter().any(|field| is_word(field)) => {
+                let remedy = format!(
+                    "a title has to start with #, and a header has to name {}",
+                    operand_names(job).join(", ")
+                );
+                Err(CaseError::WithRemedy(error.into(), remedy))
+            }
             (None, as_case) => as_case,
         }
     }
@@ -85,10 +103,8 @@ impl Cases {
     pub fn push(&mut self, fields: &[&str]) -> Result<()> {
         let (job, given) = (self.batch.job(), filled(fields).len());
         match self.named_columns {
-            Some(columns) => ensure!(
-                (given..=fields.len()).contains(&columns),
-                "{given} field(s), where the header has {columns}"
-            ),
+            Some(columns) if (given..=fields.len()).contains(&columns) => {}
+            Some(columns) => return Err(CaseError::FieldCount { given, columns }),
             None if given == self.operands.len() => {}
             None => job.check_arity(given)?,
         }
@@ -103,11 +119,6 @@ impl Cases {
         self.batch.push(&self.patterns);
         Ok(())
     }
-}
-
-/// A line without the empty cells that a spreadsheet leaves at its end.
-fn filled<'a, 'b>(fields: &'a [&'b str]) -> &'a [&'b str] {
-    &fields[..fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)]
 }
 
 fn is_value(field: &str) -> bool {
@@ -141,18 +152,19 @@ pub fn parse_span(container: Container, format: Format, text: &str) -> Result<Sp
 }
 
 #[cold]
-fn with_remedy(error: Error, format: Format) -> anyhow::Error {
-    match &error {
-        Error::NotHex(text) if text.parse::<f64>().is_ok() => anyhow!(
-            "{error}; `allbits eval --format decimal --op convert --to {format} {text}` gives the \
+fn with_remedy(error: Error, format: Format) -> CaseError {
+    let remedy = match &error {
+        Error::NotHex(text) if text.parse::<f64>().is_ok() => format!(
+            "`allbits eval --format decimal --op convert --to {format} {text}` gives the \
              pattern of that number"
         ),
         Error::NotHex(text) if text.contains("..") => {
-            anyhow!("{error}; a range is two patterns, as in 3C00-4000 for 1 to 2 in fp16")
+            "a range is two patterns, as in 3C00-4000 for 1 to 2 in fp16".to_owned()
         }
         Error::TooWide { text, .. } if Container::Fp32.parse_hex(format, text).is_ok() => {
-            anyhow!("{error}; add --container fp32 if it is left-aligned in 32 bits")
+            "add --container fp32 if it is left-aligned in 32 bits".to_owned()
         }
-        _ => error.into(),
-    }
+        _ => return error.into(),
+    };
+    CaseError::WithRemedy(Box::new(error.into()), remedy)
 }

@@ -1,19 +1,23 @@
 //! From the reports of all shards to that of a single run.
 
+mod replay;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use allbits_float::Inputs;
 use allbits_vectors::Shard;
 
-use super::replay::{Records, Replay, Spool};
-use super::seal::{self, Entry, Sealed, decoded};
-use super::terms::{Terms, program};
-use super::{Part, Side, Way};
+use crate::course::amend;
 use crate::diagnosis::{Start, Survey, inquired};
-use crate::foreign::{Compared, FloatMode, paired};
+use crate::foreign::FloatMode;
+use crate::report::compared::Compared;
 use crate::report::kept::Rows;
-use crate::{Check, Error, Host, Report, Tally, cuda};
+use crate::shard::seal::{self, Entry, Sealed, decoded};
+use crate::shard::{Part, Side, Terms, Way, program};
+use crate::side_by_side::paired;
+use crate::{Check, Error, Host, Report, Tally};
+use replay::{Records, Replay, Spool};
 
 /// The checks that are diagnosed at once, each with its own sources in memory.
 const CHECKS_AT_ONCE: usize = 64;
@@ -202,7 +206,7 @@ impl<'h> Merge<'h> {
         let finish = |tally: Tally| tally.conclude(scopes.next().expect("each has a scope"));
         let (checks, _) = inquired(tallies, finish, self.host, again)?;
         for (mut check, (position, probe, setting, _, _, closer)) in checks.into_iter().zip(&open) {
-            cuda::amend(&mut check, probe, setting.way, *closer);
+            amend(&mut check, probe, setting.way, *closer);
             done.insert(*position, check);
         }
         let whole = |(check, entry): (Check, &Entry)| Check {

@@ -45,6 +45,7 @@ pub fn integral(x: f64, round: Round) -> f64 {
 }
 
 impl Listed {
+    /// Lists every value of the format.
     pub fn new(layout: Layout) -> Self {
         let Layout { exponent_bits, fraction_bits, bias, specials } = layout;
         let (steps, sign) = (1_u64 << fraction_bits, 1_u64 << (exponent_bits + fraction_bits));
@@ -74,6 +75,7 @@ impl Listed {
         1 << (self.layout.fraction_bits - 1)
     }
 
+    /// The value of a pattern.
     pub fn number(&self, bits: u64, daz: bool) -> f64 {
         let (magnitude, specials) = (bits % self.sign, self.layout.specials);
         let number = match self.magnitudes.get(magnitude as usize) {
@@ -91,6 +93,7 @@ impl Listed {
         if bits >= self.sign { -number } else { number }
     }
 
+    /// Whether a pattern is a signalling NaN.
     pub fn signals(&self, bits: u64) -> bool {
         self.layout.specials == Specials::Ieee
             && self.number(bits, false).is_nan()
@@ -128,6 +131,7 @@ impl Listed {
         answer(rounded.bits, flags)
     }
 
+    /// The answer for an exact value that is not NaN.
     pub fn round(&self, x: f64, rules: Rules) -> Answer {
         let (sign, specials) =
             (if x.is_sign_negative() { self.sign } else { 0 }, self.layout.specials);

@@ -2,12 +2,35 @@
 
 use std::fmt;
 
-use allbits_float::{Format, Job, Op};
-use anyhow::{Result, anyhow, bail, ensure};
+use crate::{Format, Job, Op};
 
 const MOST_BYTES: usize = 1000;
 const MOST_DEPTH: usize = 32;
 const MOST_OPERATIONS: usize = 64;
+
+/// Why a text is not an expression.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum ExpressionError {
+    #[error("the expression is over the limit of {0} {1}")]
+    OverLimit(usize, &'static str),
+    #[error("the expression ends where {0} should come")]
+    EndsEarly(&'static str),
+    #[error("the expression has {0:?} where {1} should come")]
+    Unexpected(String, &'static str),
+    #[error("{0:?} is neither a name nor a decimal number")]
+    BadWord(String),
+    #[error("{0} cannot be a step: its result has another format")]
+    NotAStep(Op),
+    #[error(transparent)]
+    Call(#[from] crate::Error),
+}
+
+type Result<T> = std::result::Result<T, ExpressionError>;
+
+fn check_limit(count: usize, most: usize, unit: &'static str) -> Result<()> {
+    if count <= most { Ok(()) } else { Err(ExpressionError::OverLimit(most, unit)) }
+}
 
 /// How terms that no parentheses group are added up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,8 +47,11 @@ pub enum Order {
 /// An expression with every grouping settled.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Node {
+    /// A name.
     Variable(String),
+    /// A decimal number, as it is written.
     Constant(String),
+    /// An operation on its operands.
     Apply(Op, Vec<Node>),
 }
 
@@ -33,20 +59,19 @@ pub enum Node {
 type Term = (bool, Node);
 
 impl Node {
+    /// Reads an expression, and groups its sums in that order.
     pub fn parse(text: &str, order: Order) -> Result<Self> {
-        ensure!(text.len() <= MOST_BYTES, "the expression is over the limit of {MOST_BYTES} bytes");
+        check_limit(text.len(), MOST_BYTES, "bytes")?;
         let mut parser = Parser { rest: text, order, depth: 0 };
         let node = parser.sum()?;
         if !parser.rest.trim().is_empty() {
             return Err(parser.expected("one of + - * /"));
         }
-        ensure!(
-            node.operations() <= MOST_OPERATIONS,
-            "the expression is over the limit of {MOST_OPERATIONS} operations"
-        );
+        check_limit(node.operations(), MOST_OPERATIONS, "operations")?;
         Ok(node)
     }
 
+    /// How many operations it has.
     pub fn operations(&self) -> usize {
         match self {
             Self::Apply(_, operands) => 1 + operands.iter().map(Self::operations).sum::<usize>(),
@@ -54,6 +79,7 @@ impl Node {
         }
     }
 
+    /// Its variables and constants, from left to right.
     pub fn leaves(&self) -> Vec<&Self> {
         match self {
             Self::Apply(_, operands) => operands.iter().flat_map(Self::leaves).collect(),
@@ -127,10 +153,10 @@ struct Parser<'t> {
 }
 
 impl<'t> Parser<'t> {
-    fn expected(&self, what: &str) -> anyhow::Error {
+    fn expected(&self, what: &'static str) -> ExpressionError {
         match self.rest.trim() {
-            "" => anyhow!("the expression ends where {what} should come"),
-            rest => anyhow!("the expression has {rest:?} where {what} should come"),
+            "" => ExpressionError::EndsEarly(what),
+            rest => ExpressionError::Unexpected(rest.to_owned(), what),
         }
     }
 
@@ -160,10 +186,7 @@ impl<'t> Parser<'t> {
     }
 
     fn factor(&mut self) -> Result<Node> {
-        ensure!(
-            self.depth <= MOST_DEPTH,
-            "the expression is over the limit of {MOST_DEPTH} levels"
-        );
+        check_limit(self.depth, MOST_DEPTH, "levels")?;
         self.depth += 1;
         let node = match self.take("-(") {
             Some('-') => Node::Apply(Op::Neg, vec![self.factor()?]),
@@ -174,7 +197,7 @@ impl<'t> Parser<'t> {
                 word if word.contains('.')
                     || word.starts_with(|first: char| first.is_numeric()) =>
                 {
-                    bail!("{word:?} is neither a name nor a decimal number")
+                    return Err(ExpressionError::BadWord(word.to_owned()));
                 }
                 name if self.take("(").is_some() => self.call(name.parse()?)?,
                 name => Node::Variable(name.to_owned()),
@@ -203,7 +226,7 @@ impl<'t> Parser<'t> {
 
     fn call(&mut self, op: Op) -> Result<Node> {
         let job = Job::new(Format::FP16, op, None).ok().filter(|job| job.to() == job.format());
-        let Some(job) = job else { bail!("{op} cannot be a step: its result has another format") };
+        let job = job.ok_or(ExpressionError::NotAStep(op))?;
         let mut operands = vec![self.sum()?];
         while self.take(",").is_some() {
             operands.push(self.sum()?);
