@@ -100,7 +100,7 @@ fn the_json_has_its_documented_shape() {
         "name": "vmulps", "format": "bf16", "op": "mul", "to": "bf16", "round": "rne", "daz": false, "ftz": true,
         "rules": "--round rne", "cases": 65536, "coverage": "65,536 of 2^32", "mismatches": 508,
         "max_ulp": 127.5, "verdict": "fail",
-        "causes": [{"kind": "flush-results", "detail": "flushes results that are tiny after rounding", "explains": 508}],
+        "causes": [{"kind": "flush-results", "detail": "flushes results that are tiny", "explains": 508}],
     });
     for (key, value) in expected.as_object().unwrap() {
         assert_eq!(&check[key], value, "{key}");

@@ -31,16 +31,19 @@ impl Inquiry<'_> {
         let last = model.rules(probe.rules).round;
         let named = model.steps.iter().zip(&survey.explained).enumerate();
         let named = named.map(|(position, (step, &explains))| {
-            let mut detail = step.fault.describe(probe.job.to(), last);
+            // On a whole domain, two faults that agree are the same function.
+            let is_slight =
+                check.is_narrow || (!check.exhaustive && check.mismatches < ENOUGH_CASES);
+            let (variants, rivals) =
+                if is_slight { self.rivals(model, position) } else { Default::default() };
+            let mut detail = step.fault.describe_among(&variants, probe.job.to(), last);
             if let Some(zone) = model.zone.filter(|_| position + 1 == model.steps.len()) {
                 detail += &format!(", where {}", zone.describe(probe.job));
             }
-            // On a whole domain, two faults that agree are the same function.
-            let rivals = if check.is_narrow { self.rivals(model, position) } else { Vec::new() };
             let mut kind = step.kind;
-            if !rivals.is_empty() || (check.is_narrow && check.cases < ENOUGH_CASES) {
+            if check.is_narrow && (!rivals.is_empty() || check.cases < ENOUGH_CASES) {
                 for rival in rivals {
-                    detail += &format!("; or {}", rival.fault.describe(probe.job.to(), last));
+                    detail += &format!("; or {}", rival.describe(probe.job.to(), last));
                 }
                 detail = format!("more inputs would tell whether it {detail}");
                 kind = Cause::Unexplained;

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use allbits_float::{
-    Exact, Family, Flags, Format, Job, Layout, Op, Profile, Round, Rules, Tininess, Value,
-    decimal_text,
+    BadInteger, Exact, Family, Flags, Format, Job, Layout, Op, Profile, Round, Rules, Tininess,
 };
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +32,8 @@ pub(super) enum Fault {
     Daz(bool),
     Saturate(bool),
     ClampsOverflow,
+    /// Gives infinity for every overflow, whichever way the mode rounds.
+    OverflowsToInfinity,
     /// Overflows past the largest finite value, whichever way the mode rounds.
     OverflowsPastLargest,
     /// Overflows if the rounded magnitude is this or more.
@@ -90,7 +91,8 @@ const TABLE: [Row; 13] = [
     (Cause::FlushInputs, |on| vec![Fault::Daz(!on.probe.rules.daz)]),
     (Cause::Saturation, |on| {
         let faults = [Fault::Saturate(!on.probe.rules.saturate), Fault::ClampsOverflow];
-        only_if(on.to().is_some(), faults)
+        let unclamped = on.to().and_then(Layout::infinity).map(|_| Fault::OverflowsToInfinity);
+        only_if(on.to().is_some(), faults.into_iter().chain(unclamped))
     }),
     (Cause::EarlyOverflow, |on| {
         let Some(to) = on.to().filter(|to| to.nan().is_some()) else { return Vec::new() };
@@ -105,7 +107,12 @@ const TABLE: [Row; 13] = [
         sizes.flat_map(|size| [false, true].map(|signed| Fault::NanBecomes(size, signed))).collect()
     }),
     (Cause::NanBits, |on| {
-        only_if(on.probe.nan_bits, Profile::ALL.iter().map(|&profile| Fault::NanBits(profile)))
+        // A profile that leaves invalid integers open would explain any.
+        let is_telling = |profile: &&Profile| match on.probe.job.to() {
+            Format::Integer { .. } => profile.row().bad_integer != BadInteger::Open,
+            _ => on.probe.nan_bits,
+        };
+        Profile::ALL.iter().filter(is_telling).map(|&profile| Fault::NanBits(profile)).collect()
     }),
     (Cause::ZeroSign, |on| {
         let positive = [(true, true), (true, false), (false, true)]
@@ -122,7 +129,7 @@ const TABLE: [Row; 13] = [
 ];
 
 /// Roundings that no rule has, as the modes of positive and of negative values.
-const BY_SIGN: [((Round, Round), &str); 3] = [
+pub(super) const BY_SIGN: [((Round, Round), &str); 3] = [
     ((Round::Rna, Round::Rnz), "to nearest, ties toward +infinity"),
     ((Round::Rnz, Round::Rna), "to nearest, ties toward -infinity"),
     ((Round::Rup, Round::Rdn), "away from zero"),
@@ -252,58 +259,6 @@ impl Fault {
                 matches!(via, Format::FP32 | Format::FP64) && round == expected
             }
             fault => matches!(fault, Self::Round(_) | Self::Unfused),
-        }
-    }
-
-    /// What the target does. `last` is the mode of its last rounding.
-    pub fn describe(self, to: Format, last: Round) -> String {
-        let value = |bits| decimal_text(Value::of(to, bits).to_f64());
-        match self {
-            Self::Round(round) => format!("rounds {} ({round})", round.row().summary),
-            Self::RoundsBySign(positive, negative) => {
-                let row = BY_SIGN.iter().find(|(modes, _)| *modes == (positive, negative));
-                format!("rounds {}", row.expect("it is from the table").1)
-            }
-            Self::Through(via, Round::Rne) if last == Round::Rne => {
-                format!("rounds twice, through {via}")
-            }
-            Self::Through(via, first) => {
-                format!("rounds twice, through {via} ({first}, then {last})")
-            }
-            Self::Truncates { cut, silently } => {
-                let which = match cut {
-                    Cut::Significant(bits) => format!("beyond {bits} significant bits"),
-                    Cut::Guard(bits) => format!("beyond {bits} below the last place"),
-                    Cut::Aligned(bits) => format!("of the smaller term, with {bits} guard bits"),
-                };
-                let flags = if silently { ", in the flags too" } else { "" };
-                format!("loses the sticky bits {which}{flags}")
-            }
-            Self::Unfused => "rounds the product before it adds".into(),
-            Self::Flush(Some(rule)) => format!("flushes results that are tiny {rule} rounding"),
-            Self::Flush(None) => "does not flush tiny results".into(),
-            Self::FlushRounded => "flushes results that round to a subnormal".into(),
-            Self::Daz(true) => "takes subnormal operands as zero".into(),
-            Self::Daz(false) => "does not take subnormal operands as zero".into(),
-            Self::Saturate(true) => "saturates overflow and infinity".into(),
-            Self::Saturate(false) => "does not saturate".into(),
-            Self::ClampsOverflow => "saturates overflow, but not infinity".into(),
-            Self::OverflowsPastLargest => "overflows just past the largest finite value".into(),
-            Self::OverflowsFrom(bits) => format!("overflows from a result of {} on", value(bits)),
-            Self::NanBecomes(bits, false) => format!("gives {} for NaN", value(bits)),
-            Self::NanBecomes(bits, true) => {
-                format!("gives {} for NaN, with the sign of a", value(bits))
-            }
-            Self::NanBits(profile) => format!("gives the NaN bits of {profile}"),
-            Self::PositiveZero { exact: true, inexact: true } => "never gives -0".into(),
-            Self::PositiveZero { exact: true, .. } => "gives +0 for an exact -0".into(),
-            Self::PositiveZero { .. } => "gives +0 for a negative value that underflows".into(),
-            Self::CancelsWrongly => "gives the other zero when terms cancel".into(),
-            Self::Tininess(rule) => format!("detects tininess {rule} rounding"),
-            Self::NeverRaises(flags) => {
-                format!("never raises {}", flags.names().collect::<Vec<_>>().join(", "))
-            }
-            Self::UnderflowsExactly => "raises underflow for exact subnormal results".into(),
         }
     }
 }

@@ -1,12 +1,14 @@
 //! From a first pass to a diagnosis: screen on the sample, count the best model in full, and put
 //! whatever surprises it into the sample, until the best model is one that has been counted.
 
-use super::hypothesis::{Hypothesis, Subject};
+use std::collections::BTreeSet;
+
+use super::hypothesis::{Fault, Hypothesis, Subject};
 use super::model::{Axis, Model};
 use super::predict::Sources;
 use super::sample::Sample;
 use super::screen::Screen;
-use super::{Recount, Survey};
+use super::{Cause, Recount, Survey};
 use crate::{Host, Probe};
 
 /// The most passes after the first, over a large set and over a small one.
@@ -96,10 +98,29 @@ impl<'p> Inquiry<'p> {
         Subject { probe: self.probe, wrong_from }.hypotheses()
     }
 
-    /// The faults of other kinds that the sample does not tell from one step of a model.
-    pub(super) fn rivals(&self, model: &Model, position: usize) -> Vec<Hypothesis> {
-        let screen = model.zone.is_none().then(|| self.screen()).flatten();
-        screen.map_or(Vec::new(), |mut screen| screen.rivals(model, position, &self.hypotheses()))
+    /// The faults that the sample does not tell from one step of a model: its variants, and the
+    /// simplest usual one of each other kind.
+    pub(super) fn rivals(&self, model: &Model, position: usize) -> (Vec<Fault>, Vec<Fault>) {
+        let Some(mut screen) = model.zone.is_none().then(|| self.screen()).flatten() else {
+            return Default::default();
+        };
+        let (step, mut among) = (model.steps[position], self.hypotheses());
+        among.retain(|rival| match rival.kind {
+            _ if *rival == step => false,
+            // Several profiles have the same NaNs.
+            Cause::NanBits => step.kind != Cause::NanBits,
+            Cause::StickyBitsLost => step.kind == Cause::StickyBitsLost,
+            kind => !kind.is_subtle() || rival.fault.is_common(self.probe.rules.round),
+        });
+        let (mut variants, mut others, mut kinds) = (Vec::new(), Vec::new(), BTreeSet::new());
+        for rival in screen.equals(model, position, among) {
+            if rival.kind == step.kind {
+                variants.push(rival.fault);
+            } else if kinds.insert(rival.kind) {
+                others.push(rival.fault);
+            }
+        }
+        (variants, others)
     }
 
     fn next_model(&self) -> Option<Model> {

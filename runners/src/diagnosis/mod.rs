@@ -19,6 +19,7 @@ mod sample;
 mod screen;
 mod simplest;
 mod survey;
+mod wording;
 
 use allbits_float::digest::of_operands;
 use allbits_float::{Batch, Patterns};

@@ -33,6 +33,11 @@ pub(super) fn patch(fault: Fault, cases: &Cases, rules: Rules, to: Layout, answe
             |_, mark| raised(mark, Flags::OVERFLOW),
             |index, _, mark| (pick(code(index) == code_size(index), 0, sign) | largest, mark),
         ),
+        Fault::OverflowsToInfinity => rewrite(
+            answers,
+            |bits, mark| raised(mark, Flags::OVERFLOW) & (size(bits) == largest),
+            |_, bits, mark| (overflowed(bits), mark),
+        ),
         Fault::OverflowsPastLargest => {
             let finite = coding.encode(Value::of(format, largest));
             rewrite(

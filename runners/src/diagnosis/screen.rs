@@ -141,26 +141,20 @@ impl<'s> Screen<'s> {
         scores.into_iter().find(|(_, score)| self.fits(score)).map(|(position, _)| position)
     }
 
-    /// The simplest usual fault of each other kind that does as well in place of one step.
-    pub fn rivals(
+    /// Those of some faults that do as well in place of one step.
+    pub fn equals(
         &mut self,
         model: &Model,
         position: usize,
-        among: &[Hypothesis],
+        mut among: Vec<Hypothesis>,
     ) -> Vec<Hypothesis> {
         let (own, rest) = (self.score(model.clone()).agrees, model.without(position));
-        let mut found = vec![model.steps[position]];
-        for &rival in among {
-            let is_usual = !rival.kind.is_subtle() || rival.fault.is_common(self.probe.rules.round);
-            if is_usual
-                && found.iter().all(|other| other.kind != rival.kind)
-                && let Some(other) = rest.with(rival)
-                && self.score(other).agrees.iter().zip(&own).all(|(other, own)| other >= own)
-            {
-                found.push(rival);
-            }
-        }
-        found.split_off(1)
+        among.retain(|&rival| {
+            rest.with(rival).is_some_and(|other| {
+                self.score(other).agrees.iter().zip(&own).all(|(other, own)| other >= own)
+            })
+        });
+        among
     }
 
     /// Whether a model predicts no error that did not happen, and each step is more than chance.

@@ -27,7 +27,8 @@ impl Scope {
             input_set: input_set(inputs),
             coverage: inputs.coverage(),
             exhaustive: inputs.is_exhaustive(),
-            is_narrow: inputs.selection().spans.iter().any(Option::is_some),
+            is_narrow: inputs.selection().spans.iter().any(Option::is_some)
+                || (!inputs.is_exhaustive() && inputs.count() < LONG_LIST),
         }
     }
 

@@ -1,11 +1,11 @@
 //! What a diagnosis says besides its causes, and when it says nothing.
 
 use allbits_float::digest::hash;
-use allbits_float::{Batch, Format, Patterns, Round};
+use allbits_float::{Batch, Format, InputKind, Patterns, Round, Size};
 use allbits_runners::{Cause, Check, diagnose};
 
 use crate::planted::{has_causes, run, trial};
-use crate::soft::{bits, flushed, nearest, round};
+use crate::soft::{bits, flushed, nearest, round, to_multiple, ulp};
 use crate::support::{Arithmetic, each_case};
 
 const JOBS: [&str; 6] = [
@@ -142,4 +142,30 @@ fn one_case_is_too_few_to_name_a_flush() {
     let check = trial("fp16 convert e4m3fn 2000").run(each_case(|_, answer| answer.bits = 0));
     let hedged = [(Cause::Unexplained, "more inputs would tell whether it flushes")];
     assert!(has_causes(&check, &hedged) && check.passes_with.is_none(), "{:#?}", check.causes);
+}
+
+#[test]
+fn variants_that_the_cases_do_not_tell_apart_are_all_given() {
+    let positive =
+        run(&trial("fp16 convert e5m2 3C00-4FFF"), |x| round(x[0], Format::E5M2, Round::Rdn));
+    let either = [(Cause::RoundingMode, "(rtz); or rounds toward -infinity (rdn)")];
+    assert!(has_causes(&positive, &either), "{:#?}", positive.explanation());
+
+    // The smaller term has two bits, 1 and 7 places below the last of the sum.
+    let mut sums = trial("fp16 add fp16 2000-20FF");
+    sums.request.operands[1] = Some("0041".to_owned());
+    let cut = run(&sums, |x| {
+        nearest(x[0] + to_multiple(x[1], ulp(x[0], Format::FP16) / 8.0, Round::Rtz), Format::FP16)
+    });
+    let range = "beyond 12 to 17 significant bits";
+    assert!(cut.causes[0].detail.contains(range), "{:#?}", cut.explanation());
+}
+
+#[test]
+fn a_small_sized_set_is_too_few_to_name_a_flush() {
+    let mut few = trial("fp32 convert fp16");
+    few.request.inputs = Some(InputKind::Sized(Size::new(40, 1)));
+    let check = run(&few, |x| nearest(flushed(x[0], Format::FP16), Format::FP16));
+    let hedged = [(Cause::Unexplained, "more inputs would tell whether it flushes")];
+    assert!(has_causes(&check, &hedged), "{:#?}", check.explanation());
 }

@@ -81,6 +81,7 @@ const ALONE: &[Planted] = &[
 #[rustfmt::skip]
 const TOGETHER: &[Planted] = &[
     ("fp32 convert bf16", |x| f32::from_bits((x[0] as f32).to_bits() & !0xFFFF).into(), &[(RoundingMode, "(rtz)")]),
+    ("bf16 mul bf16", |x| f32::from_bits(((x[0] * x[1]) as f32).to_bits() & !0xFFFF).into(), &[(RoundingMode, "(rtz)"), (Saturation, "overflows to infinity")]),
     ("e5m2 mul e5m2", |x| nearest(flushed(flushed(x[0], E5M2) * flushed(x[1], E5M2), E5M2), E5M2), &[(FlushResults, ""), (FlushInputs, "")]),
     ("fp32 convert fp16", |x| round(flushed(x[0], FP16), FP16, Rtz), &[(RoundingMode, "(rtz)"), (FlushResults, "")]),
     ("fp32 convert e4m3fn", |x| round(x[0].clamp(-448.0, 448.0), E4M3, Rna), &[(RoundingMode, "(rna)"), (Saturation, "")]),
@@ -262,6 +263,19 @@ fn nan_bits_are_named_by_their_profile() {
     }));
     assert!(has_causes(&check, &[(NanBits, "nvidia")]), "{:#?}", check.explanation());
     assert_eq!(check.passes_with.unwrap(), "--round rne --profile nvidia");
+}
+
+#[test]
+fn invalid_integers_are_named_by_a_profile_that_fixes_them() {
+    let mut trial = trial("fp16 convert i32");
+    (trial.probe.rules, trial.follows) = (Rules::of(Profile::X86), Rules::of(Profile::Riscv));
+    let check = trial.run_plain();
+    assert!(has_causes(&check, &[(NanBits, "integers of riscv")]), "{:#?}", check.explanation());
+    trial.request.strict_nan = true;
+    let check = trial.run(each_case(|operands, answer| {
+        answer.bits = if operands[0] & 0x7FFF >= 0x7C00 { 0x1234 } else { answer.bits };
+    }));
+    assert!(has_causes(&check, &[(Unexplained, "")]), "{:#?}", check.explanation());
 }
 
 #[test]
