@@ -291,3 +291,11 @@ fn a_file_in_another_form_is_told_what_to_be() {
     let (_, err) = finished(&mut here.runner("file:r.bin", SQRT), 1);
     assert!(err.contains("for each bit pattern from 0 up"), "{err}");
 }
+
+#[test]
+fn a_simulators_unknown_digit_is_not_taken_for_a_prefix() {
+    let (right, unknown) = ("0000 0000 00\n", "0000 0x00 00\n");
+    assert_refused("r", unknown, SQRT, "line 1: \"0x00\" has an unknown digit");
+    assert_refused("r", right.to_owned() + &unknown.repeat(999), SQRT, "line 2: \"0x00\" has");
+    assert_eq!(audit("r", "0x00 0x00 00\n0x3C00 0x3C00 00\n", SQRT, 0)["cases"], 2);
+}

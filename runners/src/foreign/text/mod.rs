@@ -63,19 +63,36 @@ struct Columns {
     flags: Option<usize>,
 }
 
+impl Columns {
+    /// Among such fields `0x3C` is four digits, of which a simulator does not know the second.
+    fn are_padded(&self, setup: Setup, fields: &[&str]) -> bool {
+        let operands = self.operands.iter().copied().zip(setup.operand_words());
+        let patterns: Vec<_> = operands.chain([(self.result, setup.result_word())]).collect();
+        let mut all = patterns.iter().copied().chain(self.flags.map(|at| (at, FLAGS)));
+        all.all(|(at, word)| fields[at].len() == word.hex_digits())
+            && patterns.iter().any(|&(at, _)| !has_prefix(fields[at]))
+    }
+}
+
+fn has_prefix(field: &str) -> bool {
+    matches!(field.as_bytes(), [b'0', b'x' | b'X', ..])
+}
+
 pub(super) struct Parser {
     setup: Setup,
     speaker: Speaker,
     needs_flags: bool,
     headings: Vec<Vec<String>>,
     columns: Option<Columns>,
+    /// Whether the first case has all its digits and no `0x`, as a simulator writes it.
+    is_padded: bool,
     shortcut: Shortcut,
 }
 
 impl Parser {
     pub fn new(setup: Setup, speaker: Speaker, needs_flags: bool) -> Self {
         let (headings, shortcut) = (Vec::new(), Shortcut::default());
-        Self { setup, speaker, needs_flags, headings, columns: None, shortcut }
+        Self { setup, speaker, needs_flags, headings, columns: None, is_padded: false, shortcut }
     }
 
     /// Replaces `piece` with the words of the next lines, which may be none, and of those before
@@ -113,8 +130,8 @@ impl Parser {
         let mut wanted: Vec<_> = operands.map(|((&at, word), column)| (at, word, column)).collect();
         wanted.push((*result, self.setup.result_word(), &mut piece.outcomes.results));
         wanted.extend(flags.map(|at| (at, FLAGS, &mut raised)));
-        let taken =
-            self.shortcut.take(bytes, *count, self.speaker == Speaker::TestFloat, &mut wanted);
+        let needs_all_digits = self.is_padded || self.speaker == Speaker::TestFloat;
+        let taken = self.shortcut.take(bytes, *count, needs_all_digits, &mut wanted);
         piece.outcomes.flags.extend(raised.narrow().iter().map(|&flags| flags as u8));
         taken
     }
@@ -134,12 +151,21 @@ impl Parser {
                 self.headings.push(fields.iter().map(|&field| field.to_owned()).collect());
                 return Ok(());
             }
-            None => self.columns.insert(self.columns_of(fields)?),
+            None => {
+                let columns = self.columns_of(fields)?;
+                self.is_padded = columns.are_padded(self.setup, fields);
+                self.columns.insert(columns)
+            }
         };
         if fields.len() != columns.count {
             return Err(format!("{} fields, where others have {}", fields.len(), columns.count));
         }
-        let word = |word: Format, at: usize| parse_word(word, fields[at]);
+        let word = |word: Format, at: usize| match fields[at] {
+            field if self.is_padded && field.len() == word.hex_digits() && has_prefix(field) => {
+                Err(format!("{field:?} has an unknown digit"))
+            }
+            field => parse_word(word, field),
+        };
         let result = word(self.setup.result_word(), columns.result)?;
         let not_flags = |at: usize| format!("{:?} is not a set of flags from 00 to 1F", fields[at]);
         let flags =
