@@ -155,6 +155,22 @@ fn levels_are_as_large_as_testfloats() {
 }
 
 #[test]
+fn operands_alone_repeat_only_when_there_are_no_others() {
+    for (arguments, count, distinct) in [
+        ("f16", 408, 408),
+        ("f64", 768, 768),
+        ("f32 2", 46_464, 46_464),
+        ("e5m2 -n 255", 255, 255),
+        ("e5m2 -n 2000", 2000, 256),
+        ("e5m2 2 -n 65537", 65_537, 65_536),
+    ] {
+        let lines = generate(arguments);
+        let counts = (lines.lines().count(), HashSet::<_>::from_iter(lines.lines()).len());
+        assert_eq!(counts, (count, distinct), "{arguments}");
+    }
+}
+
+#[test]
 fn a_seed_repeats_its_cases_and_a_prefix_comes_first() {
     let usual = generate("f16_div");
     assert_eq!(generate("-seed 1 f16_div -prefix -rmin"), format!("-rmin\n{usual}"));
@@ -188,6 +204,7 @@ fn errors_are_limited_and_their_cause_is_named() {
     let lines = generate("bf16_mul -rminMag");
     let (few, all) = (verify("bf16_mul", &lines), verify("bf16_mul -errors 0", &lines));
     assert!(few.stderr().contains("; 20 errors found.\n"), "{}", few.stderr());
+    assert!(few.stderr().contains("-errors 0") && !all.stderr().contains("-errors 0"));
     assert!(all.stderr().contains("46464 tests performed; "), "{}", all.stderr());
     assert!(all.stderr().contains("right results under --round rtz"), "{}", all.stderr());
     assert_eq!(few.found_fault().lines().count(), 21);
@@ -205,11 +222,20 @@ fn a_mix_up_of_options_is_named() {
         ("f16_to_i32", "f16_to_i32 -exact", "never raises inexact"),
         ("f16_div -profile ieee", "f16_div -checkNaNs", "under --round rne --profile ieee"),
         ("bf16_mul -ftz", "bf16_mul", "under --round rne --ftz"),
+        ("f16_to_i32 -profile riscv", "f16_to_i32 -checkAll", "the invalid integers of riscv"),
     ] {
         let checked = verify(checked, generate(written));
         assert!(checked.stderr().contains(cause), "{written}: {}", checked.stderr());
         checked.found_fault();
     }
+}
+
+#[test]
+fn no_options_are_offered_that_would_leave_errors() {
+    let lines = generate("f16_add -rmax -n 5000") + "7C01 3C00 7C01 10\n";
+    let report = verify("f16_add -errors 0", lines).stderr();
+    assert!(report.contains("1 have a signalling NaN") && report.contains("(rup)"), "{report}");
+    assert!(!report.contains("right results under"), "{report}");
 }
 
 #[test]
@@ -256,6 +282,7 @@ fn wrong_arguments_get_their_remedy() {
     for (arguments, remedy) in [
         ("gen -rmin", "a function is needed"),
         ("ver f16", "a function is needed"),
+        ("ver", "a function is needed"),
         ("gen f16_muladdd", "did you mean fma?"),
         ("gen e4m3_add", "e4m3fn"),
         ("gen f16_to_f128", "no format is wider than f64"),
@@ -272,7 +299,7 @@ fn wrong_arguments_get_their_remedy() {
     ] {
         allbits(&format!("testfloat {arguments}")).fails(remedy);
     }
-    for asking in ["gen", "gen -help", "ver -h", "ver f16_add --help"] {
+    for asking in ["gen -help", "ver -h", "ver f16_add --help"] {
         assert!(allbits(&format!("testfloat {asking}")).text().contains("-rnear_maxMag"));
     }
 }
@@ -298,4 +325,16 @@ fn an_endless_run_reports_as_it_goes_and_ends_on_a_signal() {
     output.read_to_end(&mut lines).unwrap();
     assert!(writer.wait().unwrap().success());
     assert!(verify("e5m2_add", lines).text().contains("no errors"));
+}
+
+#[test]
+fn a_signal_is_a_pass_only_for_an_endless_run() {
+    for (arguments, code) in [("f16_add", 2), ("f16_add -forever", 0)] {
+        let mut checker = command(&format!("testfloat ver {arguments}")).spawn().unwrap();
+        let mut simulator = checker.stdin.take().unwrap();
+        // More than a pipe holds, so that some have been checked.
+        simulator.write_all(&b"3C00 3C00 4000 00\n".repeat(200_000)).unwrap();
+        terminate(&checker);
+        assert_eq!(checker.wait().unwrap().code(), Some(code), "{arguments}");
+    }
 }

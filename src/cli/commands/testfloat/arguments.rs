@@ -51,10 +51,6 @@ pub struct Arguments {
 impl Arguments {
     /// `None` if help is wanted.
     pub fn parse(words: &[String]) -> Result<Option<Self>> {
-        if words.is_empty() {
-            return Ok(None);
-        }
-
         let (mut round, mut rules) = (None, RuleOptionsButMode::default());
         let (mut subject, mut level, mut amount, mut prefix) = (None, None, None, None);
         let (mut container, mut seed, mut most_errors) = (Container::Bare, 1, 20);

@@ -1,5 +1,7 @@
 //! Which cases `-level`, `-n`, `-forever` and `-seed` stand for.
 
+use std::collections::HashSet;
+
 use allbits_float::{Batch, Format, Inputs, Job, Op, Size};
 use anyhow::{Result, ensure};
 
@@ -8,6 +10,8 @@ use super::function::Subject;
 
 /// Operands for no function in particular come from several, which take turns of so many cases.
 const TURN: u64 = 256;
+/// They share their special cases, so repeats are dropped from as many as one set keeps distinct.
+const DISTINCT: u64 = 1 << 16;
 
 /// How many cases the arguments ask for. A level has no more than there are.
 pub fn count(arguments: &Arguments) -> u64 {
@@ -67,6 +71,7 @@ pub struct Cases {
     sets: Vec<(Inputs, Batch, u64)>,
     turns: usize,
     left: u64,
+    seen: HashSet<u64>,
 }
 
 impl Cases {
@@ -83,7 +88,8 @@ impl Cases {
             let inputs = if is_all { Inputs::new(job, size) } else { Inputs::stream(job, size) };
             Ok((inputs?, Batch::new(job), 0))
         };
-        Ok(Self { sets: jobs.into_iter().map(start).collect::<Result<_>>()?, turns: 0, left })
+        let sets = jobs.into_iter().map(start).collect::<Result<_>>()?;
+        Ok(Self { sets, turns: 0, left, seen: HashSet::new() })
     }
 
     pub fn next_batch(&mut self) -> Option<&mut Batch> {
@@ -95,9 +101,23 @@ impl Cases {
         (wanted > 0).then(|| {
             inputs.fill(*given..*given + wanted, batch);
             *given += batch.len() as u64;
+            let distinct = DISTINCT.min(domain(batch.job().format(), batch.job().arity()));
+            if sets > 1 && (self.seen.len() as u64) < distinct {
+                drop_repeats(batch, &mut self.seen);
+            }
             self.left -= batch.len() as u64;
             self.turns += 1;
             batch
         })
+    }
+}
+
+/// For cases of up to 64 bits in all.
+fn drop_repeats(batch: &mut Batch, seen: &mut HashSet<u64>) {
+    let all = std::mem::replace(batch, Batch::new(batch.job()));
+    for index in 0..all.len() {
+        if seen.insert(all.columns().iter().fold(0, |key, column| key << 32 | column.get(index))) {
+            batch.push_from(&all, index);
+        }
     }
 }

@@ -25,6 +25,10 @@ pub struct Judge<'a> {
     pub errors: u64,
     /// Errors only in that the flags are those of the plain operation.
     with_plain_flags: u64,
+    /// Errors in which a signalling NaN stands where any quiet one would do.
+    signalling: u64,
+    /// Errors among the kept cases.
+    kept_errors: u64,
     arguments: &'a Arguments,
     rules: Rules,
     answerer: Answerer<'a>,
@@ -41,6 +45,8 @@ impl<'a> Judge<'a> {
             cases: 0,
             errors: 0,
             with_plain_flags: 0,
+            signalling: 0,
+            kept_errors: 0,
             arguments,
             rules: function.rules(*rules),
             answerer: Answerer::new(function, source, *rules, *exact),
@@ -69,7 +75,7 @@ impl<'a> Judge<'a> {
         let Self { batch, arguments, kept: (kept, outcomes), .. } = self;
         batch.clear();
         batch.extend_from(operands, part.clone());
-        let (job, start) = (batch.job(), kept.len());
+        let (job, start, earlier_errors) = (batch.job(), kept.len(), self.errors);
         let (want, plain_marks) = self.answerer.answer(batch);
         outcomes.results.extend_from(&got.results, part.clone());
         let (flags, mut lines, mut end) = (&got.flags[part], Vec::new(), batch.len());
@@ -82,6 +88,8 @@ impl<'a> Judge<'a> {
                     continue;
                 }
                 self.with_plain_flags += u64::from(got.1.0 == plain_marks[index] & Flags::ALL.0);
+            } else if !arguments.check_nans && job.to().is_nan(want.bits) {
+                self.signalling += u64::from(got.0 <= job.to().mask() && job.to().is_nan(got.0));
             }
             if self.errors == 0 {
                 lines.push(format!("Errors found in {}:", self.title));
@@ -96,6 +104,7 @@ impl<'a> Judge<'a> {
         self.cases += end as u64;
         if start < if lines.is_empty() { FIRST_KEPT } else { MOST_KEPT } {
             kept.extend_from(batch, 0..end);
+            self.kept_errors += self.errors - earlier_errors;
             // The diagnosis is not shown a flag in which the two differ.
             let marks = flags[..end].iter().zip(&want.marks).zip(plain_marks);
             let plain = marks.map(|((got, own), plain)| got ^ ((got ^ plain) & (own ^ plain)));
@@ -112,21 +121,25 @@ impl<'a> Judge<'a> {
         let plain = Probe::new("", &self.title, job, self.rules);
         let probe = Probe { flags: true, nan_bits: self.arguments.check_nans, ..plain };
         let mut check = diagnose(&probe, operands, (results, flags), &Terminal::quiet())?;
-        // Options without a profile mean `ieee`, whose invalid integers are open there and not here.
+        // Other options would not mend an error that the diagnosis does not count as one.
+        check.passes_with.take_if(|_| check.mismatches < self.kept_errors);
+        // Options without a profile mean `ieee`, which is not the default here.
         let is_ieee = |options: &&mut String| !options.contains("--profile");
         check.passes_with.iter_mut().filter(is_ieee).for_each(|it| *it += " --profile ieee");
-        let checks_integers = self.arguments.check_invalid_integers && job.to().layout().is_none();
-        check
-            .passes_with
-            .take_if(|it| self.with_plain_flags > 0 || (checks_integers && it.ends_with("ieee")));
         let mut lines = Vec::new();
         if self.with_plain_flags > 0 {
             let other = if job.to() == Format::Boolean { job.op().name() } else { "-exact" };
             let count = group_digits(self.with_plain_flags);
             lines.push(format!("Of the errors, {count} have the right flags for {other}."));
         }
+        if self.signalling > 0 {
+            let count = group_digits(self.signalling);
+            lines.push(format!("Of the errors, {count} have a signalling NaN for a quiet one."));
+        }
         if check.mismatches > 0 {
-            lines.push(format!("Why, from {} of the errors:", group_digits(check.mismatches)));
+            let hint = if self.is_done() { " (-errors 0 gives a surer cause)" } else { "" };
+            lines
+                .push(format!("Why, from {} of the errors{hint}:", group_digits(check.mismatches)));
             lines.extend(check.explanation().into_iter().map(|line| format!("  {line}")));
         }
         Ok(lines)

@@ -37,6 +37,10 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         return Ok(Outcome::Fail);
     }
     ensure!(*cases > 0, "the input has no cases, so nothing was checked");
+    ensure!(
+        !interrupt.is_seen() || arguments.amount == Some(Amount::Forever),
+        "interrupted after {cases} right cases; give -forever if that is how the run is to end"
+    );
     if let (Some(_), None) | (_, Some(Amount::Cases(_))) = (arguments.level, arguments.amount) {
         let due = cases::count(arguments);
         ensure!(*cases >= due, "the input ends after {cases} of {due} cases");
