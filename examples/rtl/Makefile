@@ -65,9 +65,11 @@ runner: $(BUILD)/agent
 pipe: $(BUILD)/pipe_tb
 	@$(RUNNER) --target 'exec:$< $(ASKED) $(PIPED)' $(QUIET)
 
-# Told the level or the count, `ver` also fails a simulation that stops early.
+# Told the level or the count, `ver` also fails a simulation that stops early. ALIKE gives it the
+# defaults of the other flows.
+ALIKE = -exact -profile ieee -checkAll
 testfloat: $(BUILD)/pipe_tb
-	$(call each,words="$(TESTFLOAT) -checkAll -round $$round $(RULES) $(FORMAT)_$$op$(TO:%=_to_%)"; \
+	$(call each,words="$(ALIKE) $(TESTFLOAT) -round $$round $(RULES) $(FORMAT)_$${op}$(TO:%=_to_%)"; \
 	    $(BIN)/allbits testfloat gen $$words | $< $(RUN) $(PIPED) | $(BIN)/allbits testfloat ver $$words)
 
 dpi: $(BUILD)/dpi_tb
