@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::atomic::Ordering;
 
 use allbits_float::digest::BLOCK_CASES;
-use allbits_float::{Accumulator, Format, InputKind, Op, Profile, Round};
+use allbits_float::{Accumulator, Format, InputKind, Op, Profile, Round, Size};
 use allbits_runners::cuda::{self, MOST_DIFFERENCES};
 use allbits_runners::{Cause, Check, Error, Report, Request, Verdict};
 use allbits_testkit::host::Answering;
@@ -90,6 +90,16 @@ fn a_known_deviation_is_found_by_its_digests_counted_and_shown() {
     assert_eq!(json["target"]["card"], "Stand-in");
     assert_eq!(json["target"]["driver"], "580.178.04, CUDA 13.0");
     assert_eq!(json["target"]["toolkit"], "13.0");
+}
+
+#[test]
+fn a_sized_set_reaches_the_device() {
+    let inputs = Some(InputKind::Sized(Size::new(5000, 3)));
+    let request = Request { inputs, ..asking("cvt.rna.tf32.f32", Format::FP32) };
+    let report = audit(&StandIn::h100(), &request);
+    let check = &report.checks()[0];
+    assert_eq!((check.verdict, check.cases), (Verdict::KnownDeviation, 5000));
+    assert!(check.input_set.starts_with("sized1-n5000-s3"), "{}", check.input_set);
 }
 
 #[test]

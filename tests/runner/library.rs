@@ -115,6 +115,7 @@ fn what_cannot_be_called_is_refused() {
         ("lib:f.so:neg", "--format e5m2 --op neg --signature native", "no type for e5m2"),
         ("lib:f.so:neg", "--format i32 --op convert --to fp16 --signature float", "not widen"),
         ("lib:f.so:neg", "--format fp16 --op dot", "use exec:"),
+        #[cfg(feature = "mpfr")]
         ("lib:f.so:neg", "--format decimal --op convert --to fp16", "use exec:"),
         ("cpu", "--host-ftz", "--host-ftz is for --target lib:"),
     ];

@@ -38,6 +38,7 @@ fn a_profile_to_expect_leaves_the_stated_rules_in_force() {
     assert_eq!(check(&mut command(&format!("{copy} --daz")), 1)["mismatches"], 1023);
 }
 
+#[cfg(feature = "mpfr")]
 #[test]
 fn a_stated_job_without_a_vector_set_is_listed() {
     let folder = tempfile::tempdir().unwrap();

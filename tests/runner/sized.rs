@@ -45,6 +45,17 @@ fn lines_have_to_be_all_that_were_asked_for() {
 }
 
 #[test]
+fn a_library_and_a_program_side_by_side_get_the_same_cases() {
+    let here = Scratch::new().compile("examples/targets/library.c", "-shared -fPIC -o library.so");
+    let job = "--format fp32 --op convert --to bf16";
+    let program = format!("exec:{} eval {job}", env!("CARGO_BIN_EXE_allbits"));
+    let mut both = here.runner("lib:library.so:to_bf16", &format!("{job} --cases 300 --seed 7"));
+    let checks = checks_that_ran(both.args(["--target", &program]), 0);
+    let sets: Vec<_> = checks.iter().map(|check| check["input_set"].as_str().unwrap()).collect();
+    assert_eq!(sets, ["sized1-n300-s7 00000000-FFFFFFFF"; 2]);
+}
+
+#[test]
 fn a_few_cases_find_a_conversion_that_rounds_twice() {
     let twice = |a: f64| half::f16::from_f32(a as f32).to_bits();
     let report = allbits::audit("fp64 convert to fp16 --cases 32", twice).unwrap();
