@@ -1,6 +1,6 @@
 //! Requests that make no sense, or that would check nothing.
 
-use crate::support::{check, command, finished, refused};
+use crate::support::{check, command, refused};
 
 #[test]
 fn bad_requests_get_a_message_and_exit_2() {
@@ -46,6 +46,6 @@ fn a_stated_job_without_a_vector_set_is_listed() {
     generate.args("gen --format e5m2 --op rint --out".split(' ')).arg(folder.path());
     assert!(generate.output().unwrap().status.success());
     let mut replay = command("--target exec:cat --format e5m2 --op rint,sqrt --vectors");
-    let (out, _) = finished(replay.arg(folder.path()), 1);
+    let (out, _) = crate::support::finished(replay.arg(folder.path()), 1);
     assert!(out.contains("skipped: no vector set of it"), "{out}");
 }
