@@ -52,6 +52,8 @@ impl Checkpoint {
             },
             None => checkpoint.save(now)?,
         }
+        // However slow the disk was just now, the first stretch of work is saved.
+        checkpoint.due = now;
         Ok(checkpoint)
     }
 
