@@ -183,7 +183,6 @@ def test_it_runs_on_the_callers_thread():
     ],
 )
 def test_ctrl_c_interrupts(run):
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
     timer.start()
     try:
@@ -191,7 +190,6 @@ def test_ctrl_c_interrupts(run):
             run()
     finally:
         timer.cancel()
-        signal.signal(signal.SIGINT, before)
     assert allbits.audit(np.sqrt, **SQRT).passed
 
 

@@ -95,7 +95,7 @@ def test_sets_survive_a_killed_worker(scheduler, workers, tmp_path):
     with started("allbits-dask", line, tmp_path) as client:
         wait_for(lambda: list(tmp_path.glob("allbits-shards-*/*.shard")))
         kill_in_a_shard(workers[0])
-        assert client.wait() == 0
+        assert client.wait(120) == 0
     assert contents(tmp_path / "spread") == contents(tmp_path / "single")
     assert not list(tmp_path.glob("allbits-shards-*"))
 
@@ -114,8 +114,8 @@ def test_an_audit_survives_a_killed_worker_and_needs_no_shared_files(scheduler, 
         wait_for(lambda: list(tmp_path.glob("allbits-shards-*/*.json")))
         (tmp_path / "faulty.so").unlink()
         kill_in_a_shard(workers[0])
-        assert client.communicate()[0] == single.stdout
-        assert client.wait() == 1
+        assert client.communicate(timeout=120)[0] == single.stdout
+        assert client.wait(120) == 1
     assert contents(tmp_path / "spread") == contents(tmp_path / "single")
 
 
@@ -125,7 +125,7 @@ def test_no_shard_outlives_its_worker_or_its_run(scheduler, workers, tmp_path):
         workers[0].kill()
         wait_for(lambda: has_ended(first))
         client.send_signal(signal.SIGINT)
-        assert client.wait() == 130
+        assert client.wait(120) == 130
         wait_for(lambda: has_ended(second))
     assert not list(tmp_path.glob("allbits-shards-*"))
 
