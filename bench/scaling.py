@@ -78,9 +78,9 @@ RUNS = [
     Run("`cpu`, 32 checks", 100, f"{RUNNER} cpu {SUMS} --inputs all"),
     Run("`cpu --vectors`", 100, f"{RUNNER} cpu --vectors sets", SETS),
     Run(
-        "`cpu`, 24 of 32 failing",
+        "`cpu`, 16 checks, 10 failing",
         100,
-        f"{RUNNER} cpu {CASTS} --inputs all --expect ieee",
+        f"{RUNNER} cpu --format bf16 --op mul --to bf16 --a {{span}} --inputs all --expect ieee",
         exit_code=1,
     ),
     Run("`lib:`", 1000, f"{RUNNER} lib:../t.so:add {SUMS}"),

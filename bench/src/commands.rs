@@ -31,7 +31,8 @@ fn time(program: &Path, command: &str, inputs: &Inputs, threads: usize) -> (f64,
     }
     run.args(["--inputs", inputs.kind().name()]).stdout(Stdio::null());
     if command == "gen" {
-        run.arg("--out").arg(folder.path());
+        // Otherwise a second run would keep the first one's file.
+        run.args(["--force", "--out"]).arg(folder.path());
     }
     let time =
         nanoseconds(RUNS, inputs.count(), || assert!(run.status().unwrap().success(), "{run:?}"));

@@ -102,9 +102,6 @@ impl Callable<'_, '_> {
         pool: &ThreadPool,
         audit: impl FnOnce(&Remote) -> R + Send,
     ) -> PyResult<(R, Option<PyErr>)> {
-        // Once glibc has freed a block this large, it stops handing each batch's arrays back to the
-        // kernel. Faulting them in again can cost more than the whole audit.
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
         let (calls, waiting) = mpsc::channel();
         let (name, command) = (self.name.to_owned(), self.command.to_owned());
         let remote = Remote { name, command, container: self.container, calls };

@@ -45,6 +45,9 @@ mod _native {
 ///
 /// They inherit the floating-point mode, so call this in the plain one.
 fn pool(options: &ThreadOptions) -> anyhow::Result<ThreadPool> {
+    // Once glibc has freed a block this large, it stops handing each batch's arrays back to the
+    // kernel. Faulting them in again can cost more than all the work on them.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
     Ok(ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build()?)
 }
 
