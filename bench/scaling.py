@@ -78,7 +78,7 @@ RUNS = [
     Run("`cpu`, 32 checks", 100, f"{RUNNER} cpu {SUMS} --inputs all"),
     Run("`cpu --vectors`", 100, f"{RUNNER} cpu --vectors sets", SETS),
     Run(
-        "`cpu`, 16 checks, 10 failing",
+        "`cpu`, 16 checks, failing",
         100,
         f"{RUNNER} cpu --format bf16 --op mul --to bf16 --a {{span}} --inputs all --expect ieee",
         exit_code=1,
