@@ -160,8 +160,9 @@ impl Writer {
     pub fn flush(&mut self) -> Result<(), Error> {
         let first_held = self.written - self.held_entries.len() as u64 / ENTRY_BYTES;
         about(&self.path, || {
-            self.write_at(self.end - self.held_blocks.len() as u64, &self.held_blocks)?;
-            Ok(self.write_at(self.frame.entry_start(first_held), &self.held_entries)?)
+            // Entries first, so that a full disk loses no block that did fit. Resuming checks each.
+            self.write_at(self.frame.entry_start(first_held), &self.held_entries)?;
+            Ok(self.write_at(self.end - self.held_blocks.len() as u64, &self.held_blocks)?)
         })?;
         self.held_blocks.clear();
         self.held_entries.clear();
