@@ -10,13 +10,13 @@ use crate::stored::{file_hash, pack};
 use crate::{Error, Host, Request, TargetInfo};
 
 /// Rises with each change in what shards and checkpoints hold, or in how pieces are dealt.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 /// Each with its name for a message.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Terms(Vec<(String, String)>);
 
-/// As in `allbits 0.1.0 (layout 1) with MPFR`.
+/// As in `allbits 0.2.0 (layout 2) with MPFR`.
 pub(crate) fn program(host: &dyn Host) -> String {
     let job = allbits_float::Job::new(allbits_float::Format::FP16, allbits_float::Op::Exp, None);
     let with = if host.reference(job.expect("a job")).is_some() { "with" } else { "without" };
