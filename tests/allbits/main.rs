@@ -13,6 +13,7 @@ mod manual;
 #[cfg(all(feature = "mpfr", target_os = "linux"))]
 mod memory;
 mod names;
+mod numbers;
 mod published;
 mod recordings;
 mod reported_faults;

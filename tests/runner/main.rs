@@ -1,9 +1,11 @@
 //! The `runner` binary, from outside.
 
+mod binding;
 mod checkpoints;
 mod closure;
 #[cfg(target_arch = "x86_64")]
 mod cpu;
+mod edges;
 #[cfg(target_arch = "x86_64")]
 mod files;
 mod findings;
@@ -11,8 +13,10 @@ mod fuzz;
 mod libm;
 mod library;
 mod options;
+mod outputs;
 mod program;
 mod readme;
+mod released;
 #[cfg(all(target_arch = "x86_64", feature = "mpfr"))]
 mod replay;
 mod result_files;
@@ -20,3 +24,4 @@ mod shards;
 mod side_by_side;
 mod sized;
 mod support;
+mod tables;
