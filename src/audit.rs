@@ -39,6 +39,9 @@ pub fn audit<Shape>(job: &str, function: impl Function<Shape>) -> anyhow::Result
 #[track_caller]
 pub fn assert_conforms<Shape>(job: &str, function: impl Function<Shape>) {
     match audit(job, function) {
+        Ok(report) if !report.passed() && !report.has_failure() => {
+            panic!("{job} is only a shard: `allbits merge` gives the verdict")
+        }
         Ok(report) => assert!(report.passed(), "{job} does not conform\n\n{}", report.table(true)),
         Err(error) => panic!("{job} could not be audited: {error:#}"),
     }

@@ -33,7 +33,8 @@ enum {
     /* In place of the flags of a unit that has none. */
     ALLBITS_NO_FLAGS = 256,
 
-    /* Kinds of result: only these bits are right; any NaN is; anything is. */
+    /* Kinds of result: these bits are right; any quiet NaN is; any pattern is. Only allbits_check
+     * knows the rest of the rule, such as which zero fmax may give. */
     ALLBITS_FIXED = 0,
     ALLBITS_ANY_NAN = 1,
     ALLBITS_OPEN = 2,
@@ -46,7 +47,8 @@ enum {
 
 /* Opens an oracle, or returns NULL. The options are those of `allbits eval`, as in
  * "--format bf16 --op mul --round rtz --profile riscv". With --strict-nan, the bits of a NaN are
- * fixed too. --terms N gives the number of products in a dot. */
+ * fixed too, and with --any-nan a signalling NaN may stand for a quiet one.
+ * --terms N gives the number of products in a dot. */
 allbits_oracle *allbits_open(const char *options);
 
 /* Frees an oracle. NULL is ignored. */

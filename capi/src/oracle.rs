@@ -1,16 +1,15 @@
 //! Answers and verdicts for one job under one set of rules, in the caller's words.
 
 use allbits::cli::options::{ContainerOptions, JobOptions, RuleOptions};
-use allbits::float::{Answer, Batch, Error, Flags, Format, Op, Solver, Source, with_patterns};
-use allbits::runners::Probe;
+use allbits::float::{
+    Acceptance, Answer, Batch, Error, Flags, Format, Job, Latitude, NanMatch, Op, Rules, Solver,
+    Source, with_patterns,
+};
 use allbits::vectors::export::Container;
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Parser;
 
 use crate::boundary::explain;
-
-const WRONG_RESULT: u8 = 1;
-const WRONG_FLAGS: u8 = 2;
 
 #[derive(Parser)]
 #[command(name = "allbits_open", no_binary_name = true, disable_help_flag = true)]
@@ -23,6 +22,8 @@ struct Options {
     container: ContainerOptions,
     #[arg(long)]
     strict_nan: bool,
+    #[arg(long, conflicts_with = "strict_nan")]
+    any_nan: bool,
     #[arg(long, value_name = "N")]
     terms: Option<u16>,
 }
@@ -66,14 +67,24 @@ impl Holder {
         Self { format, word, mask: word.mask(), shift: container.shift(format) }
     }
 
-    fn is_nan(self, word: u64) -> bool {
-        word <= self.mask && self.format.is_nan(word >> self.shift)
+    /// The pattern in a word. Bits below it make it no pattern, but for a NaN's that are not compared.
+    fn pattern(self, word: u64, nans: NanMatch) -> u64 {
+        let bits = word >> self.shift;
+        let is_loose_nan = nans != NanMatch::Bits && self.format.is_nan(bits);
+        if word <= self.mask && (bits << self.shift == word || is_loose_nan) {
+            bits
+        } else {
+            u64::MAX
+        }
     }
 }
 
 pub struct Oracle {
     engine: Engine,
-    probe: Probe,
+    job: Job,
+    rules: Rules,
+    nans: NanMatch,
+    acceptance: Acceptance,
     operands: Vec<Holder>,
     result: Holder,
     batch: Batch,
@@ -96,9 +107,13 @@ impl Oracle {
             job = job.with_arity(2 * usize::from(terms) + 1)?;
         }
         let holder = |format| Holder::new(format, options.container.get());
+        let nans = NanMatch::new(options.strict_nan, options.any_nan);
         Ok(Self {
             engine: Engine::new(allbits::source(job)?, |source| Solver::new(&**source, rules)),
-            probe: Probe { nan_bits: options.strict_nan, ..Probe::new("", "", job, rules) },
+            job,
+            rules,
+            nans,
+            acceptance: Acceptance::new(job, rules, Latitude::new(rules, nans)),
             operands: job.operand_formats().map(holder).collect(),
             result: holder(job.to()),
             batch: Batch::new(job),
@@ -112,7 +127,7 @@ impl Oracle {
     /// Those of three arguments that are operands. Any other being set shows a mix-up.
     #[inline]
     pub fn one_case<'a>(&self, arguments: &'a [u64; 3]) -> Result<&'a [u64]> {
-        let (job, arity) = (self.probe.job, self.arity());
+        let (job, arity) = (self.job, self.arity());
         match arguments.split_at_checked(arity) {
             Some((operands, rest)) if rest.iter().all(|&word| word == 0) => Ok(operands),
             Some(_) => bail!("{job} takes {arity} operand(s), and the others have to be 0"),
@@ -127,7 +142,8 @@ impl Oracle {
         operands: &[u64],
         mut take: impl FnMut(usize, Expected),
     ) -> Result<()> {
-        self.for_each(operands, |case| take(case.index, case.expected))
+        let (result, nans) = (self.result, self.nans);
+        self.for_each(operands, |case| take(case.index, expected(case.answer, result, nans)))
     }
 
     /// Holds what `got` gives for each index to its answer, and hands the verdict to `keep`.
@@ -139,23 +155,14 @@ impl Oracle {
         got: impl Fn(usize) -> (u64, Option<Flags>),
         mut keep: impl FnMut(usize, u8),
     ) -> Result<u8> {
-        let (result, mut any, mut first) = (self.result, 0, None);
-        self.for_each(operands, |Case { index, expected, probe, batch }| {
+        let Self { result, nans, acceptance, .. } = *self;
+        let (mut any, mut first) = (0, None);
+        self.for_each(operands, |Case { index, answer, batch }| {
             let (word, flags) = got(index);
-            let is_right = match expected.kind {
-                Kind::Fixed => word == expected.word,
-                Kind::AnyNan => result.is_nan(word),
-                Kind::Open => true,
-            };
-            let are_right = flags.is_none_or(|flags| {
-                flags == expected.flags
-                    || flags == Flags::NONE
-                        && probe.invalid_is_optional(batch, index % Batch::LIMIT)
-            });
-            let verdict =
-                (u8::from(!is_right) * WRONG_RESULT) | (u8::from(!are_right) * WRONG_FLAGS);
+            let bits = result.pattern(word, nans);
+            let verdict = acceptance.check(batch, index % Batch::LIMIT, answer, bits, flags);
             if any == 0 && verdict != 0 {
-                first = Some((index, expected));
+                first = Some((index, expected(answer, result, nans)));
             }
             any |= verdict;
             keep(index, verdict);
@@ -173,12 +180,11 @@ impl Oracle {
             let part;
             (part, rest) = rest.split_at(rest.len().min(Batch::LIMIT * self.arity()));
             self.load(part)?;
-            let Self { engine, probe, batch, result, .. } = self;
+            let Self { engine, batch, .. } = self;
             engine.with_dependent_mut(|_, solver| {
                 let answers = solver.solve(batch);
                 for place in 0..answers.len() {
-                    let expected = expected(answers.get(place), *result, probe.nan_bits);
-                    visit(Case { index: first + place, expected, probe, batch });
+                    visit(Case { index: first + place, answer: answers.get(place), batch });
                 }
             });
             first += Batch::LIMIT;
@@ -215,8 +221,8 @@ impl Oracle {
         };
         format!(
             "{} {}: {} gives {}, not {}",
-            self.probe.job,
-            self.probe.rules,
+            self.job,
+            self.rules,
             operands.collect::<Vec<_>>().join(" "),
             outcome(got.0, got.1),
             outcome(expected.word, got.1.and(Some(expected.flags))),
@@ -227,16 +233,15 @@ impl Oracle {
 /// One case of a call, and the batch that it is in.
 struct Case<'a> {
     index: usize,
-    expected: Expected,
-    probe: &'a Probe,
+    answer: Answer,
     batch: &'a Batch,
 }
 
 #[inline]
-fn expected(answer: Answer, result: Holder, strict_nan: bool) -> Expected {
+fn expected(answer: Answer, result: Holder, nans: NanMatch) -> Expected {
     let kind = match answer.open {
         true => Kind::Open,
-        false if !strict_nan && result.format.is_nan(answer.bits) => Kind::AnyNan,
+        false if nans != NanMatch::Bits && result.format.is_nan(answer.bits) => Kind::AnyNan,
         false => Kind::Fixed,
     };
     Expected { word: answer.bits << result.shift, flags: answer.flags, kind }

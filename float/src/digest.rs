@@ -5,7 +5,7 @@
 //! about 2^-64, as far as the hash behaves like a random function.
 
 use crate::simd::vectorised;
-use crate::{Answers, Batch, Flags, Format, Patterns, Values};
+use crate::{Answers, Batch, Bits, Flags, Format, Patterns, Values};
 
 /// Cases in a block. The last block of a set may have fewer.
 pub const BLOCK_CASES: u64 = 1 << 24;
@@ -66,6 +66,21 @@ pub fn of_values(first: u64, values: &Values) -> u64 {
 /// The digest of the operands of consecutive cases.
 pub fn of_operands(first: u64, batch: &Batch) -> u64 {
     sum(first, (0..batch.len()).map(|index| of_case(batch, index)))
+}
+
+/// A hash of the operands of each case. Unlike [`of_operands`], it is in no stored file.
+pub fn of_each_case(batch: &Batch) -> Vec<u64> {
+    let text_hash = |text: &String| text.bytes().fold(0, |sum, byte| hash(sum, byte.into()));
+    let mut hashes: Vec<u64> = batch.texts().iter().map(text_hash).collect();
+    hashes.resize(batch.len(), 1);
+    for column in batch.columns() {
+        crate::with_patterns!(column, bits => vectorised(#[inline(always)] || {
+            for (sum, &bits) in hashes.iter_mut().zip(bits) {
+                *sum = hash(*sum, Bits::widen(bits));
+            }
+        }));
+    }
+    hashes
 }
 
 /// The hash of one case's operands.

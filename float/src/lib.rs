@@ -16,10 +16,12 @@
 #[macro_use]
 mod names;
 
+mod accept;
 mod answers;
 mod batch;
 mod corners;
 pub mod digest;
+mod distinct;
 mod dot;
 mod enclosure;
 mod error;
@@ -42,9 +44,11 @@ mod value;
 mod values;
 mod words;
 
+pub use accept::{Acceptance, Bits, Latitude, NanMatch};
 pub use answers::{Answer, Answers, Flags};
 pub use batch::Batch;
 pub use corners::{Classes, Classifier, Corner, CornerRow, OperandClass, Scope};
+pub use distinct::DistinctCases;
 pub use dot::Accumulator;
 pub use error::Error;
 pub use exact::Exact;

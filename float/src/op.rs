@@ -46,8 +46,10 @@ named_table! {
     Nextafter "nextafter" [] "the neighbour of a on the side of b" { arity: 2, family: Family::Order }
     Minimum "minimum" [] "the lesser operand; NaN if either is" { arity: 2, family: Family::Order }
     Maximum "maximum" [] "the greater operand; NaN if either is" { arity: 2, family: Family::Order }
-    MinimumNumber "minimum_number" ["fmin"] "the lesser operand; a number beats NaN" { arity: 2, family: Family::Order }
-    MaximumNumber "maximum_number" ["fmax"] "the greater operand; a number beats NaN" { arity: 2, family: Family::Order }
+    MinimumNumber "minimum_number" [] "the lesser operand; a number beats NaN" { arity: 2, family: Family::Order }
+    MaximumNumber "maximum_number" [] "the greater operand; a number beats NaN" { arity: 2, family: Family::Order }
+    Fmin "fmin" [] "C's minimum_number: the order of zeros and signalling NaNs are open" { arity: 2, family: Family::Order }
+    Fmax "fmax" [] "C's maximum_number: the order of zeros and signalling NaNs are open" { arity: 2, family: Family::Order }
     Eq "eq" [] "a = b; only a signalling NaN is invalid" { arity: 2, family: Family::Order }
     Lt "lt" [] "a < b; any NaN is invalid" { arity: 2, family: Family::Order }
     Le "le" [] "a <= b; any NaN is invalid" { arity: 2, family: Family::Order }
@@ -90,4 +92,16 @@ named_table! {
     Gelu "gelu" [] "a * (1 + erf(a / sqrt(2))) / 2" { arity: 1, family: Family::Neural }
     Softplus "softplus" [] "log(1 + e^a)" { arity: 1, family: Family::Neural }
     Dot "dot" ["mma"] "a1 * b1 + ... + an * bn + c, rounded once" { arity: 33, family: Family::Matrix }
+}
+
+impl Op {
+    /// The operation whose answers it has. `fmin` and `fmax` differ from IEEE 754's operations only
+    /// in the other results that an [`crate::Acceptance`] lets them give.
+    pub fn answered_as(self) -> Self {
+        match self {
+            Self::Fmin => Self::MinimumNumber,
+            Self::Fmax => Self::MaximumNumber,
+            other => other,
+        }
+    }
 }

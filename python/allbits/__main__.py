@@ -33,7 +33,7 @@ def main() -> int:
     except Exception as error:  # noqa: BLE001 (Python's own status for it is 1, which means a failure)
         print(f"allbits: {error or type(error).__name__}", file=sys.stderr)
         return 2
-    return 0 if report.passed else 1
+    return 1 if report.has_failure else 0
 
 
 if __name__ == "__main__":

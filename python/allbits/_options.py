@@ -43,6 +43,7 @@ class AuditOptions(AnswerOptions, total=False):
     baseline: str | os.PathLike[str]
     expect: str
     strict_nan: bool
+    any_nan: bool
     host_ftz: bool
     vectors: str | os.PathLike[str]
     shard: str

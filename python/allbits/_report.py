@@ -25,7 +25,7 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether no check failed."""
+        """Whether it is a whole audit in which no check failed. A shard never passes."""
         return self._native.passed
 
     def to_dict(self) -> dict[str, Any]:
@@ -36,8 +36,10 @@ class Report:
     def assert_passed(self) -> None:
         """Raises an `AssertionError` that holds the whole summary, unless the audit passed."""
         __tracebackhide__ = True
-        if not self.passed:
+        if self._native.has_failure:
             raise AssertionError(f"the audit failed\n{self}")
+        if not self.passed:
+            raise AssertionError(f"this is only a shard: `allbits merge` gives the verdict\n{self}")
 
     def save(self, path: str | os.PathLike[str], form: Form | None = None) -> None:
         """Writes the report in the form that the suffix names: .json, .html, .xml, .csv or .txt.
@@ -67,11 +69,12 @@ class Report:
         if check["examples"]:
             example = check["examples"][0]
             operands = " ".join(example["operands"])
-            gist += f" ({', '.join(dict.fromkeys(cause['kind'] for cause in check['causes']))})"
+            kinds = dict.fromkeys(cause["kind"] for cause in check["causes"])
+            gist += f" ({', '.join(kinds) or 'wrong when asked one at a time'})"
             gist += f"; {operands} gave {example['got']}, not {example['want']}"
         if len(checks) > 1:
             gist = f"{len(failed)} of {len(checks)} checks failed" + (f"; {gist}" if failed else "")
-        return f"<Report {report['verdict'] if self.passed else 'FAIL'}, {gist}>"
+        return f"<Report {'FAIL' if self._native.has_failure else report['verdict']}, {gist}>"
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))

@@ -48,6 +48,7 @@ def survey(name: str, device: str, run: _native.Audit) -> _native.Report:
     library = LIBRARIES[name](device)
     jobs = {it: _native.Job(it.format, it.op, it.to, 0) for it in library.routines()}
     selected = {routine: job for routine, job in jobs.items() if run.selects(routine.name, job)}
+    run.match_names(list(selected.values()))
     with library.context():
         for routine, job in selected.items():
             if reason := _lack(routine, job):

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use allbits::cli::runner::Embedded;
-use allbits::float::Rules;
+use allbits::float::{Round, Rules};
 use allbits::runners::foreign::FloatMode;
 use allbits::runners::{self, Check, Error, Probe, TargetInfo};
 use anyhow::anyhow;
@@ -47,6 +47,16 @@ impl Audit {
 
     fn selects(&self, name: &str, job: &Job) -> bool {
         FloatMode::plain(|| self.runner.selects(name, job.0))
+    }
+
+    /// Refuses a format or an operation that is asked for and is in none of the selected jobs, and
+    /// lists each missing combination as skipped.
+    fn match_names(&mut self, selected: Vec<PyRef<'_, Job>>) -> PyResult<()> {
+        let request = self.runner.request();
+        let rounds = if request.rounds.is_empty() { &[Round::Rne] } else { &request.rounds[..] };
+        let each = selected.iter().flat_map(|job| rounds.iter().map(|&round| (job.0, round)));
+        self.checks.extend(request.unmatched(&each.collect::<Vec<_>>()).map_err(refusal)?);
+        Ok(())
     }
 
     fn skip(&mut self, name: &str, job: &Job, reason: &str) {

@@ -18,6 +18,11 @@ impl Report {
         self.0.passed()
     }
 
+    #[getter]
+    fn has_failure(&self) -> bool {
+        self.0.has_failure()
+    }
+
     fn render(&self, form: &str) -> PyResult<String> {
         let render = || {
             Ok(match form {

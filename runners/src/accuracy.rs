@@ -1,8 +1,8 @@
 //! How far a result is from the exact value.
 
-use allbits_float::{Coding, Enclosure, Format, Rules, Value};
+use allbits_float::{Coding, Enclosure, Format, Value};
 
-use crate::Metric;
+use crate::{Metric, Probe};
 
 /// Errors in ulps are kept to this many parts, so that a closer look is seldom needed.
 const PARTS_OF_AN_ULP: f64 = 1000.0;
@@ -23,6 +23,7 @@ pub(crate) struct Ruler {
     to: Format,
     coding: Coding<i128>,
     flushes: bool,
+    harrison_ulp: bool,
     /// The spacing of subnormals, the smallest normal value, and the first value past the range.
     finest: f64,
     min_normal: f64,
@@ -70,14 +71,28 @@ impl Place {
 }
 
 impl Ruler {
-    pub fn new(to: Format, rules: Rules) -> Self {
+    pub fn new(probe: &Probe) -> Self {
+        let to = probe.job.to();
         let (finest, min_normal, beyond) =
             to.layout().map_or((1.0, 1.0, f64::INFINITY), |layout| {
                 let past_largest = layout.split(layout.max_finite() + 1);
                 let past_largest = past_largest.0 as f64 * power_of_two(past_largest.1);
                 (power_of_two(layout.split(0).1), power_of_two(layout.min_exponent()), past_largest)
             });
-        Self { to, coding: Coding::new(to), flushes: rules.ftz, finest, min_normal, beyond }
+        Self {
+            to,
+            coding: Coding::new(to),
+            flushes: probe.rules.ftz,
+            harrison_ulp: probe.harrison_ulp,
+            finest,
+            min_normal,
+            beyond,
+        }
+    }
+
+    /// Errors in ulps by the usual definition, up to which none exceeds `limits` by this ruler's.
+    pub fn in_usual_ulps(&self, (least, most): (f64, f64)) -> (f64, f64) {
+        if self.harrison_ulp { (least / 2.0, most / 2.0) } else { (least, most) }
     }
 
     /// Where a code puts the exact value, unless that is no finite number.
@@ -106,6 +121,9 @@ impl Ruler {
         let spacing = match (significand, out_of_range) {
             (0, _) => self.finest,
             (_, true) => (2.0 * unit).max(self.finest),
+            _ if self.harrison_ulp && significand.is_power_of_two() => {
+                (2.0 * unit).max(self.finest)
+            }
             _ => (4.0 * unit).max(self.finest),
         };
         let (low, high) = if negative { (-high, -low) } else { (low, high) };
@@ -148,11 +166,13 @@ impl Ruler {
             number(self.to, want).is_finite() && !is_flushed(want) && !is_flushed(got);
         let Enclosure { low, high } = place.enclosure;
         let size = (low.max(-high).max(0.0), high.max(-low));
+        // An integer has no subnormal range, in which a bound could be finer than the format.
+        let least = if self.to.layout().is_some() { self.finest } else { 0.0 };
         let allowed = |size: f64| match metric {
             Metric::UlpFromExact => limit * place.spacing,
             Metric::UlpFromRounded => (limit + 0.5) * place.spacing,
-            Metric::Absolute => limit.max(self.finest),
-            Metric::Relative => (limit * size).max(self.finest),
+            Metric::Absolute => limit.max(least),
+            Metric::Relative => (limit * size).max(least),
         };
         if metric == Metric::UlpFromRounded && steps_count {
             return Some(rank(self.to, got).abs_diff(rank(self.to, want)) as f64 <= limit);

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use crate::diagnosis::{Inquiry, Omen, Pilot, Sources, Start, Survey, inquired};
 use crate::report::kept::Rows;
-use crate::shard::{Origin, Part, Pieces, Run, Setting, Share, Way};
+use crate::shard::{Origin, Part, Pieces, Run, SavedFailure, Setting, Share, Way};
 use crate::stored::file_hash;
-use crate::tally::{Closer, Counts, Room, Scope};
+use crate::tally::{Closer, Counts, Rechecks, Room, Scope};
 use crate::{Check, Error, Host, Ledger, Probe, Tally, Verdict};
 
 /// How one kind of target makes a pass.
@@ -32,7 +32,17 @@ pub(crate) trait Course: Sync {
     fn pass<'p>(&self, pieces: Pieces, start: Start<'_, 'p>) -> Result<Vec<Tally<'p>>, Error>;
 
     /// Each probe's counts over other cases, if it can be asked about them.
-    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error>;
+    fn pilot(&self, cases: &Inputs, saved: &[SavedFailure]) -> Result<Option<Vec<Counts>>, Error>;
+
+    /// What each probe gave when it was timed, or nothing if none was.
+    fn timed(&self) -> Vec<Rechecks> {
+        Vec::new()
+    }
+
+    /// What each probe gives when it is asked one case at a time, or nothing if it takes no batches.
+    fn one_at_a_time(&self, _saved: &[SavedFailure]) -> Result<Vec<Rechecks>, Error> {
+        Ok(Vec::new())
+    }
 
     /// Whether the first pass is so quick that even a pilot would show in it.
     fn is_quick(&self) -> bool {
@@ -59,8 +69,20 @@ pub(crate) fn checks(
     let (inputs, piece_cases) = (course.inputs(), course.piece_cases());
     let share = ledger.share(inputs.count().div_ceil(piece_cases));
     let file = course.file().filter(|_| ledger.is_open()).map(hashed).transpose()?;
-    let omens = omens(course, ledger, host)?;
-    let mut counts = first_pass(course, (ledger, share), (&omens, &file), host)?;
+    let saved = ledger.saved_failures(course.probes().len());
+    let mut rechecks: Vec<_> = saved.iter().map(SavedFailure::load).collect();
+    let mut add = |more: Vec<Rechecks>| {
+        for ((sum, saved), more) in rechecks.iter_mut().zip(&saved).zip(more) {
+            more.failures.iter().for_each(|failures| saved.save(&failures.example));
+            sum.merge(more);
+        }
+    };
+    add(course.timed());
+    let (omens, piloted) = omens(course, ledger, &saved, host)?;
+    add(piloted);
+    let mut counts = first_pass(course, (ledger, share), (&omens, &file), &saved, host)?;
+    add(course.one_at_a_time(&saved)?);
+    counts.iter_mut().zip(rechecks).for_each(|(counts, rechecks)| counts.rechecks = rechecks);
 
     let (probes, scope) = (course.probes(), course.scope());
     let closers: Vec<_> = counts.iter().map(|counts| counts.closer).collect();
@@ -86,7 +108,13 @@ pub(crate) fn checks(
         let again = |start: Start| further_pass(course, (ledger, share), start, scope.cases, host);
         inquired(tallies.collect(), finish, host, again)?
     } else {
-        (tallies.map(finish).collect(), Vec::new())
+        let rechecked = |mut tally: Tally| {
+            let rechecks = std::mem::take(&mut tally.counts.rechecks);
+            let mut check = finish(tally);
+            rechecks.apply(&mut check);
+            check
+        };
+        (tallies.map(rechecked).collect(), Vec::new())
     };
 
     let ways = course.ways();
@@ -113,21 +141,40 @@ fn hashed(file: &VectorFile) -> Result<HashedFile, Error> {
     Ok((file.path().to_owned(), file_hash(file.path())?))
 }
 
-fn omens(course: &dyn Course, ledger: &Ledger, host: &dyn Host) -> Result<Vec<Omen>, Error> {
+/// Runs a pilot, if one is of use. Returns each probe's omen, and the failures that it had there.
+fn omens(
+    course: &dyn Course,
+    ledger: &Ledger,
+    saved: &[SavedFailure],
+    host: &dyn Host,
+) -> Result<(Vec<Omen>, Vec<Rechecks>), Error> {
     let is_wanted = ledger.is_open() || !course.is_quick();
     if let Some(pilot) = is_wanted.then(|| Pilot::new(course.inputs(), ledger)).flatten()
-        && let Some(counts) = course.pilot(&pilot.cases)?
+        && let Some(counts) = course.pilot(&pilot.cases, saved)?
     {
+        let mut rechecks: Vec<_> = counts.iter().map(Rechecks::of_sample).collect();
+        // A baseline may excuse the probe's failures, but only if they are the same every time.
+        if rechecks.iter().any(|rechecks| rechecks.failures.is_some()) {
+            let again = course.pilot(&pilot.cases, saved)?.into_iter().flatten();
+            for ((rechecks, first), again) in rechecks.iter_mut().zip(&counts).zip(again) {
+                rechecks.merge(Rechecks::of_sample(&again));
+                rechecks.varies = rechecks.failures.is_some() && first.digest != again.digest;
+            }
+        }
         let each = course.probes().into_par_iter().zip(counts);
-        return Ok(each.map(|(probe, counts)| pilot.omen(probe, counts, host)).collect());
+        return Ok((
+            each.map(|(probe, counts)| pilot.omen(probe, counts, host)).collect(),
+            rechecks,
+        ));
     }
-    Ok(vec![Omen::default(); course.probes().len()])
+    Ok((vec![Omen::default(); course.probes().len()], Vec::new()))
 }
 
 fn first_pass(
     course: &dyn Course,
     (ledger, share): (&Ledger, Share),
     (omens, file): (&[Omen], &Option<HashedFile>),
+    failures: &[SavedFailure],
     host: &dyn Host,
 ) -> Result<Vec<Counts>, Error> {
     let with_sources = |model| (model, Sources::new(course.inputs().job(), host));
@@ -141,10 +188,11 @@ fn first_pass(
         let recorded: usize = counts.iter().map(|counts| counts.record.bytes.len()).sum();
         let room = Room((ledger.room() as i64 - recorded as i64).into());
         let start = || {
-            let each = course.probes().into_iter().zip(&guesses).zip(&counts);
-            each.map(|((probe, guess), counts)| {
+            let each = course.probes().into_iter().zip(&guesses).zip(&counts).zip(failures);
+            each.map(|(((probe, guess), counts), failure)| {
                 let is_recorded = !share.is_whole() && !counts.record.is_lost;
                 Tally::first(probe, guess.as_ref(), is_recorded.then_some(&room))
+                    .saving_to(failure.clone())
             })
             .collect()
         };
@@ -169,7 +217,7 @@ fn further_pass(
     host.advance(course.steps(pass.done * course.piece_cases()));
     while let Some(pieces) = pass.next() {
         let found = course.pass(pieces, start)?;
-        surveys.iter_mut().zip(found).for_each(|(survey, more)| survey.merge(more.counts.survey));
+        surveys.iter_mut().zip(found).for_each(|(survey, more)| survey.merge(more.into_survey()));
         pass.note(|| &surveys)?;
     }
     Ok(surveys)

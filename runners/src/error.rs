@@ -15,6 +15,10 @@ pub enum Error {
     Vectors(#[from] allbits_vectors::Error),
     #[error("no probe of this target matches the options")]
     NoProbe,
+    #[error(
+        "no probe of this target has {0} along with the other options: ask only for what it has"
+    )]
+    NoProbeFor(String),
     #[error("nothing was checked: {0}")]
     NothingChecked(String),
     #[error("nothing was checked: the two targets have no operation in common under these options")]

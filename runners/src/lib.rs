@@ -19,11 +19,13 @@ pub mod fuzz;
 mod host;
 mod lineup;
 mod merge;
+mod one_at_a_time;
 mod outcomes;
 mod plan;
 mod probe;
 mod report;
 mod request;
+mod requested;
 mod shard;
 mod side_by_side;
 mod stored;
@@ -44,8 +46,8 @@ pub use plan::{Plan, Task, choose_inputs};
 pub use probe::{Configuration, Deviation, Probe, Promise};
 pub use report::kept::{CSV_ROWS, Keep, Kept};
 pub use report::{
-    Check, Comparison, Disagreement, Example, Finding, Fuzzed, Invocation, Report, TargetInfo,
-    Verdict, Wordings,
+    Check, Comparison, Disagreement, Example, Finding, Fuzzed, Invocation, OneAtATime, Report,
+    TargetInfo, Verdict, Wordings, escape_controls,
 };
 pub use request::Request;
 pub use shard::{Ledger, Origin};

@@ -20,6 +20,8 @@ pub(crate) struct Contender<'a> {
     /// What it would run alone.
     pub inputs: Inputs,
     pub threads: Threads,
+    /// As [`crate::foreign::Implementation::lone_cases`].
+    pub lone_cases: usize,
     pub invocation: Option<Invocation>,
     pub open: Open<'a>,
 }
@@ -44,7 +46,14 @@ impl<'a> Lineup<'a> {
                 let (own, inputs, threads) =
                     (probe.clone(), task.inputs.clone(), Threads::UpTo(usize::MAX));
                 let open: Open = Box::new(move |inputs| open(&own, how, inputs));
-                contenders.push(Contender { probe, inputs, threads, invocation: None, open });
+                contenders.push(Contender {
+                    probe,
+                    inputs,
+                    threads,
+                    lone_cases: 0,
+                    invocation: None,
+                    open,
+                });
             }
         }
         Self { target, contenders, skipped: plan.skipped }
@@ -54,8 +63,9 @@ impl<'a> Lineup<'a> {
 impl Contender<'_> {
     /// Whether both were asked for the same, however their own rules then differ.
     pub fn matches(&self, other: &Self) -> bool {
-        let asked = |Probe { job, rules, configuration, .. }: &Probe| {
-            (*job, rules.round, rules.saturate, configuration.daz, configuration.ftz)
+        let asked = |probe: &Probe| {
+            let (rules, configuration) = (probe.target_rules(), &probe.configuration);
+            (probe.job, rules.round, rules.saturate, configuration.daz, configuration.ftz)
         };
         asked(&self.probe) == asked(&other.probe)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use allbits_float::{Format, Patterns};
+use allbits_float::{Flags, Format, Patterns};
 
 /// Results, and perhaps their flags.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +17,17 @@ impl Outcomes {
     /// An empty buffer for results in `to`.
     pub fn new(to: Format) -> Self {
         Self { results: Patterns::new(to), flags: Vec::new() }
+    }
+
+    /// Refuses flags with bits that are no flag, which shows that they are in another encoding.
+    /// The error has the index of the first such case.
+    pub(crate) fn check_flags(&self) -> Result<(), (usize, String)> {
+        if self.flags.iter().fold(0, |any, flags| any | flags) <= Flags::ALL.0 {
+            return Ok(());
+        }
+        let index = self.flags.iter().position(|&flags| flags > Flags::ALL.0).unwrap_or(0);
+        let flags = Flags(self.flags[index]);
+        Err((index, format!("it gave the flags {flags}, but flags are from 00 to {}", Flags::ALL)))
     }
 
     pub(crate) fn clear(&mut self) {

@@ -8,7 +8,8 @@ use crate::report::grouped;
 use crate::workers::most_workers;
 use crate::{Check, Error, Ledger, Probe, Request};
 
-/// `--inputs all` goes further only for a format and an operation that are named.
+/// A job whose format and operation are named runs all its cases by default if it has up to so
+/// many. Any other runs no more, even under `--inputs all`.
 const LARGEST_UNASKED: u64 = 1 << 32;
 
 /// The probes of one job on one set of inputs. `T` is how the target runs a probe.
@@ -43,7 +44,15 @@ impl<T: Clone> Plan<T> {
         let selected =
             probes.into_iter().filter_map(|(probe, how)| Some((request.select(probe)?, how)));
         let jobs = grouped(selected, |(probe, _)| probe.job);
-        let mut plan = Self { tasks: Vec::new(), skipped: Vec::new() };
+        let selected: Vec<_> = jobs
+            .iter()
+            .flatten()
+            .map(|(probe, _)| (probe.job, probe.target_rules().round))
+            .collect();
+        // A folder of vector sets is read even then, to say which of them no probe can run.
+        let is_left_to_sets = selected.is_empty() && request.vectors.is_some();
+        let skipped = if is_left_to_sets { Vec::new() } else { request.unmatched(&selected)? };
+        let mut plan = Self { tasks: Vec::new(), skipped };
         let Some(path) = &request.vectors else {
             for probes in jobs {
                 let inputs = choose_inputs(request, probes[0].0.job, exhaustive_up_to)?;
@@ -51,7 +60,9 @@ impl<T: Clone> Plan<T> {
             }
             return Ok(plan.with_rows_shared());
         };
-        for file in find_sets(path)? {
+        let files = find_sets(path)?;
+        let replayed: Vec<_> = files.iter().map(|file| file.inputs().job()).collect();
+        for file in files {
             let (inputs, job) = (file.inputs().clone(), file.inputs().job());
             if let Some(probes) = jobs.iter().find(|probes| probes[0].0.job == job) {
                 plan.add(request, inputs, Some(file), probes.clone());
@@ -63,6 +74,7 @@ impl<T: Clone> Plan<T> {
                     .push(Check { vectors: Some(file.path().display().to_string()), ..check });
             }
         }
+        plan.skipped.extend(request.without_sets(&selected, &replayed));
         Ok(plan.with_rows_shared())
     }
 
@@ -89,15 +101,15 @@ impl<T: Clone> Plan<T> {
     }
 }
 
-/// The cases that a request asks for: by default all, if there are up to `exhaustive_up_to`.
+/// The cases that a request asks for: by default all, if there are up to `exhaustive_up_to`, or
+/// up to 2^32 in a job that it names.
 pub fn choose_inputs(request: &Request, job: Job, exhaustive_up_to: u64) -> Result<Inputs, Error> {
     let selection = request.selection(job.format())?;
     let of_kind = |kind| Inputs::new(job, Selection { kind: Some(kind), ..selection });
     let limit = match request.inputs {
+        None if request.names_jobs() => exhaustive_up_to.max(LARGEST_UNASKED),
         None => exhaustive_up_to,
-        Some(InputKind::All) if request.formats.is_empty() || request.ops.is_empty() => {
-            LARGEST_UNASKED
-        }
+        Some(InputKind::All) if !request.names_jobs() => LARGEST_UNASKED,
         Some(kind) => return Ok(of_kind(kind)?),
     };
     let all = of_kind(InputKind::All).ok().filter(|all| all.count() <= limit);

@@ -1,6 +1,6 @@
 //! One way in which a target performs an operation, and what its maker says about it.
 
-use allbits_float::{Batch, Job, Op, Profile, Rules};
+use allbits_float::{Acceptance, Job, Latitude, NanMatch, Round, Rules};
 use serde::{Deserialize, Serialize};
 
 use crate::{Bound, Keep};
@@ -25,11 +25,23 @@ pub struct Probe {
     /// Whether the bits of its NaNs are defined. [`crate::Request::select`] leaves this on only
     /// if they are to be compared.
     pub nan_bits: bool,
+    /// Whether a NaN has to be quiet where the right answer is. A GPU has only one kind.
+    pub quiet_nans: bool,
+    /// The rounding mode that the target is set to, if its results are held to another.
+    #[serde(with = "crate::stored::optional_round")]
+    pub target_round: Option<Round>,
     /// How close its results have to be.
     pub promise: Promise,
     /// Whatever the promise, exact zeros, infinities and NaNs have to be right, and so do the
     /// exact results of such operands (C's Annex F).
     pub exact_specials: bool,
+    /// Whatever the promise, a result has to be finite if the right answer is, and only then.
+    /// Without this, as in makers' bounds, infinity counts as the step after the largest value.
+    pub exact_overflow: bool,
+    /// At a power of two the ulp is the spacing below it, which is Harrison's definition.
+    pub harrison_ulp: bool,
+    /// `minimum_number` and `maximum_number` stand for C's `fmin` and `fmax`.
+    pub c_min_max: bool,
     /// A departure from the rules that is known for this target.
     pub deviation: Option<Deviation>,
     /// Why it cannot run here.
@@ -60,6 +72,8 @@ pub enum Promise {
     WithinAny(Vec<Bound>),
     /// Nothing is promised.
     Measured,
+    /// Nothing is promised, but an error past this bound is a fault by any standard.
+    MeasuredUpTo(Bound),
 }
 
 /// Wrong results that are known, input by input. Any change in them is a failure.
@@ -90,21 +104,32 @@ impl Probe {
             configuration: Configuration { label: String::new(), daz: rules.daz, ftz: rules.ftz },
             flags: false,
             nan_bits: true,
+            quiet_nans: true,
+            target_round: None,
             promise: Promise::Exact,
             exact_specials: false,
+            exact_overflow: false,
+            harrison_ulp: false,
+            c_min_max: false,
             deviation: None,
             skipped: None,
             keep: Keep::default(),
         }
     }
 
-    /// Whether a case may raise no flag, whatever its answer has: IEEE 754 leaves open whether
-    /// `fma(0, infinity, quiet NaN)` is invalid.
-    pub fn invalid_is_optional(&self, batch: &Batch, index: usize) -> bool {
-        (self.rules.profile, self.job.op()) == (Profile::Ieee, Op::Fma)
-            && self.job.format().layout().is_some_and(|from| {
-                from.is_nan(batch.columns()[2].get(index))
-                    && !batch.columns().iter().any(|column| from.is_signalling(column.get(index)))
-            })
+    /// Which results are accepted without the help of a bound.
+    pub fn acceptance(&self) -> Acceptance {
+        let nans = NanMatch::new(self.nan_bits, !self.quiet_nans);
+        let latitude = Latitude {
+            signalling_operands: self.exact_specials,
+            c_min_max: self.c_min_max,
+            ..Latitude::new(self.rules, nans)
+        };
+        Acceptance::new(self.job, self.rules, latitude)
+    }
+
+    /// The rules that the target is asked to follow.
+    pub fn target_rules(&self) -> Rules {
+        self.rules.rounding(self.target_round.unwrap_or(self.rules.round))
     }
 }

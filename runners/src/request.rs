@@ -34,6 +34,8 @@ pub struct Request {
     pub expect: Option<Profile>,
     /// Compares the bits of NaNs, where a probe defines them.
     pub strict_nan: bool,
+    /// Accepts a signalling NaN where the right answer is a quiet one.
+    pub any_nan: bool,
     /// Replaces each probe's promise with this many ulps from the exact value.
     pub max_ulp: Option<f64>,
     /// The same with a distance from it. Of several bounds, a result has to meet one.
@@ -92,13 +94,17 @@ impl Request {
         }
         probe.keep = Keep::new(self, probe.job);
         probe.nan_bits &= self.strict_nan;
+        probe.quiet_nans &= !self.any_nan;
         if let Some(profile) = self.expect {
             probe.rules = Rules::of(profile).rounding(probe.rules.round);
             probe.deviation = None;
         }
         let bounds = self.limits().map(|(_, metric, limit)| Bound::new(metric, limit));
         match (bounds.collect::<Vec<_>>(), self.tolerance) {
-            (bounds, _) if !bounds.is_empty() => probe.promise = Promise::WithinAny(bounds),
+            (bounds, _) if !bounds.is_empty() => {
+                probe.promise = Promise::WithinAny(bounds);
+                probe.exact_overflow = true;
+            }
             (_, Some(tolerance)) => tolerance.impose(&mut probe),
             _ => {}
         }
@@ -142,6 +148,7 @@ impl Request {
             Some(self.limits().map(|(option, _, limit)| format!(" --{option} {limit}")).collect()),
             self.tolerance.map(|tolerance| format!(" --tolerance {tolerance}")),
             self.strict_nan.then(|| " --strict-nan".to_owned()),
+            self.any_nan.then(|| " --any-nan".to_owned()),
             (self.container == Container::Fp32).then(|| " --container fp32".to_owned()),
         ];
         options.into_iter().flatten().collect()

@@ -1,13 +1,15 @@
 //! Two targets of any kinds: where they disagree, and which one is right.
 
 use allbits_float::{Batch, Inputs};
+use allbits_vectors::export::Container;
 
 use crate::foreign::FloatMode;
 use crate::lineup::Contender;
 use crate::outcomes::Outcomes;
-use crate::report::compared::{Compared, EXAMPLES};
-use crate::report::comparison::{Comparison, differ, sorted, summary};
-use crate::{Cases, Error, Host, Report, Request, Subject};
+use crate::report::compared::{Compared, ComparedSide, EXAMPLES};
+use crate::report::comparison::{Comparison, summary};
+use crate::tally::{Occasion, Scope};
+use crate::{Cases, Check, Error, Host, Probe, Report, Request, Subject};
 
 const PIECE_OPERANDS: usize = 1 << 21;
 
@@ -46,7 +48,14 @@ pub fn side_by_side(
 }
 
 /// One report of both sides' and of what comparing them found.
-pub(crate) fn paired([first, second]: [Report; 2], compared: Vec<Compared>) -> Report {
+pub(crate) fn paired(mut reports: [Report; 2], compared: Vec<Compared>) -> Report {
+    for Compared { sides, input_set, .. } in &compared {
+        reports
+            .iter_mut()
+            .zip(sides)
+            .for_each(|(report, side)| report.add_comparison(side, input_set));
+    }
+    let [first, second] = reports;
     let mut report = first.beside(second);
     let shard = report.shard();
     report.comparisons = compared.iter().map(|compared| compared.shown(shard)).collect();
@@ -66,19 +75,32 @@ fn compare(
     host: &dyn Host,
 ) -> Result<Compared, Error> {
     let (job, probes) = (inputs.job(), sides.map(|side| &side.probe));
-    let source = host.source(job)?;
+    let (source, reference) = (host.source(job)?, host.reference(job));
     let most = (PIECE_OPERANDS / job.arity().next_power_of_two()) as u64;
     let piece_cases = match is_file.contains(&true) && ledger.shards() > 1 {
         true => u64::MAX,
         false => inputs.count().div_ceil(ledger.shards()).clamp(Batch::LIMIT as u64, most),
     };
     let share = ledger.share(inputs.count().div_ceil(piece_cases));
+    let saved_failures = ledger.saved_failures(2);
     let (mut pass, saved) = ledger.pass(&probes, share)?;
-    let comparison = Comparison::new(probes, 0, inputs.coverage());
-    let mut found = saved.unwrap_or(Compared { comparison, numbers: Vec::new() });
-    let mut cases = Cases::new(&*source, None);
+    let mut found = saved.unwrap_or_else(|| Compared {
+        comparison: Comparison::new(probes, 0, inputs.coverage()),
+        numbers: Vec::new(),
+        input_set: Scope::of(inputs).input_set,
+        sides: probes.map(|probe| ComparedSide {
+            probe_key: Check::blank(probe).probe_key(),
+            rechecks: Default::default(),
+            digest: 0,
+        }),
+    });
+    for (side, saved) in found.sides.iter_mut().zip(&saved_failures) {
+        side.rechecks.failures = side.rechecks.failures.take().or(saved.load().failures);
+    }
+    let mut cases = Cases::new(&*source, reference.as_deref());
     let mut fetches = [(sides[0].open)(inputs)?, (sides[1].open)(inputs)?];
     let mut outcomes = [Outcomes::new(job.to()), Outcomes::new(job.to())];
+    let mut parts = outcomes.clone();
     host.begin(inputs.count() / ledger.shards());
     host.advance(found.comparison.cases);
     host.stage(&found.comparison.job);
@@ -88,30 +110,68 @@ fn compare(
             (first..inputs.count().min(first + piece_cases)).step_by(most as usize)
         });
         for start in starts {
-            let (Compared { comparison, numbers }, end) =
-                (&mut found, inputs.count().min(start + piece_cases.min(most)));
-            for (fetch, outcomes) in fetches.iter_mut().zip(&mut outcomes) {
-                fetch(inputs, start..end, outcomes)?;
-            }
-            // Only a batch with a disagreement needs its answers.
-            let results = outcomes.each_ref().map(|outcomes| &outcomes.results);
-            let got = |case: u64| results.map(|results| results.get((case - start) as usize));
-            let mut next = if results[0] == results[1] { end } else { start };
-            while let Some(first) = (next..end).find(|&case| differ(probes, got(case))) {
-                next = cases.fill(inputs, first..end).end;
-                for (index, sort) in sorted(probes, &cases, |index| got(first + index as u64)) {
-                    // The first cases are kept, and the first of each sort.
-                    if comparison.count(sort, 1) == 1 || numbers.len() < EXAMPLES {
-                        let number = first + index as u64;
-                        comparison.show(sort, (&cases.batch(), index), got(number), *container);
-                        numbers.push(number);
+            let end = inputs.count().min(start + piece_cases.min(most));
+            // A wrong result from one side has to be judged even if the other then breaks down.
+            let first = fetches[0](inputs, start..end, &mut outcomes[0]);
+            let second = first.map(|()| fetches[1](inputs, start..end, &mut outcomes[1]))?;
+            let answered = if second.is_ok() { 2 } else { 1 };
+            let judged: Vec<_> = (0..answered)
+                .map(|at| Probe { flags: !outcomes[at].flags.is_empty(), ..probes[at].clone() })
+                .collect();
+            let mut next = start;
+            while next < end {
+                let taken = cases.fill(inputs, next..end);
+                for (at, probe) in judged.iter().enumerate() {
+                    let (part, side) = (&mut parts[at], &mut found.sides[at]);
+                    part.clear();
+                    part.extend_from(
+                        &outcomes[at],
+                        (next - start) as usize..(taken.end - start) as usize,
+                    );
+                    // A file's audit judges these very results.
+                    if !is_file[at] {
+                        let Outcomes { results, flags } = part;
+                        let digest = side.rechecks.judge(
+                            Occasion::Comparison,
+                            probe,
+                            &cases,
+                            results,
+                            flags,
+                        );
+                        side.digest = side.digest.wrapping_add(digest);
                     }
                 }
+                if second.is_ok() {
+                    add_disagreements(&mut found, probes, &cases, &parts, *container);
+                }
+                next = taken.end;
             }
-            comparison.cases += end - start;
+            for (side, saved) in found.sides.iter().zip(&saved_failures) {
+                side.rechecks.failures.iter().for_each(|failures| saved.save(&failures.example));
+            }
+            second?;
+            found.comparison.cases += end - start;
             host.advance(end - start);
         }
         pass.note(|| &found)?;
     }
     Ok(found)
+}
+
+/// Counts the disagreements of a batch. The first cases are kept, and the first of each sort.
+fn add_disagreements(
+    Compared { comparison, numbers, .. }: &mut Compared,
+    probes: [&Probe; 2],
+    cases: &Cases,
+    outcomes: &[Outcomes; 2],
+    container: Container,
+) {
+    let results = outcomes.each_ref().map(|outcomes| &outcomes.results);
+    for (index, sort) in Comparison::sorts(probes, cases, results) {
+        if comparison.count(sort, 1) == 1 || numbers.len() < EXAMPLES {
+            let got = results.map(|results| results.get(index));
+            comparison.show(sort, (&cases.batch(), index), got, container);
+            numbers.push(cases.first() + index as u64);
+        }
+    }
 }

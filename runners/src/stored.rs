@@ -73,6 +73,9 @@ stored_as!(job: Job => (Named<Format>, Named<Op>, Named<Format>, usize),
 stored_as!(optional_text: Option<Tininess> => Option<Named<Tininess>>,
     |rule| rule.map(Named),
     |rule| Some(rule.map(|rule| rule.0)));
+stored_as!(optional_round: Option<Round> => Option<Named<Round>>,
+    |mode| mode.map(Named),
+    |mode| Some(mode.map(|mode| mode.0)));
 stored_as!(spans: [Span; 3] => [Ends; 3],
     |spans| spans.map(Ends),
     |ends| Some(ends.map(|ends| ends.0)));

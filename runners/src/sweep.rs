@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use crate::course::{self, Course};
 use crate::diagnosis::Start;
-use crate::shard::{Pieces, Share};
-use crate::tally::Counts;
+use crate::shard::{Pieces, SavedFailure, Share};
+use crate::tally::{Counts, Rechecks};
 use crate::workers::most_workers;
 use crate::{Cases, Check, Error, Host, Keep, Plan, Probe, Tally, Task};
 
@@ -47,20 +47,23 @@ pub trait Worker<T> {
 impl<T: Clone + Sync> Plan<T> {
     /// The checks of every probe, the skipped ones last.
     pub fn run<W: Worker<T>>(self, host: &dyn Host) -> Result<Vec<Check>, Error> {
-        for task in self.tasks.iter().filter(|task| task.own_cases() >= SAMPLED_FROM) {
+        let mut timed = vec![Vec::new(); self.tasks.len()];
+        let each = self.tasks.iter().zip(&mut timed);
+        for (task, timed) in each.filter(|(task, _)| task.own_cases() >= SAMPLED_FROM) {
             let Ok(sweep) = Sweep::<T, W>::new(task, host) else { continue };
             let mut state = sweep.start(sweep.probes().into_iter().map(Tally::new).collect());
             host.sample(task.own_cases(), sweep.piece_cases, &mut |piece| {
                 let piece = piece.start / sweep.piece_cases * task.ledger.shards();
                 sweep.run_piece(piece, &mut state).map(drop)
             });
+            timed.extend(state.tallies.iter().map(|tally| Rechecks::of_sample(&tally.counts)));
         }
         host.begin(self.tasks.iter().map(|task| task.steps(task.own_cases())).sum());
         let mut checks = Vec::new();
-        for task in &self.tasks {
+        for (task, timed) in self.tasks.iter().zip(timed) {
             host.stage(&task.inputs.job().to_string());
             match Sweep::<T, W>::new(task, host) {
-                Ok(sweep) => checks.extend(sweep.checks()?),
+                Ok(sweep) => checks.extend(Sweep { timed, ..sweep }.checks()?),
                 Err(Error::NoSource { reason, .. }) => {
                     checks.extend(
                         task.probes.iter().map(|(probe, _)| Check::skipped(probe, &reason)),
@@ -93,6 +96,8 @@ pub(crate) struct Sweep<'t, T, W> {
     reference: Option<Box<dyn Reference>>,
     piece_cases: u64,
     host: &'t dyn Host,
+    /// What each probe gave when its cost was estimated.
+    timed: Vec<Rechecks>,
     worker: PhantomData<fn() -> W>,
 }
 
@@ -125,7 +130,15 @@ impl<'t, T: Clone + Sync, W: Worker<T>> Sweep<'t, T, W> {
         let unstored = W::piece_cases(task.inputs.count());
         let piece_cases = task.file.as_ref().map_or(unstored, |file| file.block_cases(0).end);
         let reference = host.reference(task.inputs.job());
-        Ok(Self { task, source, reference, piece_cases, host, worker: PhantomData })
+        Ok(Self {
+            task,
+            source,
+            reference,
+            piece_cases,
+            host,
+            timed: Vec::new(),
+            worker: PhantomData,
+        })
     }
 
     pub fn checks(&self) -> Result<Vec<Check>, Error> {
@@ -197,7 +210,11 @@ impl<T: Clone + Sync, W: Worker<T>> Course for Sweep<'_, T, W> {
         Ok(tallies)
     }
 
-    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error> {
+    fn timed(&self) -> Vec<Rechecks> {
+        self.timed.clone()
+    }
+
+    fn pilot(&self, cases: &Inputs, saved: &[SavedFailure]) -> Result<Option<Vec<Counts>>, Error> {
         let bare = |(probe, how): &(Probe, T)| {
             (Probe { keep: Keep::default(), ..probe.clone() }, how.clone())
         };
@@ -209,8 +226,11 @@ impl<T: Clone + Sync, W: Worker<T>> Course for Sweep<'_, T, W> {
             sweep => sweep?,
         };
         let pieces = Share::whole(cases.count().div_ceil(sweep.piece_cases)).all();
-        let tallies =
-            sweep.pass(pieces, &|| sweep.probes().into_iter().map(Tally::new).collect())?;
+        let start = || {
+            let each = sweep.probes().into_iter().zip(saved);
+            each.map(|(probe, saved)| Tally::new(probe).saving_to(saved.clone())).collect()
+        };
+        let tallies = sweep.pass(pieces, &start)?;
         Ok(Some(tallies.into_iter().map(|tally| tally.counts).collect()))
     }
 }

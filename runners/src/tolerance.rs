@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use allbits_float::{Format, Op};
+use allbits_float::{Format, Op, Round};
 
 use crate::{Bound, Error, Metric, Probe, Promise};
 
@@ -22,7 +22,7 @@ pub enum Tolerance {
 const OPENCL_HALF: [([f64; 2], &[Op]); 8] = {
     use Op::*;
     [
-        ([0.0, 0.0], &[Add, Sub, Mul, Fma, Fmod, Remainder, Rint, Abs, Copysign, Nextafter, MinimumNumber, MaximumNumber]),
+        ([0.0, 0.0], &[Add, Sub, Mul, Fma, Fmod, Remainder, Rint, Abs, Copysign, Nextafter, MinimumNumber, MaximumNumber, Fmin, Fmax]),
         ([1.0, 1.0], &[Recip, Div, Rsqrt]),
         ([1.5, 1.5], &[Sqrt]),
         ([2.0, 2.0], &[Cbrt, Sin, Cos, Sinpi, Cospi]),
@@ -44,6 +44,13 @@ impl Tolerance {
         let row = OPENCL_HALF.iter().find(|(_, ops)| ops.contains(&job.op()));
         let row = row.filter(|_| [job.format(), job.to()] == [Format::FP16; 2]);
         probe.exact_specials = true;
+        probe.exact_overflow = true;
+        probe.harrison_ulp = true;
+        probe.c_min_max = true;
+        // OpenCL's rint rounds to nearest even in every rounding mode.
+        if job.op() == Op::Rint && probe.rules.round != Round::Rne {
+            probe.target_round = Some(std::mem::replace(&mut probe.rules.round, Round::Rne));
+        }
         match row.map(|(limits, _)| limits[self as usize]) {
             Some(0.0) => probe.promise = Promise::Exact,
             Some(limit) => {

@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
+use allbits_runners::escape_controls;
+
 /// What a command that ran to its end found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -29,7 +31,9 @@ pub fn code(program: &str, result: anyhow::Result<Outcome>) -> u8 {
 
 /// Writes a line to stderr. Unlike `eprintln!`, it does not panic if nobody reads that.
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    // A message may quote a target or a file, which must not be able to drive the terminal.
+    let lines: Vec<_> = message.to_string().split('\n').map(escape_controls).collect();
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }
 
 /// Prints a line of a report. The run and its verdict go on if nobody is reading.

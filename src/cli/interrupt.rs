@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -23,6 +24,12 @@ impl Interrupt {
     /// Whether a signal has come.
     pub fn is_seen(&self) -> bool {
         self.0.load(Ordering::Relaxed)
+    }
+
+    /// Whether a signal has come after a short wait.
+    pub fn comes_within(&self, delay: Duration) -> bool {
+        std::thread::sleep(delay);
+        self.is_seen()
     }
 
     /// An error about the file called `name`, once a signal has come.

@@ -234,7 +234,10 @@ fn a_mix_up_of_options_is_named() {
 fn no_options_are_offered_that_would_leave_errors() {
     let lines = generate("f16_add -rmax -n 5000") + "7C01 3C00 7C01 10\n";
     let report = verify("f16_add -errors 0", lines).stderr();
-    assert!(report.contains("1 have a signalling NaN") && report.contains("(rup)"), "{report}");
+    assert!(
+        report.contains("signalling NaN for a quiet one") && report.contains("(rup)"),
+        "{report}"
+    );
     assert!(!report.contains("right results under"), "{report}");
 }
 

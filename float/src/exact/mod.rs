@@ -86,7 +86,7 @@ fn evaluate<L: Estimating>(batch: &Batch, codes: &mut [L]) {
             )
         };
     }
-    match batch.job().op() {
+    match batch.job().op().answered_as() {
         op @ (Op::Add | Op::Sub) => {
             let negate = op == Op::Sub;
             run!(in_runs, |[a, b]| k.add(a, b, negate));

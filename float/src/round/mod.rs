@@ -91,7 +91,8 @@ impl Rounder {
             }
             _ => panic!("the buffers belong to another job"),
         }
-        if matches!(batch.job().op(), Op::Nextafter | Op::MinimumNumber | Op::MaximumNumber) {
+        let op = batch.job().op().answered_as();
+        if matches!(op, Op::Nextafter | Op::MinimumNumber | Op::MaximumNumber) {
             operand_flags::add(batch, marks);
         }
         if let Some(accumulator) = self.accumulator {

@@ -59,7 +59,9 @@ impl Evaluator {
             return verdict;
         }
         let ignores_signal = match op {
-            Op::MinimumNumber | Op::MaximumNumber => !(a.is_nan() && b.is_nan()),
+            Op::MinimumNumber | Op::MaximumNumber | Op::Fmin | Op::Fmax => {
+                !(a.is_nan() && b.is_nan())
+            }
             _ => op.row().family == Family::Sign,
         };
         let zero_times_infinity =
@@ -147,8 +149,8 @@ impl Evaluator {
             Op::Copysign => rounded!(a.copysign_ref(b)),
             Op::Nextafter => rounded!(order::next_after(job.format(), a, b)),
             Op::Minimum | Op::Maximum if a.is_nan() || b.is_nan() => rounded!(a + b),
-            Op::Minimum | Op::MinimumNumber => rounded!(a.min_ref(b)),
-            Op::Maximum | Op::MaximumNumber => rounded!(a.max_ref(b)),
+            Op::Minimum | Op::MinimumNumber | Op::Fmin => rounded!(a.min_ref(b)),
+            Op::Maximum | Op::MaximumNumber | Op::Fmax => rounded!(a.max_ref(b)),
             Op::Exp => rounded!(a.exp_ref()),
             Op::Exp2 => rounded!(a.exp2_ref()),
             Op::Exp10 => rounded!(a.exp10_ref()),

@@ -30,6 +30,8 @@ pub(super) const EXACT: &[(Op, &str)] = &[
     (Op::Maximum, "fmaximumf"),
     (Op::MinimumNumber, "fminimum_numf"),
     (Op::MaximumNumber, "fmaximum_numf"),
+    (Op::Fmin, "fminf"),
+    (Op::Fmax, "fmaxf"),
 ];
 
 /// A function of `float`s.

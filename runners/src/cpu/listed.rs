@@ -28,6 +28,7 @@ impl JobProbes {
         let mut tallies: Vec<_> = self.0.iter().map(|(probe, _)| Tally::new(probe)).collect();
         Buffers::new(self.job()).run(cases, self.0.iter().map(|(_, how)| how).zip(&mut tallies));
         let mut outcomes = self.0.iter().zip(&tallies);
-        outcomes.find_map(|((probe, _), tally)| Some((probe, tally.first_failure()?.clone())))
+        outcomes
+            .find_map(|((probe, _), tally)| Some((probe, tally.counts.first_failure()?.clone())))
     }
 }

@@ -28,6 +28,8 @@ use x86 as arch;
 
 pub use listed::JobProbes;
 
+use allbits_float::{Family, Op};
+
 use crate::lineup::Lineup;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Worker};
 
@@ -37,10 +39,16 @@ const EXHAUSTIVE_UP_TO: u64 = 1 << 24;
 /// Where a processor's rules are not IEEE 754's, and the checks for which that is worth saying.
 type Departure = (&'static str, fn(&Check) -> bool);
 
+fn plan(request: &Request) -> Result<Plan<worker::Method>, Error> {
+    // These two run only by name, since the stricter minimum_number and maximum_number cover them.
+    let is_offered = |op: Op| op.answered_as() == op || request.ops.contains(&op);
+    let offered = probes::all().into_iter().filter(|(probe, _)| is_offered(probe.job.op()));
+    Plan::new(request, offered, EXHAUSTIVE_UP_TO)
+}
+
 /// Runs the probes that are asked for.
 pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
-    let mut checks =
-        Plan::new(request, probes::all(), EXHAUSTIVE_UP_TO)?.run::<worker::Buffers>(host)?;
+    let mut checks = plan(request)?.run::<worker::Buffers>(host)?;
     checks.sort_by_key(|check| check.group.starts_with("libm"));
     let mut report = Report::new(target(), request, checks)?;
     let ran = || report.checks().iter().filter(|check| check.inputs != "none");
@@ -49,7 +57,13 @@ pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
         .filter(|(_, applies)| ran().any(applies))
         .map(|(text, _)| *text)
         .collect();
+    let has_function = ran().any(|check| {
+        check.group.starts_with("libm")
+            && check.op.row().family == Family::Function
+            && check.bound.is_none()
+    });
     let can_go_further = request.inputs.is_none()
+        && !request.names_jobs()
         && request.vectors.is_none()
         && ran().any(|check| check.inputs == "edges");
     report.notes.extend(match request.expect {
@@ -59,6 +73,10 @@ pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
         None if departures.is_empty() => None,
         None => Some(format!("Unlike IEEE 754, as documented: {}.", departures.join("; "))),
     });
+    if has_function {
+        let limit = probes::LIBM_LIMIT;
+        report.notes.push(format!("libm's functions are measured, and fail only beyond {limit}."));
+    }
     if can_go_further {
         report.notes.push("Jobs of over 2^24 cases ran their edge cases: --inputs all runs every case up to 2^32.".to_owned());
     }
@@ -67,8 +85,7 @@ pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
 
 /// The probes that are asked for, to be run one by one.
 pub(crate) fn lineup<'a>(request: &Request) -> Result<Lineup<'a>, Error> {
-    let plan = Plan::new(request, probes::all(), EXHAUSTIVE_UP_TO)?;
-    Ok(Lineup::new(target(), plan, |probe, method, _| {
+    Ok(Lineup::new(target(), plan(request)?, |probe, method, _| {
         let (mut buffers, has_flags) =
             (<worker::Buffers as Worker<_>>::new(probe.job), probe.flags);
         Ok(Box::new(move |inputs, cases, outcomes| {

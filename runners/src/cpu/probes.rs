@@ -9,7 +9,10 @@ use super::kernel::widest;
 use super::libm::{self, Function};
 use super::resize::Narrower;
 use super::worker::Method;
-use crate::{Configuration, Probe, Promise};
+use crate::{Bound, Configuration, Metric, Probe, Promise};
+
+/// C promises no accuracy for most functions, but no working libm is further off than this.
+pub(super) const LIBM_LIMIT: Bound = Bound::new(Metric::UlpFromExact, 16.0);
 
 pub(super) fn all() -> Vec<(Probe, Method)> {
     let mut probes = Vec::new();
@@ -81,7 +84,7 @@ fn on_core_operands(
 fn library() -> Vec<(Probe, Method)> {
     let exact = libm::EXACT.iter().map(|&(op, name)| (op, name.to_owned(), Promise::Exact));
     let functions = Op::ALL.iter().filter(|op| op.row().family == Family::Function);
-    let measured = functions.map(|&op| (op, format!("{op}f"), Promise::Measured));
+    let measured = functions.map(|&op| (op, format!("{op}f"), Promise::MeasuredUpTo(LIBM_LIMIT)));
     let mut probes = Vec::new();
     for (op, name, promise) in exact.chain(measured) {
         let function = Function::find(op, &name);

@@ -74,7 +74,10 @@ pub(super) fn plan<'a>(
     {
         request.formats = vec![Format::FP16, Format::BF16];
     }
-    let placed = |row: &'a Row| (row.probe.clone(), Placed { device, row, digest: None });
+    // PTX has only one kind of NaN, and a digest does not tell a signalling one from a quiet one.
+    let placed = |row: &'a Row| {
+        (Probe { quiet_nans: false, ..row.probe.clone() }, Placed { device, row, digest: None })
+    };
     let Plan { tasks, mut skipped } =
         Plan::new(&request, rows.iter().map(placed), EXHAUSTIVE_UP_TO)?;
     let mut work = Vec::new();
@@ -84,6 +87,7 @@ pub(super) fn plan<'a>(
         let aside = job.format() == Format::FP32 && !matches!(job.op(), Op::Convert | Op::Rint);
         if aside
             && request.inputs.is_none()
+            && !request.names_jobs()
             && task.file.is_none()
             && task.inputs.count() > BLOCK_CASES
         {

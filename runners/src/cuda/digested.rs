@@ -14,7 +14,7 @@ use super::fetch::{Fetcher, Placed};
 use super::kernel::RUN;
 use crate::course::{self, Course};
 use crate::diagnosis::Start;
-use crate::shard::{Pieces, Way};
+use crate::shard::{Pieces, SavedFailure, Way};
 use crate::sweep::Sweep;
 use crate::tally::{Closer, Counts};
 use crate::{Check, Error, Host, Probe, Tally, Task};
@@ -155,7 +155,7 @@ impl Digested<'_, '_> {
                     tally
                         .counts
                         .closer
-                        .merge(Closer { blocks: differs.into(), changed: differs && again != got });
+                        .merge(Closer { blocks: differs.into(), changed: again != got });
                 } else {
                     let Range { start, end } = self.cases(&[block]);
                     tally.agree(end - start);
@@ -208,8 +208,8 @@ impl Course for Digested<'_, '_> {
         Ok(tallies)
     }
 
-    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error> {
-        Sweep::<_, Fetcher>::new(self.task, self.host)?.pilot(cases)
+    fn pilot(&self, cases: &Inputs, saved: &[SavedFailure]) -> Result<Option<Vec<Counts>>, Error> {
+        Sweep::<_, Fetcher>::new(self.task, self.host)?.pilot(cases, saved)
     }
 
     fn is_quick(&self) -> bool {

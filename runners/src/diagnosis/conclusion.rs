@@ -85,6 +85,9 @@ impl Survey {
         let mut add = |kind, explains, extent: &Extent| {
             let detail = match kind {
                 Cause::NanLost => "gives a number where NaN is right".to_owned(),
+                Cause::NanBits => {
+                    "gives a signalling NaN for a quiet one, which --any-nan accepts".to_owned()
+                }
                 Cause::ZeroSign => "gives a zero of the wrong sign".to_owned(),
                 Cause::Flags => "gives the right result with wrong flags".to_owned(),
                 Cause::Approximation => within(probe, check),

@@ -5,12 +5,12 @@ use std::hint::select_unpredictable as pick;
 use std::ops::Range;
 
 use allbits_float::simd::vectorised;
-use allbits_float::{Batch, Format, Job, Patterns, Span, with_patterns};
+use allbits_float::{Batch, Bits, Format, Job, Patterns, Span, with_patterns};
 use serde::{Deserialize, Serialize};
 
 use super::InputRange;
 use super::model::{Axis, Zone, size_mask};
-use crate::tally::{Bits, count};
+use crate::tally::count;
 
 /// The first operand's top bits divide the inputs into parts.
 const PART_BITS: u32 = 9;
@@ -132,7 +132,7 @@ impl Extent {
 }
 
 fn hull<B: Bits>(column: &[B], mask: u64, looks: &[u8], look: u8) -> Span {
-    let (top, zero, mask) = (B::cut(u64::MAX), B::cut(0), B::cut(mask));
+    let (top, zero, mask) = (B::truncate(u64::MAX), B::truncate(0), B::truncate(mask));
     let (low, high) = vectorised(
         #[inline(always)]
         move || {

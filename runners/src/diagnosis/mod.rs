@@ -21,7 +21,6 @@ mod simplest;
 mod survey;
 mod wording;
 
-use allbits_float::digest::of_operands;
 use allbits_float::{Batch, Patterns};
 use rayon::prelude::*;
 
@@ -34,7 +33,7 @@ pub(crate) use predict::Sources;
 pub(crate) use recount::Recount;
 pub(crate) use simplest::complexity;
 pub use simplest::{Neighbour, Simplest};
-pub(crate) use survey::{Seen, Survey};
+pub(crate) use survey::{Repeated, Seen, Survey};
 
 use crate::{Cases, Check, Error, Host, Probe, Tally, Verdict};
 
@@ -54,6 +53,8 @@ pub(crate) fn inquired<'p>(
     let probes: Vec<_> = tallies.iter().map(Tally::probe).collect();
     let first = |tally: &Tally| (tally.counts.survey.clone(), tally.counts.counted.clone());
     let surveys: Vec<_> = tallies.iter().map(first).collect();
+    let digests: Vec<_> = tallies.iter().map(|tally| tally.counts.digest).collect();
+    let mut rechecks: Vec<_> = tallies.iter().map(|tally| tally.counts.rechecks.clone()).collect();
     let mut checks: Vec<_> = tallies.into_iter().map(finish).collect();
     let open = |(((survey, known), check), probe): ((_, &Check), _)| {
         (check.verdict == Verdict::Fail && check.mismatches > 0)
@@ -70,6 +71,10 @@ pub(crate) fn inquired<'p>(
             .collect()
         };
         let surveys = again(&start)?;
+        for (at, Survey { repeated, .. }) in surveys.iter().enumerate() {
+            rechecks[at].varies |=
+                repeated.cases == checks[at].cases && repeated.digest != digests[at];
+        }
         inquiries.par_iter_mut().zip(surveys).for_each(|(inquiry, survey)| {
             if let Some(inquiry) = inquiry {
                 inquiry.learn(survey);
@@ -81,6 +86,7 @@ pub(crate) fn inquired<'p>(
             inquiry.conclude(probe, check);
         }
     }
+    rechecks.into_iter().zip(&mut checks).for_each(|(rechecks, check)| rechecks.apply(check));
     Ok((checks, inquiries))
 }
 
@@ -114,7 +120,7 @@ pub fn diagnose(
     pass(&mut first);
     let checks = inquired(
         vec![first],
-        |tally| tally.finish_listed(operands.len() as u64, of_operands(0, operands)),
+        |tally| tally.finish_list(operands),
         host,
         |start| {
             let mut tally = start().remove(0);

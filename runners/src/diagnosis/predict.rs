@@ -5,15 +5,14 @@ use std::hint::select_unpredictable as pick;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{
-    Answers, Batch, Coding, Exact, Flags, Format, Job, Layout, Op, Patterns, Round, Rules, Source,
-    with_patterns,
+    Answers, Batch, Bits, Coding, Exact, Flags, Format, Job, Layout, Op, Patterns, Round, Rules,
+    Source, with_patterns,
 };
 
 use super::hypothesis::{Cut, Fault, carrier, stops};
 use super::model::Model;
 use super::patch::patch;
 use crate::accuracy::number;
-use crate::tally::Bits;
 use crate::{Cases, Host};
 
 /// The values of the steps that a job might be done in.
@@ -236,7 +235,7 @@ fn truncate(from: Layout, to: Layout, fault: Fault, values: &mut Patterns) {
     with_patterns!(values, values => vectorised(#[inline(always)] move || {
         for slot in values {
             let bits = Into::<u64>::into(*slot);
-            *slot = Bits::cut(without_low_bits(bits, dropped + (lowest - exponent(from, bits)).max(0)));
+            *slot = Bits::truncate(without_low_bits(bits, dropped + (lowest - exponent(from, bits)).max(0)));
         }
     }));
 }

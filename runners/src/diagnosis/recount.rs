@@ -37,14 +37,14 @@ impl<'s> Recount<'s> {
     }
 
     /// Counts a batch, whose cases have these `looks` beside the right answers. Returns the model's
-    /// answers, and whether the target's match them all.
+    /// answers.
     pub fn record(
         &mut self,
         probe: &Probe,
         seen: &Seen,
         looks: &[u8],
         survey: &mut Survey,
-    ) -> (Answers, bool) {
+    ) -> Answers {
         let predicted = self.predict(probe, seen.cases);
         let beside = symptoms(probe, &Seen { want: &predicted, ..*seen });
         let steps = self.model.steps.len();
@@ -70,7 +70,7 @@ impl<'s> Recount<'s> {
         }
         survey.explained[steps - 1] += remaining;
         if count(&beside, RIGHT) == beside.len() as u64 {
-            return (predicted, true);
+            return predicted;
         }
         survey.misses_flags |= beside.contains(&(Cause::Flags as u8));
         let left = pairs().map(|(look, own)| {
@@ -78,6 +78,6 @@ impl<'s> Recount<'s> {
             pick(is_false, FALSE_ALARM, pick(explains(look, own), RIGHT, look))
         });
         survey.record((probe, seen), &left.collect::<Vec<_>>(), true, |_| {});
-        (predicted, false)
+        predicted
     }
 }

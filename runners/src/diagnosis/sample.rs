@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Seen;
 use crate::Probe;
-use crate::tally::Matcher;
 
 /// Cases kept of each sort.
 pub(super) const OF_EACH: usize = 20;
@@ -37,7 +36,7 @@ impl Sample {
     /// Offers a case of a batch. Cases with different `look`s are of different sorts.
     pub fn offer(&mut self, (probe, seen): (&Probe, &Seen), batch: &Batch, index: usize, look: u8) {
         let (job, lot) = (batch.job(), hash(seen.cases.first() + index as u64, 0));
-        let got = Matcher::new(probe).plain(seen.results.get(index));
+        let got = probe.acceptance().representative(seen.results.get(index));
         let want = seen.want.results.get(index);
         let operands = batch.columns().iter().map(|column| class(job.format(), column.get(index)));
         let sort = [

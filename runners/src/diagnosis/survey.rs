@@ -11,8 +11,14 @@ use crate::tally::{RIGHT, count};
 use crate::{Cases, Probe};
 
 /// What one look at a mismatch can show, without a model.
-pub(super) const SYMPTOMS: [Cause; 5] =
-    [Cause::NanLost, Cause::ZeroSign, Cause::Flags, Cause::Approximation, Cause::Unexplained];
+pub(super) const SYMPTOMS: [Cause; 6] = [
+    Cause::NanLost,
+    Cause::NanBits,
+    Cause::ZeroSign,
+    Cause::Flags,
+    Cause::Approximation,
+    Cause::Unexplained,
+];
 
 /// The look of a case that is right, although the model says otherwise.
 pub(super) const FALSE_ALARM: u8 = RIGHT - 1;
@@ -35,6 +41,14 @@ pub(crate) struct Survey {
     /// Whether the model had a result right and its flags wrong.
     pub(super) misses_flags: bool,
     pub(super) sample: Sample,
+    pub repeated: Repeated,
+}
+
+/// How many results a later pass asked the target for, and the digest of their mismatches.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Repeated {
+    pub cases: u64,
+    pub digest: u64,
 }
 
 impl Survey {
@@ -80,6 +94,8 @@ impl Survey {
         self.explained.iter_mut().zip(other.explained).for_each(|(sum, more)| *sum += more);
         self.misses_flags |= other.misses_flags;
         self.sample.merge(other.sample);
+        self.repeated.cases += other.repeated.cases;
+        self.repeated.digest = self.repeated.digest.wrapping_add(other.repeated.digest);
     }
 
     /// How many cases are not the right answer.

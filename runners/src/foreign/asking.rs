@@ -7,6 +7,7 @@ use allbits_float::{Batch, Format, Inputs, Patterns, group_digits};
 use super::trial::{Feed, Piece, Sink};
 use super::{Failure, FloatMode, Implementation, Outcomes, Session, Setup, Threads};
 use crate::Error;
+use crate::lineup::Fetch;
 use crate::shard::Deal;
 
 const MOST_OPERANDS: usize = 3 << 20;
@@ -48,6 +49,13 @@ impl Feed for Asking<'_> {
         Some(Box::new(Asking { inputs, shards: 1, ..*self }))
     }
 
+    fn lone_cases(&self) -> Result<Option<(usize, Fetch<'_>)>, Error> {
+        match self.implementation.lone_cases() {
+            0 => Ok(None),
+            cases => Ok(Some((cases, fetch(self.implementation, self.setup)?))),
+        }
+    }
+
     fn play(&self, deal: &Deal, sink: Sink) -> Result<(), Error> {
         let (mut piece, mut asker) = (Piece::new(self.setup.job), None);
         while let Some(number) = deal.next() {
@@ -64,8 +72,24 @@ impl Feed for Asking<'_> {
     }
 }
 
+/// Starts a session that can be asked about any number of cases at once.
+pub(super) fn fetch(implementation: &dyn Implementation, setup: Setup) -> Result<Fetch<'_>, Error> {
+    let mut asker = Asker::start(implementation, setup)?;
+    let mut part = Outcomes::new(setup.job.to());
+    Ok(Box::new(move |inputs, mut cases, outcomes| {
+        outcomes.clear();
+        while !cases.is_empty() {
+            let end = cases.end.min(cases.start + implementation.batch_cases().max(1) as u64);
+            asker.ask(inputs, cases.start..end, &mut part)?;
+            outcomes.extend_from(&part, 0..part.results.len());
+            cases.start = end;
+        }
+        Ok(())
+    }))
+}
+
 /// A session, with patterns in place of words and errors that name their input.
-pub(super) struct Asker<'a> {
+struct Asker<'a> {
     implementation: &'a dyn Implementation,
     session: Box<dyn Session + 'a>,
     setup: Setup,
@@ -118,7 +142,7 @@ impl<'a> Asker<'a> {
             _ if is_wide != (self.setup.job.to().bits() > 32) => {
                 Err(Failure::new(format!("its results are not of {}", self.setup.job.to())))
             }
-            _ => Ok(()),
+            _ => outcomes.check_flags().map_err(|(index, problem)| Failure::new(problem).at(index)),
         }
     }
 

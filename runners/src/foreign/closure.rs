@@ -159,6 +159,10 @@ impl<F: Function<Shape>, Shape> Implementation for Closure<F, Shape> {
         "again with the options".to_owned()
     }
 
+    fn lone_cases(&self) -> usize {
+        0
+    }
+
     fn files(&self) -> Option<Vec<PathBuf>> {
         std::env::current_exe().ok().map(|program| vec![program])
     }

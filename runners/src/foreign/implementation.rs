@@ -24,6 +24,12 @@ pub trait Implementation: Sync {
         4 * Batch::LIMIT
     }
 
+    /// How many cases to ask it about one at a time as well, since code that takes batches often
+    /// has another path for a short one. It is 0 for a function of one case.
+    fn lone_cases(&self) -> usize {
+        if self.batch_cases() > 1 { 256 } else { 0 }
+    }
+
     /// How it holds patterns, given how the user writes them.
     fn container(&self, written: Container) -> Container {
         written
@@ -65,7 +71,7 @@ pub struct Setup {
 
 impl Setup {
     pub(super) fn of(probe: &Probe, request: &Request) -> Self {
-        Self { job: probe.job, rules: probe.rules, container: request.container }
+        Self { job: probe.job, rules: probe.target_rules(), container: request.container }
     }
 
     /// The format of the words that carry `format`: itself, or fp32 for a left-aligned one.

@@ -19,7 +19,7 @@ mod words;
 
 use allbits_float::{Job, Profile, Round, Rules};
 
-use asking::{Asker, Asking};
+use asking::Asking;
 pub use closure::{Closure, Function, Returned, Word};
 pub use file::ResultFile;
 pub use float_mode::FloatMode;
@@ -65,9 +65,9 @@ pub fn checks(
                 let container = implementation.container(request.container);
                 let setup = Setup { container, ..Setup::of(probe, request) };
                 let asking = Asking { implementation, setup, inputs: &task.inputs, shards };
-                let trial = Trial::new(probe, &asking, task.file.as_ref(), host)?;
+                let mut trial = Trial::new(probe, &asking, task.file.as_ref(), host)?;
                 if task.own_cases() > EXHAUSTIVE_UP_TO {
-                    trial.sample(shards);
+                    trial.sample(shards)?;
                 }
                 let invocation = Invocation { command: implementation.invocation(), narrows: true };
                 checks
@@ -84,25 +84,18 @@ pub(crate) fn lineup<'a>(
     implementation: &'a dyn Implementation,
     request: &Request,
 ) -> Result<Lineup<'a>, Error> {
-    let (target, container) = (implementation.target(), request.container);
+    let (target, container) =
+        (implementation.target(), implementation.container(request.container));
     let plan = plan(&target, request)?;
     let mut lineup = Lineup::new(target, plan, move |probe, (), _| {
-        let setup = Setup { job: probe.job, rules: probe.rules, container };
-        let mut asker = Asker::start(implementation, setup)?;
-        let mut part = Outcomes::new(setup.job.to());
-        Ok(Box::new(move |inputs, mut cases, outcomes| {
-            outcomes.clear();
-            while !cases.is_empty() {
-                let end = cases.end.min(cases.start + implementation.batch_cases().max(1) as u64);
-                asker.ask(inputs, cases.start..end, &mut part)?;
-                outcomes.extend_from(&part, 0..part.results.len());
-                cases.start = end;
-            }
-            Ok(())
-        }))
+        asking::fetch(
+            implementation,
+            Setup { job: probe.job, rules: probe.target_rules(), container },
+        )
     });
     for contender in &mut lineup.contenders {
         contender.threads = implementation.threads();
+        contender.lone_cases = implementation.lone_cases();
         contender.invocation =
             Some(Invocation { command: implementation.invocation(), narrows: true });
     }
@@ -128,15 +121,7 @@ fn plan(target: &TargetInfo, request: &Request) -> Result<Plan<()>, Error> {
     let probes = jobs(request)?.into_iter().flat_map(|job| {
         rounds.iter().map(move |&round| (Probe::new(name, name, job, rules.rounding(round)), ()))
     });
-    let probes: Vec<_> = probes.collect();
-    let stated = Request { text: None, expect: None, ..request.clone() };
-    let mut plan = Plan::new(&stated, probes.clone(), EXHAUSTIVE_UP_TO)?;
-    let runs = plan.tasks.iter().map(|task| task.inputs.job());
-    let planned: Vec<_> = runs.chain(plan.skipped.iter().map(Check::as_job)).collect();
-    // A replay leaves out the jobs that it has no set of, and these were asked for by name.
-    let lacking = probes.iter().filter(|(probe, ())| !planned.contains(&probe.job));
-    plan.skipped.extend(lacking.map(|(probe, ())| Check::skipped(probe, "no vector set of it")));
-    Ok(plan)
+    Plan::new(&Request { text: None, expect: None, ..request.clone() }, probes, EXHAUSTIVE_UP_TO)
 }
 
 fn jobs(request: &Request) -> Result<Vec<Job>, Error> {

@@ -48,6 +48,11 @@ impl Implementation for Program {
         BATCH_CASES
     }
 
+    /// Each of them starts the program again.
+    fn lone_cases(&self) -> usize {
+        8
+    }
+
     /// It may stand for a single board.
     fn threads(&self) -> Threads {
         self.options.processes.map_or(Threads::Caller, Threads::UpTo)

@@ -3,16 +3,19 @@
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 use std::thread;
 
-use allbits_float::{Batch, Inputs, Job, Patterns, Reference, Source, Values, with_patterns};
+use allbits_float::{
+    Batch, DistinctCases, Inputs, Job, Patterns, Reference, Source, Values, with_patterns,
+};
 use allbits_vectors::VectorFile;
 
 use super::{Outcomes, Threads};
 use crate::course::{self, Course};
 use crate::diagnosis::Start;
-use crate::shard::{Deal, Pieces, Share};
-use crate::tally::{Counts, Scope};
+use crate::lineup::Fetch;
+use crate::shard::{Deal, Pieces, SavedFailure, Share};
+use crate::tally::{Counts, Occasion, Rechecks, Scope};
 use crate::workers::{joined, most_workers};
-use crate::{Cases, Check, Error, Host, Keep, Ledger, Probe, Tally};
+use crate::{Cases, Check, Error, Host, Keep, Ledger, Probe, Tally, one_at_a_time};
 
 /// Consecutive cases and what the target gave for them.
 #[derive(Clone)]
@@ -66,6 +69,11 @@ pub(super) trait Feed: Sync {
         None
     }
 
+    /// How many cases to ask one at a time and a way to ask them, if the target takes batches.
+    fn lone_cases(&self) -> Result<Option<(usize, Fetch<'_>)>, Error> {
+        Ok(None)
+    }
+
     /// Hands over pieces in rising order. Threads share them out through `deal`.
     fn play(&self, deal: &Deal, sink: Sink) -> Result<(), Error>;
 }
@@ -80,6 +88,10 @@ pub(super) struct Trial<'a> {
     source: Box<dyn Source>,
     reference: Option<Box<dyn Reference>>,
     host: &'a dyn Host,
+    /// What the target gave when its cost was estimated.
+    timed: Rechecks,
+    /// Of the cases that the feed lists itself.
+    distinct: Mutex<DistinctCases>,
 }
 
 /// One thread's buffers.
@@ -104,6 +116,8 @@ impl<'a> Trial<'a> {
             source: host.source(probe.job)?,
             reference: host.reference(probe.job),
             host,
+            timed: Rechecks::default(),
+            distinct: Mutex::default(),
         })
     }
 
@@ -113,16 +127,23 @@ impl<'a> Trial<'a> {
     }
 
     /// Lets the host time a few pieces, to say what a long run will cost.
-    pub fn sample(&self, shards: u64) {
+    pub fn sample(&mut self, shards: u64) -> Result<(), Error> {
         let (mut walker, piece_cases) = (self.walker(), self.feed.piece_cases());
+        let (mut timed, mut outcome) = (Rechecks::default(), Ok(()));
         self.host.sample(self.feed.inputs().count() / shards, piece_cases, &mut |cases| {
-            let piece = cases.start / piece_cases * shards;
-            self.feed.play(&Pieces::range(piece..piece + 1).deal(), &mut |piece| {
-                self.walk(piece, &mut walker, &mut |cases, _| {
-                    drop(cases.answers(self.probe().rules))
-                })
-            })
+            if outcome.is_ok() {
+                let piece = cases.start / piece_cases * shards;
+                outcome = self.feed.play(&Pieces::range(piece..piece + 1).deal(), &mut |piece| {
+                    self.walk(piece, &mut walker, &mut |cases, Outcomes { results, flags }| {
+                        timed.judge(Occasion::Sample, self.probe(), cases, results, flags);
+                    })
+                });
+            }
+            Ok(())
         });
+        drop(walker);
+        self.timed = timed;
+        outcome
     }
 
     /// Compares every case, and diagnoses a failure.
@@ -192,6 +213,7 @@ impl<'a> Trial<'a> {
     pub fn skim(&self) -> Result<(), Error> {
         self.feed.play(&Share::whole(1).all().deal(), &mut |piece| {
             self.has_flags.get_or_init(|| !piece.outcomes.flags.is_empty());
+            self.distinct.lock().expect("no holder panics").add(&piece.operands);
             Ok(())
         })
     }
@@ -214,6 +236,13 @@ impl<'a> Trial<'a> {
         let Outcomes { results, flags } = &piece.outcomes;
         if *self.has_flags.get_or_init(|| !flags.is_empty()) == flags.is_empty() {
             return Err(uneven_flags(self.probe()));
+        }
+        piece.outcomes.check_flags().map_err(|(_, problem)| Error::Target {
+            place: self.probe().name.clone(),
+            source: problem.into(),
+        })?;
+        if !piece.operands.is_empty() {
+            self.distinct.lock().expect("no holder panics").add(&piece.operands);
         }
         let mut left = piece.first..piece.first + results.len() as u64;
         while !left.is_empty() {
@@ -267,19 +296,38 @@ impl Course for Trial<'_> {
         Ok(tallies)
     }
 
-    fn pilot(&self, cases: &Inputs) -> Result<Option<Vec<Counts>>, Error> {
+    fn timed(&self) -> Vec<Rechecks> {
+        vec![self.timed.clone()]
+    }
+
+    fn one_at_a_time(&self, saved: &[SavedFailure]) -> Result<Vec<Rechecks>, Error> {
+        let Some((lone_cases, mut fetch)) = self.feed.lone_cases()? else { return Ok(Vec::new()) };
+        let (probe, inputs, mut cases) = (self.probe(), self.inputs(), self.walker().cases);
+        Ok(vec![one_at_a_time::recheck(
+            probe, inputs, lone_cases, &mut fetch, &mut cases, &saved[0],
+        )?])
+    }
+
+    fn pilot(&self, cases: &Inputs, saved: &[SavedFailure]) -> Result<Option<Vec<Counts>>, Error> {
         let Some(feed) = self.feed.on(cases) else { return Ok(None) };
         let bare = Probe { keep: Keep::default(), ..self.probe().clone() };
         let trial = Trial::new(&bare, &*feed, None, self.host)?;
         let pieces = Share::whole(cases.count().div_ceil(feed.piece_cases())).all();
-        let tally = trial.pass(pieces, &|| vec![Tally::new(trial.probe())])?.remove(0);
-        self.has_flags.get_or_init(|| trial.probe().flags);
+        let tally = trial
+            .pass(pieces, &|| vec![Tally::new(trial.probe()).saving_to(saved[0].clone())])?
+            .remove(0);
+        if *self.has_flags.get_or_init(|| trial.probe().flags) != trial.probe().flags {
+            return Err(uneven_flags(self.probe()));
+        }
         Ok(Some(vec![tally.counts]))
     }
 
     fn scope(&self) -> Scope {
         match self.feed.listed() {
-            Some((count, operands)) => Scope::listed(self.probe().job, count, operands),
+            Some((count, operands)) => {
+                let distinct = self.distinct.lock().expect("no holder panics");
+                Scope::listed(self.probe().job, count, operands, &distinct)
+            }
             None => Scope::of(self.inputs()),
         }
     }

@@ -39,26 +39,31 @@ impl Found {
             }
             let cases = shrunk(&seeds, sequence.inputs.spans(), &mut |list| {
                 let mut causes = Vec::new();
-                hands.each_batch(hunt, (0, list), at..at + 1, |Hands { cases, got, .. }| {
-                    let (results, flags) = (&got[at].results, &got[at].flags);
-                    let looks = failures(probe, cases, results, flags);
-                    causes.extend(attribution.positions(cases, (results, flags), &looks));
-                })?;
+                hands.each_uncounted_batch(
+                    hunt,
+                    list,
+                    at..at + 1,
+                    |Hands { cases, got, .. }| {
+                        let (results, flags) = (&got[at].results, &got[at].flags);
+                        let looks = failures(probe, cases, results, flags);
+                        causes.extend(attribution.positions(cases, (results, flags), &looks));
+                    },
+                )?;
                 Ok(causes)
             })?;
             let mut least = None;
             for (position, case) in cases {
                 let (mut tally, cause) = (Tally::new(probe), &check.causes[position]);
-                hands.each_batch(
+                hands.each_uncounted_batch(
                     hunt,
-                    (0, &case),
+                    &case,
                     at..at + 1,
                     |Hands { cases, got, .. }| {
                         tally.compare(cases, &got[at].results, &got[at].flags);
                     },
                 )?;
                 // A target that does not repeat its results may be right this time.
-                let Check { mut examples, simplest, .. } = tally.finish_listed(1, 0);
+                let Check { mut examples, simplest, .. } = tally.finish_list(&case);
                 let Some(example) = examples.pop() else { continue };
                 if simplest.is_some() && least.is_none_or(|least| complexity(&case, 0) < least) {
                     (least, check.simplest) = (Some(complexity(&case, 0)), simplest);
@@ -100,9 +105,9 @@ impl Found {
         }
         let cases = shrunk(&seeds, inputs.spans(), &mut |list| {
             let mut sorts = vec![None; list.len()];
-            hands.each_batch(
+            hands.each_uncounted_batch(
                 hunt,
-                (0, list),
+                list,
                 pair.into_iter(),
                 |Hands { cases, got, .. }| {
                     for (index, sort) in
@@ -115,9 +120,19 @@ impl Found {
             Ok(sorts)
         })?;
         for (sort, case) in cases {
-            hands.each_batch(hunt, (0, &case), pair.into_iter(), |Hands { got, .. }| {
-                comparison.show(sort, (&case, 0), pair.map(|at| got[at].results.get(0)), container);
-            })?;
+            hands.each_uncounted_batch(
+                hunt,
+                &case,
+                pair.into_iter(),
+                |Hands { got, .. }| {
+                    comparison.show(
+                        sort,
+                        (&case, 0),
+                        pair.map(|at| got[at].results.get(0)),
+                        container,
+                    );
+                },
+            )?;
             self.cases.push((case, "two targets disagree".to_owned()));
         }
         self.comparisons.push(comparison);

@@ -6,7 +6,9 @@ use super::hunt::Hunt;
 use crate::foreign::uneven_flags;
 use crate::lineup::Fetch;
 use crate::outcomes::Outcomes;
-use crate::{Cases, Error};
+use crate::shard::SavedFailure;
+use crate::tally::{Occasion, Rechecks};
+use crate::{Cases, Error, one_at_a_time};
 
 /// One thread's connections to the contenders, and its buffers.
 pub(super) struct Hands<'a> {
@@ -15,6 +17,8 @@ pub(super) struct Hands<'a> {
     /// The outcomes of `cases`.
     pub got: Vec<Outcomes>,
     pub cases: Cases<'a>,
+    /// What each contender gave outside the sequence.
+    pub rechecks: Vec<Rechecks>,
 }
 
 impl<'a> Hands<'a> {
@@ -28,13 +32,46 @@ impl<'a> Hands<'a> {
             whole: buffers(),
             got: buffers(),
             cases,
+            rechecks: vec![Rechecks::default(); hunt.probes.len()],
         })
     }
 
-    /// Whether each contender gives flags, which only its outcomes for a case can show.
-    pub fn have_flags(&mut self, case: Batch) -> Result<Vec<bool>, Error> {
-        self.ask(&Inputs::listed(case), 0..self.fetches.len())?;
-        Ok(self.whole.iter().map(|outcomes| !outcomes.flags.is_empty()).collect())
+    /// Learns from one case whether each contender gives flags, and then asks those that take
+    /// batches about some of `inputs` one at a time.
+    pub fn try_out(&mut self, hunt: &mut Hunt, case: &Batch, inputs: &Inputs) -> Result<(), Error> {
+        self.ask(&Inputs::listed(case.clone()), 0..self.fetches.len())?;
+        for (at, probe) in hunt.probes.iter_mut().enumerate() {
+            let Self { fetches, whole, cases, rechecks, .. } = self;
+            let Outcomes { results, flags } = &whole[at];
+            probe.flags = !flags.is_empty();
+            cases.fill_listed((0, case), 0..1);
+            rechecks[at].judge(Occasion::Sample, probe, cases, results, flags);
+            let (lone_cases, saved) = (hunt.contenders[at].lone_cases, SavedFailure::default());
+            let fetch = &mut fetches[at];
+            rechecks[at]
+                .merge(one_at_a_time::recheck(probe, inputs, lone_cases, fetch, cases, &saved)?);
+        }
+        Ok(())
+    }
+
+    /// [`Hands::each_batch`] for cases outside the sequence, whose failures no tally counts.
+    pub fn each_uncounted_batch(
+        &mut self,
+        hunt: &Hunt,
+        list: &Batch,
+        whom: impl Iterator<Item = usize> + Clone,
+        mut visit: impl FnMut(&Self),
+    ) -> Result<(), Error> {
+        let mut rechecks = std::mem::take(&mut self.rechecks);
+        let visited = self.each_batch(hunt, (0, list), whom.clone(), |hands| {
+            for at in whom.clone() {
+                let (probe, Outcomes { results, flags }) = (&hunt.probes[at], &hands.got[at]);
+                rechecks[at].judge(Occasion::Shrinking, probe, &hands.cases, results, flags);
+            }
+            visit(hands);
+        });
+        self.rechecks = rechecks;
+        visited
     }
 
     fn ask(&mut self, inputs: &Inputs, whom: impl Iterator<Item = usize>) -> Result<(), Error> {

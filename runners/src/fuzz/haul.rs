@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use allbits_float::{Batch, Kind};
+use allbits_float::{Batch, DistinctCases, Kind};
 
 use super::hands::Hands;
 use super::hunt::Hunt;
@@ -33,6 +33,7 @@ pub(super) struct Haul<'p> {
     /// For each probe, and then for each pair.
     pub hits: Vec<Hits>,
     pub differences: Vec<[Differences; 4]>,
+    pub distinct: DistinctCases,
 }
 
 impl Hits {
@@ -47,11 +48,17 @@ impl Hits {
 impl<'p> Haul<'p> {
     pub fn new(hunt: &Hunt, tallies: Vec<Tally<'p>>) -> Self {
         let hits = vec![Hits::default(); hunt.probes.len() + hunt.pairs.len()];
-        Self { tallies, hits, differences: vec![Default::default(); hunt.pairs.len()] }
+        Self {
+            tallies,
+            hits,
+            differences: vec![Default::default(); hunt.pairs.len()],
+            distinct: DistinctCases::default(),
+        }
     }
 
     /// Runs a piece. Pieces have to come in rising order.
     pub fn take(&mut self, hunt: &Hunt, hands: &mut Hands, piece: &Piece) -> Result<(), Error> {
+        self.distinct.add(&piece.cases);
         hands.each_batch(
             hunt,
             (piece.first, &piece.cases),
@@ -91,6 +98,7 @@ impl<'p> Haul<'p> {
     }
 
     pub fn merge(&mut self, other: Self) {
+        self.distinct.merge(other.distinct);
         self.tallies.iter_mut().zip(other.tallies).for_each(|(tally, more)| tally.merge(more));
         for (hits, more) in self.hits.iter_mut().zip(other.hits) {
             hits.first = hits.first.into_iter().chain(more.first).min();

@@ -54,9 +54,7 @@ impl<'a, 't> Hunt<'a, 't> {
         let mut round = sequence.next_round(Vec::new());
         let mut hands = Hands::new(&hunt, sequence.inputs)?;
         let sample = sequence.piece(0).expect("a budget has a case").cases.single(0);
-        for (probe, has_flags) in hunt.probes.iter_mut().zip(hands.have_flags(sample)?) {
-            probe.flags = has_flags;
-        }
+        hands.try_out(&mut hunt, &sample, sequence.inputs)?;
 
         // The first round always runs whole, so every probe is checked and every known case too.
         let start = || hunt.probes.iter().map(Tally::new).collect();
@@ -70,14 +68,14 @@ impl<'a, 't> Hunt<'a, 't> {
             haul.merge(more);
         }
 
-        let Haul { tallies, hits, differences } = haul;
+        let Haul { tallies, hits, differences, distinct } = haul;
         let (checks, inquiries) = inquired(
             tallies,
-            |tally| sequence.finish(tally, end),
+            |tally| sequence.finish(tally, end, &distinct),
             host,
             |start| {
                 let (haul, _) = hunt.pass(&mut hands, &sequence, 0..end, start, None)?;
-                Ok(haul.tallies.into_iter().map(|tally| tally.counts.survey).collect())
+                Ok(haul.tallies.into_iter().map(Tally::into_survey).collect())
             },
         )?;
         let mut found = Found::default();
@@ -95,6 +93,7 @@ impl<'a, 't> Hunt<'a, 't> {
                 request.container,
             )?;
         }
+        hands.rechecks.into_iter().zip(&mut found.checks).for_each(|(it, check)| it.apply(check));
         Ok(found)
     }
 

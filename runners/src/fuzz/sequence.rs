@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use allbits_float::digest::hash;
-use allbits_float::{Batch, Draws, HardCases, InputKind, Inputs, Kind, Seeded};
+use allbits_float::{Batch, DistinctCases, Draws, HardCases, InputKind, Inputs, Kind, Seeded};
 
 use super::{Budget, Fuzz};
+use crate::tally::Scope;
 use crate::{Check, Tally};
 
 /// The first piece is short for the sake of slow targets, and each has twice as many cases up to
@@ -85,11 +86,12 @@ impl<'a> Sequence<'a> {
     }
 
     /// The verdict of a tally of so many pieces.
-    pub fn finish(&self, tally: Tally, pieces: u64) -> Check {
+    pub fn finish(&self, tally: Tally, pieces: u64, distinct: &DistinctCases) -> Check {
         if is_small(self.inputs) {
             return tally.finish(self.inputs);
         }
-        let check = tally.finish_listed(self.start(pieces), 0);
+        let check =
+            tally.conclude(&Scope::listed(self.inputs.job(), self.start(pieces), 0, distinct));
         let input_set = format!("fuzz seed {} after {}", self.seed, self.given_cases());
         Check {
             inputs: "fuzz".to_owned(),

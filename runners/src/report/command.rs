@@ -78,8 +78,11 @@ impl Check {
         };
         if let Some(Invocation { command, narrows }) = &self.invocation {
             let inputs = if *narrows || self.vectors.is_some() { &*inputs } else { "" };
+            // The rules begin with the mode of the answers, which may not be the target's.
+            let others =
+                rules.splitn(3, ' ').nth(2).map_or(String::new(), |rest| format!(" {rest}"));
             return format!(
-                "{command} --format {format} --op {op} --to {to} {rules}{expected}{inputs}"
+                "{command} --format {format} --op {op} --to {to} --round {round}{others}{expected}{inputs}"
             );
         }
         format!(

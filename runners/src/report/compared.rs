@@ -6,7 +6,7 @@ use allbits_vectors::Shard;
 use serde::{Deserialize, Serialize};
 
 use super::Comparison;
-use crate::tally::part_coverage;
+use crate::tally::{Rechecks, part_coverage};
 
 pub(crate) const EXAMPLES: usize = 5;
 
@@ -16,12 +16,28 @@ pub(crate) struct Compared {
     pub comparison: Comparison,
     /// The number of each example's case.
     pub numbers: Vec<u64>,
+    /// Names the cases, as the key of a check does.
+    pub input_set: String,
+    pub sides: [ComparedSide; 2],
+}
+
+/// What one of two probes gave while they were compared.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ComparedSide {
+    pub probe_key: String,
+    pub rechecks: Rechecks,
+    /// Of its mismatches.
+    pub digest: u64,
 }
 
 impl Compared {
     /// Adds other cases of the same two probes.
     pub fn merge(&mut self, other: Self) {
-        let Self { comparison, numbers } = self;
+        let Self { comparison, numbers, sides, .. } = self;
+        for (side, more) in sides.iter_mut().zip(other.sides) {
+            side.rechecks.merge(more.rechecks);
+            side.digest = side.digest.wrapping_add(more.digest);
+        }
         comparison.cases += other.comparison.cases;
         for (sort, more) in other.comparison.counts().into_iter().enumerate() {
             comparison.count(sort, more);

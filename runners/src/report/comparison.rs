@@ -1,6 +1,6 @@
 //! Two probes on the same inputs, case by case.
 
-use allbits_float::{Answers, Batch, Patterns, group_digits};
+use allbits_float::{Batch, Patterns, group_digits};
 use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
@@ -51,7 +51,7 @@ impl Comparison {
             "" => probe.name.clone(),
             label => format!("{} ({label})", probe.name),
         });
-        let (job, round) = (probes[0].job.to_string(), probes[0].rules.round.to_string());
+        let (job, round) = (probes[0].job.to_string(), probes[0].target_rules().round.to_string());
         Self { job, round, a, b, cases, coverage, ..Self::default() }
     }
 
@@ -64,7 +64,19 @@ impl Comparison {
         if results[0] == results[1] {
             return Vec::new();
         }
-        sorted(probes, cases, |index| results.map(|results| results.get(index)))
+        let (batch, rules) = (cases.batch(), probes.map(Probe::acceptance));
+        let wants = probes.map(|probe| cases.answers(probe.rules));
+        let sort = |index| {
+            let got = results.map(|results| results.get(index));
+            if rules.iter().all(|rule| rule.agree(got[0], got[1])) {
+                return None;
+            }
+            let is_right = |at: usize| {
+                rules[at].check(&batch, index, wants[at].get(index), got[at], None) == 0
+            };
+            Some((index, SORTS.iter().position(|sort| sort.0 == [0, 1].map(is_right))?))
+        };
+        (0..batch.len()).filter_map(sort).collect()
     }
 
     /// Adds disagreements of one sort, and returns how many of it there are now.
@@ -106,37 +118,6 @@ impl Comparison {
         let head = format!("DISAGREE  {job}, {round}: A: {a} and B: {b}, in {count} of {coverage}");
         [head].into_iter().chain(SORTS.into_iter().zip(self.counts()).filter_map(kind)).collect()
     }
-}
-
-pub(crate) fn sorted(
-    probes: [&Probe; 2],
-    cases: &Cases,
-    got: impl Fn(usize) -> [u64; 2],
-) -> Vec<(usize, usize)> {
-    let wants = probes.map(|probe| cases.answers(probe.rules));
-    let sort = |index| {
-        let right = [0, 1].map(|at| is_right(probes[at], got(index)[at], &wants[at], index));
-        Some((index, SORTS.iter().position(|sort| sort.0 == right)?))
-    };
-    (0..wants[0].len()).filter(|&index| differ(probes, got(index))).filter_map(sort).collect()
-}
-
-#[inline]
-pub(crate) fn differ(probes: [&Probe; 2], [a, b]: [u64; 2]) -> bool {
-    !probes.iter().all(|probe| is_same(probe, a, b))
-}
-
-/// Any NaN matches any NaN, unless this probe's are held to their bits.
-#[inline]
-fn is_same(probe: &Probe, one: u64, other: u64) -> bool {
-    let to = probe.job.to();
-    let is_nan = |bits| bits <= to.mask() && to.is_nan(bits);
-    one == other || (!probe.nan_bits && is_nan(one) && is_nan(other))
-}
-
-fn is_right(probe: &Probe, got: u64, wants: &Answers, index: usize) -> bool {
-    let want = wants.get(index);
-    want.open || is_same(probe, got, want.bits)
 }
 
 /// The lines for a person: for each job, the pair that disagrees most.

@@ -2,7 +2,7 @@
 
 use allbits_float::group_digits;
 
-use super::{Check, Example, Verdict, grouped};
+use super::{Check, Example, OneAtATime, Verdict, grouped};
 
 const FAILURES_SHOWN: usize = 6;
 const MEASURED_SHOWN_PER_GROUP: usize = 3;
@@ -24,6 +24,11 @@ pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
         lines.push(format!("known deviation  {}", summary(check, "", check.examples.first())));
         lines.extend(check.deviation.iter().map(|deviation| format!("    {deviation}")));
     }
+    let uneven = checks.iter().filter(|check| check.verdict != Verdict::Fail);
+    let uneven = uneven.filter_map(|check| Some((check, check.one_at_a_time.as_ref()?)));
+    lines.extend(uneven.take(most(FAILURES_SHOWN)).map(|(check, sample)| {
+        format!("one at a time  {}, {}: {}", check.name, check.job_words(), sample.words())
+    }));
     for mut group in grouped(with(Verdict::Measured), |check| &check.group) {
         group.sort_by(|one, other| other.max_ulp.total_cmp(&one.max_ulp));
         for checks in
@@ -61,7 +66,8 @@ fn failure(failed: &[&Check], all: &[Check]) -> Vec<String> {
         }
         _ => format!("the bound is {bound}"),
     });
-    let remarks = check.reason.iter().cloned().chain(bound).chain(check.explanation());
+    let lone = check.one_at_a_time.iter().map(OneAtATime::words);
+    let remarks = check.reason.iter().cloned().chain(lone).chain(bound).chain(check.explanation());
     let details = remarks.chain(check.reproduce.clone()).chain(others);
     let head = format!("FAIL  {}", summary(check, &asked, check.example()));
     [head].into_iter().chain(details.map(|detail| format!("    {detail}"))).collect()
@@ -76,7 +82,16 @@ fn summary(check: &Check, asked: &str, example: Option<&Example>) -> String {
     // Other mismatches of such a check are within its bound.
     let known = check.verdict == Verdict::KnownDeviation;
     let count = if known { check.known_deviations } else { check.mismatches };
-    line += &format!(": {} of {}", group_digits(count), group_digits(check.cases));
+    line += &match &check.one_at_a_time {
+        Some(OneAtATime { failures: wrong @ 1.., cases, .. }) if check.mismatches == 0 => {
+            format!(
+                ": {} of {} that were asked one at a time",
+                group_digits(*wrong),
+                group_digits(*cases)
+            )
+        }
+        _ => format!(": {} of {}", group_digits(count), group_digits(check.cases)),
+    };
     if let Some(worst) = check.worst_words().filter(|_| count == check.mismatches) {
         line += &format!(", worst {worst}");
     }

@@ -19,12 +19,14 @@ impl Report {
         let about = [("target", &target.name), ("description", &target.description)];
         let details = || target.details.iter().map(|(key, text)| (key.as_str(), text));
         // A run can fail as a whole, and a CI server must not show that as a pass.
-        let whole = usize::from(!self.passed() && count(&all, Verdict::Fail) == 0);
+        let whole = usize::from(self.has_failure() && count(&all, Verdict::Fail) == 0);
+        // Nor may it show a shard as one, and only an error or a failure turns a build red.
+        let part = usize::from(self.shard().is_some() && !self.has_failure());
         let notes: String = self.notes.iter().map(|note| printable(note) + "\n").collect();
         let document = html! {
             (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
-            testsuites name=(printable(&target.name)) tests=(all.len() + whole)
-                failures=(count(&all, Verdict::Fail) + whole) errors="0" {
+            testsuites name=(printable(&target.name)) tests=(all.len() + whole + part)
+                failures=(count(&all, Verdict::Fail) + whole) errors=(part) {
                 @for suite in grouped(&self.checks, |check| &check.group) {
                     "\n"
                     testsuite name=(printable(&suite[0].group)) tests=(suite.len())
@@ -43,9 +45,14 @@ impl Report {
                 }
                 @if whole > 0 || !notes.is_empty() {
                     "\n"
-                    testsuite name="audit" tests=(whole) failures=(whole) errors="0" skipped="0" {
+                    testsuite name="audit" tests=(whole + part) failures=(whole) errors=(part) skipped="0" {
                         @if whole > 0 {
                             testcase classname="audit" name="the whole run" { failure { (notes) } }
+                        }
+                        @if part > 0 {
+                            testcase classname="audit" name="the whole run" {
+                                error message="this is only a shard: `allbits merge` gives the verdict" { (notes) }
+                            }
                         }
                         system-out { (notes) }
                     }
@@ -77,7 +84,7 @@ fn test_case(check: &Check, name: &str) -> Markup {
     html! {
         testcase classname=(printable(&check.group)) name=(name) {
             @match check.verdict {
-                Verdict::Exact => {}
+                Verdict::Exact if check.exhaustive && check.open_results == 0 => {}
                 Verdict::Skipped => skipped message=[reason] {}
                 Verdict::Fail => {
                     @let cause = check.causes.iter().max_by_key(|cause| cause.explains);

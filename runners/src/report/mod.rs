@@ -10,6 +10,7 @@ mod fuzzed;
 mod html;
 mod junit;
 pub(crate) mod kept;
+mod one_at_a_time;
 mod table;
 mod whole;
 mod words;
@@ -17,7 +18,7 @@ mod words;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use allbits_float::{Format, Op, Round};
+use allbits_float::{Format, Job, Op, Round};
 use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
@@ -27,8 +28,10 @@ pub(crate) use command::quoted;
 pub use command::{Invocation, Wordings};
 pub use comparison::{Comparison, Disagreement};
 pub use fuzzed::{Finding, Fuzzed};
+pub use one_at_a_time::OneAtATime;
 pub(crate) use whole::Ending;
 pub use whole::Report;
+pub use words::escape_controls;
 
 pub(crate) const SCHEMA: u32 = 1;
 /// What two targets side by side are called.
@@ -102,6 +105,9 @@ pub struct Check {
     pub input_set: String,
     pub coverage: String,
     pub exhaustive: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distinct_cases: Option<u64>,
+    pub open_results: u64,
     pub mismatches: u64,
     pub digest: String,
     pub failures: u64,
@@ -132,6 +138,11 @@ pub struct Check {
     pub reproduce: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fuzz: Option<Fuzzed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub one_at_a_time: Option<OneAtATime>,
+    /// Whether it failed before any baseline was applied.
+    #[serde(skip)]
+    pub has_failed: bool,
     #[serde(skip)]
     pub kept: Kept,
     #[serde(skip)]
@@ -166,7 +177,7 @@ impl Check {
             format: probe.job.format(),
             op: probe.job.op(),
             to: probe.job.to(),
-            round: probe.rules.round,
+            round: probe.target_rules().round,
             configuration: probe.configuration.label.clone(),
             daz: probe.configuration.daz,
             ftz: probe.configuration.ftz,
@@ -177,6 +188,8 @@ impl Check {
             inputs: "none".to_owned(),
             coverage: "none".to_owned(),
             exhaustive: false,
+            distinct_cases: None,
+            open_results: 0,
             input_set: String::new(),
             mismatches: 0,
             digest: String::new(),
@@ -197,6 +210,8 @@ impl Check {
             vectors: None,
             reproduce: None,
             fuzz: None,
+            one_at_a_time: None,
+            has_failed: false,
             kept: Kept::default(),
             invocation: None,
             is_narrow: false,
@@ -205,29 +220,27 @@ impl Check {
         }
     }
 
+    /// What tells its probe from the target's others.
+    pub(crate) fn probe_key(&self) -> String {
+        let Self { name, format, op, to, round, configuration, .. } = self;
+        format!("{name} {format} {op} {to} {round} {configuration}")
+    }
+
     fn rewrite_examples(&mut self, container: Container) {
         let job = self.as_job();
-        let rewrite = |text: &mut String, format: Format| {
-            // What a target left below a pattern is kept above it.
-            if let (shift @ 1.., Ok(bits)) = (container.shift(format), Format::FP32.parse_hex(text))
-            {
-                *text = Format::FP32.hex((bits as u32).rotate_left(shift).into());
-            }
-        };
+        let rewrite = |text: &mut String, format| rewrite(text, format, container);
         let mut examples: Vec<_> = self.examples.iter_mut().chain(&mut self.worst).collect();
         examples.extend(
             self.fuzz.iter_mut().flat_map(|fuzz| &mut fuzz.findings).map(|it| &mut it.example),
         );
+        if let Some(OneAtATime { in_batch, alone, .. }) = &mut self.one_at_a_time {
+            examples.extend(in_batch.iter_mut().chain(alone));
+        }
         if let Some(Simplest { example, below, above, .. }) = &mut self.simplest {
             examples.push(example);
             below.iter_mut().chain(above).for_each(|it| rewrite(&mut it.bits, self.to));
         }
-        for Example { operands, got, want, .. } in examples {
-            let results = [(got, self.to), (want, self.to)];
-            for (text, format) in operands.iter_mut().zip(job.operand_formats()).chain(results) {
-                rewrite(text, format);
-            }
-        }
+        examples.into_iter().for_each(|example| example.rewrite(job, container));
         let ranges = self.causes.iter_mut().flat_map(|cause| &mut cause.ranges);
         for span in ranges.flat_map(|range| &mut range.operands) {
             let mut ends: Vec<_> = span.split('-').map(str::to_owned).collect();
@@ -239,6 +252,24 @@ impl Check {
     /// The case to begin with: the simplest that fails, or else the first of the gravest.
     pub fn example(&self) -> Option<&Example> {
         self.simplest.as_ref().map(|simplest| &simplest.example).or(self.examples.first())
+    }
+}
+
+impl Example {
+    /// Puts its patterns in the container's words.
+    fn rewrite(&mut self, job: Job, container: Container) {
+        let results = [(&mut self.got, job.to()), (&mut self.want, job.to())];
+        for (text, format) in self.operands.iter_mut().zip(job.operand_formats()).chain(results) {
+            rewrite(text, format, container);
+        }
+    }
+}
+
+/// Puts a pattern in hexadecimal in the container's word.
+fn rewrite(text: &mut String, format: Format, container: Container) {
+    // What a target left below a pattern is kept above it.
+    if let (shift @ 1.., Ok(bits)) = (container.shift(format), Format::FP32.parse_hex(text)) {
+        *text = Format::FP32.hex((bits as u32).rotate_left(shift).into());
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use allbits_float::{Format, group_digits};
 
-use super::words::counted;
+use super::words::{counted, distinct_words, escape_controls};
 use super::{Check, Report, Verdict, findings, grouped};
 
 /// A cell that lists more than fits in this many letters gives a count instead.
@@ -14,7 +14,7 @@ impl Report {
     /// The summary. With `every_probe` it has a row for each probe and leaves no finding out.
     pub fn table(&self, every_probe: bool) -> String {
         let label =
-            |check: &Check| if every_probe { check.name.clone() } else { check.group.clone() };
+            |check: &Check| escape_controls(if every_probe { &check.name } else { &check.group });
         let heads = ["probes", "operands", "operations", "checks", "results", "inputs", "verdict"];
         let mut rows = vec![heads.map(str::to_owned)];
         for group in grouped(&self.checks, |check| label(check)) {
@@ -32,9 +32,10 @@ impl Report {
             }
         }
         lines.extend([String::new(), self.last_line(), String::new()]);
-        lines.join("\n")
+        lines.iter().map(|line| escape_controls(line)).collect::<Vec<_>>().join("\n")
     }
 
+    /// The verdict, and what it covers.
     fn last_line(&self) -> String {
         let count = |verdict| self.checks.iter().filter(|check| check.verdict == verdict).count();
         let ran = counted((self.checks.len() - count(Verdict::Skipped)) as u64, "check", "s");
@@ -43,14 +44,50 @@ impl Report {
             0 => String::new(),
             skipped => format!("; {} skipped", group_digits(skipped as u64)),
         };
-        let failed = match (self.passed(), self.shard()) {
-            (false, _) => format!("{} of ", count(Verdict::Fail)),
-            (true, Some(_)) => "no failure in ".to_owned(),
-            (true, None) => String::new(),
+        let failed = match (self.has_failure(), self.shard()) {
+            (true, _) => format!("{} of ", count(Verdict::Fail)),
+            (false, Some(_)) => "no failure in ".to_owned(),
+            (false, None) => String::new(),
         };
-        let part =
-            self.shard().map_or_else(String::new, |shard| format!(", in shard {shard} only"));
-        format!("{}: {failed}{ran}, {cases}{part}{skipped}", self.outcome())
+        let coverage = match self.shard() {
+            Some(shard) => format!(", in shard {shard} only"),
+            None => format!("; inputs: {}", self.coverage()),
+        };
+        format!("{}: {failed}{ran}, {cases}{coverage}{skipped}", self.outcome())
+    }
+
+    /// As in `all 65,536`, or `all in 40 checks, edges in 2`, and then what was repeated or open.
+    pub(super) fn coverage(&self) -> String {
+        let ran = || self.checks.iter().filter(|check| check.cases > 0);
+        let distinct = |check: &Check| check.distinct_cases.unwrap_or(check.cases);
+        let mut parts = Vec::new();
+        if let [same] = &grouped(ran(), |check| (&check.coverage, distinct(check)))[..] {
+            parts.push(same[0].coverage.clone());
+            parts.extend(
+                same[0].distinct_cases.map(|it| format!("{} distinct", distinct_words(it))),
+            );
+        } else {
+            let kinds = grouped(ran(), |check| input_kind(check));
+            let of_kind = |same: &Vec<&Check>| {
+                format!("{} in {}", input_kind(same[0]), counted(same.len() as u64, "check", "s"))
+            };
+            parts.extend(kinds.iter().map(of_kind));
+            if ran().any(|check| check.distinct_cases.is_some()) {
+                parts.push(format!("{} distinct", distinct_words(ran().map(distinct).sum())));
+            }
+        }
+        if let open @ 1.. = ran().map(|check| check.open_results).sum() {
+            parts.push(format!("{} with an open result", group_digits(open)));
+        }
+        parts.join(", ")
+    }
+}
+
+fn input_kind(check: &Check) -> &str {
+    match &*check.inputs {
+        _ if check.origin.run().is_some() => "a shard's",
+        "all" if !check.exhaustive => "ranges",
+        kind => kind,
     }
 }
 
@@ -61,17 +98,12 @@ fn skipped_for(check: &Check) -> Option<&str> {
 /// Checks of one verdict.
 fn row(label: String, checks: &[&Check]) -> [String; 7] {
     let total = |count: fn(&Check) -> u64| group_digits(checks.iter().copied().map(count).sum());
-    let kind = |check: &&Check| match &*check.inputs {
-        _ if check.origin.run().is_some() => "a shard's".to_owned(),
-        "all" if !check.exhaustive => "ranges".to_owned(),
-        kind => kind.to_owned(),
-    };
     let inputs = match grouped(checks, |check| &check.coverage).len() {
         _ if checks[0].verdict == Verdict::Skipped => "-".to_owned(),
         1 => checks[0].coverage.clone(),
         _ => checks
             .iter()
-            .map(kind)
+            .map(|check| input_kind(check))
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect::<Vec<_>>()

@@ -1,13 +1,18 @@
 //! All the checks of an audit, and its verdict.
 
-use allbits_float::Op;
+use std::collections::BTreeSet;
+
+use allbits_float::{InputKind, Op};
 use allbits_vectors::Shard;
 use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
 use super::command::Stated;
+use super::compared::ComparedSide;
+use super::words::counted;
 use super::{Check, Comparison, SCHEMA, SIDES, TargetInfo, Verdict};
 use crate::shard::{Pending, Side};
+use crate::tally::Rechecks;
 use crate::{Baseline, Error, Request};
 
 /// A whole audit, or one shard of it.
@@ -48,6 +53,39 @@ pub(crate) struct Ending {
 impl Report {
     /// Sums up some checks. It is an error if none of them ran.
     pub fn new(target: TargetInfo, request: &Request, checks: Vec<Check>) -> Result<Self, Error> {
+        let mut report = Self::whole_or_part(target, request, checks)?;
+        if request.inputs == Some(InputKind::All) {
+            report.account_for_edges()?;
+        }
+        Ok(report)
+    }
+
+    /// Says which jobs ran their edge cases although all were asked for, or refuses if every job did.
+    fn account_for_edges(&mut self) -> Result<(), Error> {
+        const REMEDY: &str =
+            "--inputs all goes past 2^32 cases only if --format and --op are both given";
+        let jobs = |kind: &str| -> BTreeSet<_> {
+            self.checks.iter().filter(|check| check.inputs == kind).map(Check::as_job).collect()
+        };
+        let (whole, edges) = (jobs("all"), jobs("edges"));
+        match edges.difference(&whole).count() as u64 {
+            0 => {}
+            _ if whole.is_empty() && !self.has_failure() => {
+                return Err(Error::Usage(format!("{REMEDY}: give both, or --inputs edges")));
+            }
+            count => {
+                let jobs = counted(count, "job", "s");
+                self.notes.push(format!("{jobs} ran only the edge cases: {REMEDY}."));
+            }
+        }
+        Ok(())
+    }
+
+    fn whole_or_part(
+        target: TargetInfo,
+        request: &Request,
+        checks: Vec<Check>,
+    ) -> Result<Self, Error> {
         let Request { container, baseline, csv_rows, ledger, .. } = request;
         let (baseline, stated) = (baseline.clone(), Stated::of(request));
         let ending = Ending { container: *container, baseline, stated, csv_rows: *csv_rows };
@@ -68,7 +106,7 @@ impl Report {
         let sides = vec![Side { target, ending, checks, summed_notes, notes: Vec::new() }];
         let pending = Pending { ledger: ledger.clone(), sides, compared: Vec::new() };
         // A script that looks for `pass` must not find it in a part.
-        let verdict = if report.passed() { "part" } else { report.verdict };
+        let verdict = if report.has_failure() { report.verdict } else { "part" };
         Ok(Self { verdict, shard: Some(shard), pending: Some(pending), ..report })
     }
 
@@ -78,11 +116,17 @@ impl Report {
         mut checks: Vec<Check>,
     ) -> Result<Self, Error> {
         let first = checks.first().ok_or(Error::NoProbe)?;
-        if checks.iter().all(|check| check.cases == 0 && check.origin.run().is_none()) {
+        if checks
+            .iter()
+            .all(|check| check.verdict == Verdict::Skipped && check.origin.run().is_none())
+        {
             let reason = first.reason.as_deref().unwrap_or("it has no cases");
             return Err(Error::NothingChecked(format!("{} was skipped: {reason}", first.name)));
         }
-        checks.iter_mut().for_each(|check| check.rewrite_examples(ending.container));
+        for check in &mut checks {
+            check.rewrite_examples(ending.container);
+            check.has_failed = check.verdict == Verdict::Fail;
+        }
         let mut notes = match &ending.baseline {
             Some(baseline) => baseline.apply(&mut checks)?,
             None => Vec::new(),
@@ -112,6 +156,28 @@ impl Report {
         })
     }
 
+    /// Fails a probe for what it gave while it was compared with another target on `input_set`.
+    pub(crate) fn add_comparison(&mut self, side: &ComparedSide, input_set: &str) {
+        let is_own = |check: &&mut Check| check.probe_key() == side.probe_key;
+        let mut own: Vec<_> = self.checks.iter_mut().filter(is_own).collect();
+        own.sort_by_key(|check| (!check.has_failed, check.input_set != input_set));
+        let (Some(check), Some(failures)) = (own.first_mut(), &side.rechecks.failures) else {
+            return;
+        };
+        let mut rechecks = Rechecks::default();
+        if check.has_failed {
+            rechecks.varies = check.input_set == input_set && check.counted_digest() != side.digest;
+        } else {
+            let failures = rechecks.failures.insert(failures.clone());
+            failures.example.rewrite(check.as_job(), self.container);
+        }
+        rechecks.apply(check);
+        if check.verdict == Verdict::Fail {
+            check.reproduce = Some(check.command(&self.target.name, &self.stated));
+            self.verdict = "fail";
+        }
+    }
+
     /// One report with the checks of two, each marked with its side's letter.
     pub(crate) fn beside(mut self, mut other: Self) -> Self {
         let sides = [self.sides(), other.sides()].concat();
@@ -129,7 +195,7 @@ impl Report {
             description: format!("A is {}; B is {}", a.description, b.description),
             details: [("a", a), ("b", b)].map(|(key, side)| (key.into(), side.name.clone())).into(),
         };
-        self.verdict = if self.passed() { other.verdict } else { self.verdict };
+        self.verdict = if self.has_failure() { self.verdict } else { other.verdict };
         self.notes.append(&mut other.notes);
         self.checks.append(&mut other.checks);
         self
@@ -153,9 +219,14 @@ impl Report {
         self.pending.as_mut()
     }
 
-    /// Whether no check failed. In a shard that says nothing of the other shards' cases.
+    /// Whether it is a whole audit in which no check failed. A shard never passes.
     pub fn passed(&self) -> bool {
-        self.verdict != "fail"
+        self.verdict == "pass"
+    }
+
+    /// Whether a check failed, or the run as a whole did.
+    pub fn has_failure(&self) -> bool {
+        self.verdict == "fail"
     }
 
     /// Which shard it is, if it is not a whole audit.
@@ -187,10 +258,10 @@ impl Report {
 
     /// `PASS` or `FAIL`, or `PART` for a shard that has found no failure.
     pub(super) fn outcome(&self) -> &'static str {
-        match (self.passed(), self.shard) {
-            (false, _) => "FAIL",
-            (true, None) => "PASS",
-            (true, Some(_)) => "PART",
+        match (self.has_failure(), self.shard) {
+            (true, _) => "FAIL",
+            (false, None) => "PASS",
+            (false, Some(_)) => "PART",
         }
     }
 }

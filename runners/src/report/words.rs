@@ -1,9 +1,9 @@
 //! Wording that the CSV, the JUnit file and the page have in common.
 
-use allbits_float::{Format, Job, group_digits};
+use allbits_float::{DistinctCases, Format, Job, group_digits};
 
 use super::findings::ulps;
-use super::{Check, Example};
+use super::{Check, Example, OneAtATime};
 use crate::accuracy::number;
 
 /// A name or a message is cut after this many characters, so that files have a bounded size.
@@ -11,14 +11,22 @@ const LONGEST_TEXT: usize = 2000;
 
 /// Text from a target, with `\u{..}` for each character that does not print, that XML forbids, or
 /// that turns the direction of writing.
-pub(super) fn printable(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let mut shown = String::new();
-    for letter in text.chars().take(LONGEST_TEXT) {
+    for letter in text.chars() {
         let is_hidden = letter.is_control()
             || matches!(letter, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}');
         if is_hidden { shown.extend(letter.escape_unicode()) } else { shown.push(letter) }
     }
-    if text.chars().nth(LONGEST_TEXT).is_some() { shown + "…" } else { shown }
+    shown
+}
+
+/// [`escape_controls`] of a text that is cut to a bounded length.
+pub(super) fn printable(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_TEXT) {
+        Some((end, _)) => escape_controls(&text[..end]) + "…",
+        None => escape_controls(text),
+    }
 }
 
 /// A pattern's value, if its format has values.
@@ -79,6 +87,9 @@ impl Check {
                 "Known to be wrong",
                 (self.known_deviations > 0).then(|| group_digits(self.known_deviations)),
             ),
+            ("Distinct cases", self.distinct_cases.map(distinct_words)),
+            ("Open results", (self.open_results > 0).then(|| group_digits(self.open_results))),
+            ("One at a time", self.one_at_a_time.as_ref().map(OneAtATime::words)),
             ("Known deviation", self.deviation.clone()),
             ("Passes with", self.passes_with.clone()),
             ("Compared by", self.evidence.clone()),
@@ -98,6 +109,15 @@ impl Example {
         let (got, want) = (shown(&self.got, &self.got_flags), shown(&self.want, &self.want_flags));
         format!("{} gives {got}, not {want}", self.operands.join(" "))
     }
+}
+
+/// A count of distinct cases, which is an estimate if it is large.
+pub(super) fn distinct_words(count: u64) -> String {
+    if count <= DistinctCases::EXACT_UP_TO {
+        return group_digits(count);
+    }
+    let unit = 10_u64.pow(count.ilog10() - 1);
+    format!("about {}", group_digits((count + unit / 2) / unit * unit))
 }
 
 /// As in `1 check` and `2,078 checks`.

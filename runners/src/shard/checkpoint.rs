@@ -1,5 +1,6 @@
 //! The file from which a killed audit goes on.
 
+use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -9,8 +10,8 @@ use allbits_vectors::hash::hash_of;
 use serde::{Deserialize, Serialize};
 
 use super::terms::Terms;
-use crate::Error;
 use crate::stored::{pack, unpack};
+use crate::{Error, Example};
 
 /// Then come the hash of the rest, in hexadecimal, and the rest.
 const MAGIC: &[u8] = b"allbits checkpoint\n";
@@ -19,6 +20,12 @@ const HASH_DIGITS: usize = 64;
 const INTERVALS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(5));
 /// Saving takes at most this part of a run.
 const TIME_PER_SAVING_TIME: u32 = 25;
+
+/// So many failures are written the moment that they are seen. Later ones wait for the next save.
+const URGENT_FAILURES: usize = 16;
+
+/// The first failure of each probe, by the numbers of its pass and of the probe in that pass.
+pub(super) type Failures = BTreeMap<(usize, usize), Example>;
 
 /// How far one pass has come.
 #[derive(Debug, Serialize, Deserialize)]
@@ -36,6 +43,7 @@ pub(crate) struct Checkpoint {
     terms: Terms,
     /// In the order in which the audit makes them.
     pub(super) passes: Vec<Progress>,
+    pub(super) failures: Failures,
     opened: Instant,
     due: Instant,
 }
@@ -44,12 +52,21 @@ impl Checkpoint {
     /// Reads the file, or starts it. Only a checkpoint of the same audit is ever replaced.
     pub fn open(path: &Path, terms: Terms) -> Result<Self, Error> {
         let (path, now) = (path.to_owned(), Instant::now());
-        let mut checkpoint = Self { path, terms, passes: Vec::new(), opened: now, due: now };
+        let mut checkpoint = Self {
+            path,
+            terms,
+            passes: Vec::new(),
+            failures: Failures::new(),
+            opened: now,
+            due: now,
+        };
         match checkpoint.read()? {
-            Some((then, passes)) => match then.difference(&checkpoint.terms, ["in it", "now"]) {
-                Some(difference) => return Err(checkpoint.stale(&difference)),
-                None => checkpoint.passes = passes,
-            },
+            Some((then, passes, failures)) => {
+                match then.difference(&checkpoint.terms, ["in it", "now"]) {
+                    Some(difference) => return Err(checkpoint.stale(&difference)),
+                    None => (checkpoint.passes, checkpoint.failures) = (passes, failures),
+                }
+            }
             None => checkpoint.save(now)?,
         }
         // However slow the disk was just now, the first stretch of work is saved.
@@ -57,7 +74,7 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    fn read(&self) -> Result<Option<(Terms, Vec<Progress>)>, Error> {
+    fn read(&self) -> Result<Option<(Terms, Vec<Progress>, Failures)>, Error> {
         let foreign = || self.error("it is there already and is no checkpoint: name another file");
         let mut file = match self.path.metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -92,7 +109,7 @@ impl Checkpoint {
 
     /// The work for this began at `start`.
     pub fn save(&mut self, start: Instant) -> Result<(), Error> {
-        let packed = pack(&(&self.terms, &self.passes));
+        let packed = pack(&(&self.terms, &self.passes, &self.failures));
         let write = || {
             let mut file = AtomicFile::create(&self.path)?;
             for part in [MAGIC, hash_of(&packed).as_bytes(), &packed] {
@@ -105,6 +122,20 @@ impl Checkpoint {
         let pause = (start.elapsed() * TIME_PER_SAVING_TIME).max(self.interval() / 2);
         self.due = Instant::now() + pause.min(20 * self.interval());
         Ok(())
+    }
+
+    /// Keeps a probe's first failure, which the work that is saved may not reach yet.
+    pub fn add_failure(&mut self, key: (usize, usize), example: &Example) {
+        if self.failures.contains_key(&key) {
+            return;
+        }
+        self.failures.insert(key, example.clone());
+        if self.failures.len() <= URGENT_FAILURES {
+            let due = self.due;
+            // If the disk refuses, the next regular save reports that.
+            let _ = self.save(Instant::now());
+            self.due = due;
+        }
     }
 
     pub fn remove(&self) -> Result<(), Error> {

@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use super::checkpoint::{Checkpoint, Progress};
 use super::terms::Terms;
 use super::{Pieces, Share};
-use crate::Error;
 use crate::stored::{pack, unpack};
-use crate::tally::Record;
+use crate::tally::{Occasion, Rechecks, Record, UncountedFailures};
+use crate::{Error, Example};
 
 /// For all of a shard's records.
 const RECORD_BYTES: usize = 24 << 20;
@@ -123,6 +123,12 @@ impl Ledger {
         running.recorded += record.bytes.len();
     }
 
+    /// Where the checkpoint keeps the first failure of each of so many probes of the next pass.
+    pub(crate) fn saved_failures(&self, probes: usize) -> Vec<SavedFailure> {
+        let pass = self.running().map_or(0, |running| running.passes);
+        (0..probes).map(|probe| SavedFailure { ledger: self.clone(), key: (pass, probe) }).collect()
+    }
+
     /// Begins the next pass, which `what` describes. Returns also its state, if it has begun before.
     pub(crate) fn pass<S: DeserializeOwned>(
         &self,
@@ -147,6 +153,27 @@ impl Ledger {
         (pass.done, pass.saved) =
             (progress.rounds, Some(Saved { number, stretch, start: Instant::now() }));
         Ok((pass, state))
+    }
+}
+
+/// One probe's place in the checkpoint for a failure. Without a checkpoint it keeps nothing.
+#[derive(Clone, Default)]
+pub(crate) struct SavedFailure {
+    ledger: Ledger,
+    key: (usize, usize),
+}
+
+impl SavedFailure {
+    pub fn save(&self, example: &Example) {
+        self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, example));
+    }
+
+    /// What an interrupted run saved here. Call it before this run can save anything.
+    pub fn load(&self) -> Rechecks {
+        let saved = self.ledger.with_checkpoint(|it| it.failures.get(&self.key).cloned()).flatten();
+        let occasion = Occasion::InterruptedRun;
+        let failures = saved.map(|example| UncountedFailures { occasion, count: 1, example });
+        Rechecks { failures, ..Rechecks::default() }
     }
 }
 

@@ -13,6 +13,7 @@ mod terms;
 
 pub(crate) use checkpoint::Checkpoint;
 pub use ledger::Ledger;
+pub(crate) use ledger::SavedFailure;
 pub use part::Origin;
 pub(crate) use part::{Differences, Part, Run, Setting, Way};
 pub(crate) use seal::{Pending, Side};

@@ -4,21 +4,24 @@
 use serde::{Deserialize, Serialize};
 
 use super::judge::Standing;
-use super::{Closer, Record};
+use super::{Closer, Rechecks, Record};
 use crate::diagnosis::{Counted, Survey};
 use crate::report::kept::Bins;
 use crate::{Example, Simplest};
 
-const EXAMPLES: usize = 5;
+pub(super) const EXAMPLES: usize = 5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Counts {
     pub cases: u64,
+    /// The cases whose result is open.
+    pub open: u64,
     pub survey: Survey,
     /// The models that have been held against these cases.
     pub counted: Vec<Counted>,
     pub record: Record,
     pub closer: Closer,
+    pub rechecks: Rechecks,
     /// Of the mismatches.
     pub digest: u64,
     /// The failure of least complexity, and the first of those.
@@ -40,6 +43,12 @@ impl Counts {
         self.standings[..Standing::Pinned as usize].iter().sum()
     }
 
+    /// The first case that breaks the probe's promise.
+    pub fn first_failure(&self) -> Option<&Example> {
+        let ((standing, _), example) = self.examples.first()?;
+        (*standing < Standing::Pinned).then_some(example)
+    }
+
     /// Adds the counts of other cases of the same probe.
     pub fn merge(&mut self, other: Self) {
         for (model, survey) in other.counted {
@@ -50,7 +59,9 @@ impl Counts {
         }
         self.record.merge(other.record);
         self.closer.merge(other.closer);
+        self.rechecks.merge(other.rechecks);
         self.cases += other.cases;
+        self.open += other.open;
         self.bins.merge(other.bins);
         self.survey.merge(other.survey);
         self.digest = self.digest.wrapping_add(other.digest);

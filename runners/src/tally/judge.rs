@@ -4,11 +4,13 @@ mod keep;
 
 use std::cell::Ref;
 
-use allbits_float::{Answers, Enclosure, Flags, Format, Op, Patterns, with_codes};
+use allbits_float::{
+    Acceptance, Answer, Answers, Enclosure, Flags, Format, Op, Patterns, with_codes,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Counts;
-use super::sieve::{Matcher, RIGHT, count, mark_large_errors, symptoms};
+use super::sieve::{RIGHT, count, digest, mark_large_errors, symptoms};
 use crate::accuracy::{Place, Ruler, next_distinct, number};
 use crate::cases::Valued;
 use crate::diagnosis::{Recount, Seen, Survey, complexity};
@@ -31,10 +33,10 @@ impl Standing {
     pub const COUNT: usize = Self::Allowed as usize + 1;
 }
 
-pub(super) struct Judge<'a> {
+pub(crate) struct Judge<'a> {
     probe: &'a Probe,
     to: Format,
-    matcher: Matcher,
+    acceptance: Acceptance,
     ruler: Ruler,
     cases: &'a Cases<'a>,
     valued: Ref<'a, Valued>,
@@ -46,23 +48,32 @@ pub(super) struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(
         probe: &'a Probe,
-        ruler: Ruler,
         cases: &'a Cases<'a>,
         want: &'a Answers,
         results: &'a Patterns,
         flags: Option<&'a [u8]>,
     ) -> Self {
         let (to, valued) = (probe.job.to(), cases.valued(probe.rules.daz));
-        Self { probe, to, matcher: Matcher::new(probe), ruler, cases, valued, want, results, flags }
+        Self {
+            probe,
+            to,
+            acceptance: probe.acceptance(),
+            ruler: Ruler::new(probe),
+            cases,
+            valued,
+            want,
+            results,
+            flags,
+        }
     }
 
-    /// Returns whether there is no mismatch.
-    pub fn record(&self, counts: &mut Counts) -> bool {
+    /// Adds the batch's mismatches to the counts.
+    pub fn record(&self, counts: &mut Counts) {
         let mut causes = symptoms(self.probe, &self.seen());
         let (mismatches, is_plain) =
             (causes.len() as u64 - count(&causes, RIGHT), self.probe.deviation.is_none());
         if mismatches == 0 && is_plain {
-            return true;
+            return;
         }
         self.keep(&causes, &mut counts.bins);
         self.measure_all(&causes, counts);
@@ -73,18 +84,17 @@ impl<'a> Judge<'a> {
         } else {
             self.judge_each(&mut causes, all_fail, counts)
         };
-        counts.digest = counts.digest.wrapping_add(self.matcher.digest(&self.seen(), &causes));
+        counts.digest = counts.digest.wrapping_add(digest(self.probe, &self.seen(), &causes));
         let Counts { survey, simplest, .. } = counts;
         survey.record((self.probe, &self.seen()), &causes, matters, |index| {
             if all_fail {
                 self.offer_simplest(index, simplest);
             }
         });
-        mismatches == 0
     }
 
     /// Holds a model against the batch, and returns what [`Recount::record`] does.
-    pub fn recount(&self, recount: &mut Recount, survey: &mut Survey) -> (Answers, bool) {
+    pub fn recount(&self, recount: &mut Recount, survey: &mut Survey) -> Answers {
         let (mut causes, mut numbers) = (symptoms(self.probe, &self.seen()), Vec::new());
         if !matches!(self.probe.promise, Promise::Exact) {
             let obscure = causes
@@ -97,6 +107,11 @@ impl<'a> Judge<'a> {
             }
         }
         recount.record(self.probe, &self.seen(), &causes, survey)
+    }
+
+    /// The digest of the batch's mismatches.
+    pub fn digest(&self) -> u64 {
+        digest(self.probe, &self.seen(), &symptoms(self.probe, &self.seen()))
     }
 
     /// The symptom of each case that fails the check, and [`RIGHT`] for the others.
@@ -133,7 +148,7 @@ impl<'a> Judge<'a> {
             (None, cause) if cause == Cause::Flags as u8 => Standing::Failed,
             (None, _) => self.standing(index, numbers),
             (Some(pinned), cause)
-                if cause != RIGHT && self.matcher.same(self.results.get(index), pinned) =>
+                if cause != RIGHT && self.acceptance.agree(self.results.get(index), pinned) =>
             {
                 Standing::Pinned
             }
@@ -181,18 +196,11 @@ impl<'a> Judge<'a> {
         })
     }
 
-    fn has_signalling_operand(&self, index: usize) -> bool {
-        let mut columns = self.valued.batch.columns().iter().zip(self.probe.job.operand_formats());
-        columns.any(|(column, format)| {
-            format.layout().is_some_and(|layout| layout.is_signalling(column.get(index)))
-        })
-    }
-
     /// Where the stored value puts the exact one, if that and the result are numbers.
     #[inline]
     fn place(&self, index: usize) -> Option<Place> {
         let place = || self.ruler.place(self.valued.values.get(index));
-        self.matcher.is_number(self.results.get(index)).then(place).flatten()
+        self.acceptance.is_number(self.results.get(index)).then(place).flatten()
     }
 
     fn closer(&self, index: usize, place: Place) -> Place {
@@ -208,14 +216,18 @@ impl<'a> Judge<'a> {
         enclosure.map_or(place, |enclosure| place.within(enclosure))
     }
 
-    /// Of a wrong result that is not pinned. `operands` is a buffer.
+    /// Holds a mismatch that is no known deviation to the probe's promise. `operands` is a buffer.
     #[inline]
     fn standing(&self, index: usize, operands: &mut Vec<f64>) -> Standing {
-        let bounds = match &self.probe.promise {
+        let (bounds, if_within) = match &self.probe.promise {
             Promise::Exact => return Standing::Failed,
             _ if self.probe.exact_specials && self.is_special(index) => return Standing::Failed,
+            _ if !self.has_approximate_flags(index) => return Standing::Failed,
             Promise::Measured => return Standing::Unbounded,
-            Promise::Within(bounds) | Promise::WithinAny(bounds) => bounds,
+            Promise::MeasuredUpTo(bound) => (std::slice::from_ref(bound), Standing::Unbounded),
+            Promise::Within(bounds) | Promise::WithinAny(bounds) => {
+                (&bounds[..], Standing::Allowed)
+            }
         };
         operands.clear();
         operands.extend(self.operands(index));
@@ -225,14 +237,17 @@ impl<'a> Judge<'a> {
             bounds.iter().filter_map(|bound| Some((bound.metric, bound.limit_at(operands)?)));
         let against = |bound| {
             let Some(place) = self.place(index) else { return Standing::Failed };
-            let (got, want) = (self.results.get(index), self.want.results.get(index));
+            let (got, want) = (self.results.get(index), self.want.get(index));
             // The zero of the other sign is no distance away, so no bound would see it.
             if is_any && place.is_zero && number(self.to, got) == 0.0 {
                 return Standing::Failed;
             }
-            let within = |place: Place| self.ruler.within(bound, &place, got, want);
+            if self.probe.exact_overflow && !self.are_in_range(got, want) {
+                return Standing::Failed;
+            }
+            let within = |place: Place| self.ruler.within(bound, &place, got, want.bits);
             match within(place).or_else(|| within(self.closer(index, place))) {
-                Some(true) => Standing::Allowed,
+                Some(true) => if_within,
                 Some(false) => Standing::Failed,
                 None => Standing::Undecided,
             }
@@ -240,12 +255,28 @@ impl<'a> Judge<'a> {
         limits.take(most).map(against).max().unwrap_or(Standing::Unbounded)
     }
 
+    /// Whether the flags of a mismatch are those that an approximation may raise.
+    fn has_approximate_flags(&self, index: usize) -> bool {
+        self.flags.is_none_or(|flags| {
+            let (want, result) = (self.want.get(index).flags, self.results.get(index));
+            self.acceptance.accepts_approximate_flags(want, result, Flags(flags[index]))
+        })
+    }
+
+    /// Whether a result that is no NaN and the right answer are both finite values.
+    fn are_in_range(&self, got: u64, want: Answer) -> bool {
+        match self.to.layout() {
+            Some(to) => [got, want.bits].into_iter().all(|bits| {
+                bits & to.magnitude_mask() <= to.max_finite() && self.acceptance.is_number(bits)
+            }),
+            None => !want.flags.contains(Flags::INVALID),
+        }
+    }
+
     fn is_special(&self, index: usize) -> bool {
         let want = self.want.get(index);
         let special = |value: f64| value == 0.0 || !value.is_finite();
-        // C says nothing about signalling NaNs.
         !want.flags.contains(Flags::INEXACT)
-            && !self.has_signalling_operand(index)
             && (special(number(self.to, want.bits)) || self.operands(index).any(special))
     }
 
@@ -259,7 +290,7 @@ impl<'a> Judge<'a> {
         {
             // A closer look may move the least error right up to the most.
             let most = if self.cases.reference.is_some() { *worst } else { counts.most_ulps };
-            let limits = (next_distinct(*worst), next_distinct(most));
+            let limits = self.ruler.in_usual_ulps((next_distinct(*worst), next_distinct(most)));
             with_codes!(&self.valued.values, codes => mark_large_errors(to, codes, results, limits, &mut marks));
         }
         if marks.iter().fold(false, |any, mark| any | mark) {
@@ -294,7 +325,7 @@ impl<'a> Judge<'a> {
     }
 
     #[cold]
-    fn example(&self, index: usize) -> Example {
+    pub fn example(&self, index: usize) -> Example {
         let want = self.want.get(index);
         Example {
             operands: self.cases.batch().case_text(index),

@@ -3,28 +3,31 @@
 mod closer;
 mod counts;
 mod judge;
+mod rechecks;
 mod record;
 mod scope;
 mod sieve;
 
+use allbits_float::digest::of_operands;
 use allbits_float::simd::vectorised;
-use allbits_float::{Answers, Flags, Format, Inputs, Patterns, Rules};
+use allbits_float::{Answers, Batch, DistinctCases, Flags, Format, Inputs, Patterns, Rules};
 use allbits_vectors::Shard;
 
-use crate::accuracy::Ruler;
-use crate::diagnosis::{Model, Recount, Sources, Survey};
-use crate::{Cases, Check, Example, Probe, Verdict};
+use crate::diagnosis::{Model, Recount, Repeated, Sources, Survey};
+use crate::shard::SavedFailure;
+use crate::{Cases, Check, Probe, Verdict};
 pub(crate) use closer::Closer;
 pub(crate) use counts::Counts;
-use judge::{Judge, Standing};
+pub(crate) use judge::Judge;
+use judge::Standing;
+pub(crate) use rechecks::{Occasion, Rechecks, UncountedFailures};
 pub(crate) use record::{Record, Room};
 pub(crate) use scope::{Scope, part_coverage};
-pub(crate) use sieve::{Bits, Matcher, RIGHT, count, symptoms};
+pub(crate) use sieve::{RIGHT, count, symptoms};
 
 /// The record of one probe over some of its cases.
 pub struct Tally<'p> {
     probe: &'p Probe,
-    ruler: Ruler,
     pub(crate) counts: Counts,
     /// Whether this is a later pass, which counts only the model.
     is_repeat: bool,
@@ -32,6 +35,8 @@ pub struct Tally<'p> {
     recount: Option<Recount<'p>>,
     /// What is left for records, if the results are to be recorded.
     room: Option<&'p Room>,
+    /// Where the first failure goes at once, until it has.
+    saved: Option<SavedFailure>,
 }
 
 /// A batch's results that several probes have in common, so that one comparison can do for all.
@@ -55,8 +60,13 @@ impl Shared {
 impl<'p> Tally<'p> {
     /// No cases yet.
     pub fn new(probe: &'p Probe) -> Self {
-        let (ruler, counts) = (Ruler::new(probe.job.to(), probe.rules), Counts::default());
-        Self { probe, ruler, counts, is_repeat: false, recount: None, room: None }
+        let counts = Counts::default();
+        Self { probe, counts, is_repeat: false, recount: None, room: None, saved: None }
+    }
+
+    /// The same, but its first failure is saved at once, so that an interruption cannot lose it.
+    pub(crate) fn saving_to(self, saved: SavedFailure) -> Self {
+        Self { saved: Some(saved), ..self }
     }
 
     /// For a first pass that also counts a guess at the model, and records the results, if asked.
@@ -76,9 +86,16 @@ impl<'p> Tally<'p> {
         Self { counts, ..Self::new(probe) }
     }
 
-    /// For a later pass, which fills only the survey.
+    /// For a later pass, which ends in [`Tally::into_survey`].
     pub(crate) fn again(probe: &'p Probe, recount: Option<Recount<'p>>) -> Self {
         Self { is_repeat: true, recount, ..Self::new(probe) }
+    }
+
+    /// What a later pass found.
+    pub(crate) fn into_survey(self) -> Survey {
+        let Counts { mut survey, cases, digest, .. } = self.counts;
+        survey.repeated = Repeated { cases, digest };
+        survey
     }
 
     pub(crate) fn probe(&self) -> &'p Probe {
@@ -124,38 +141,40 @@ impl<'p> Tally<'p> {
 
     /// Counts a batch, and says whether every bit of it was right.
     fn is_identical(&mut self, cases: &Cases, results: &Patterns, flags: &[u8]) -> bool {
-        if self.is_repeat && self.recount.is_none() {
-            return false;
-        }
         let want = cases.answers(self.probe.rules);
         assert_eq!(results.len(), want.len(), "results of {}", self.probe.name);
         let flags = self.probe.flags.then(|| &flags[..want.len()]);
         self.counts.cases += want.len() as u64;
-        let judge = || Judge::new(self.probe, self.ruler, cases, &want, results, flags);
-        if let (true, Some(recount)) = (self.is_repeat, &mut self.recount) {
-            judge().recount(recount, &mut self.counts.survey);
-            return false;
-        }
+        self.counts.open += open_results(&want);
         let identical = identical(&want, results, flags);
-        if identical && self.probe.deviation.is_none() && self.recount.is_none() {
+        let is_plainly_right = identical && self.probe.deviation.is_none();
+        if is_plainly_right && self.recount.is_none() {
             return true;
         }
-        let judge = judge();
-        let is_right =
-            (identical && self.probe.deviation.is_none()) || judge.record(&mut self.counts);
+        let judge = Judge::new(self.probe, cases, &want, results, flags);
+        if self.is_repeat {
+            if !identical {
+                self.counts.digest = self.counts.digest.wrapping_add(judge.digest());
+            }
+            if let Some(recount) = &mut self.recount {
+                judge.recount(recount, &mut self.counts.survey);
+            }
+            return identical;
+        }
+        if !is_plainly_right {
+            judge.record(&mut self.counts);
+        }
+        if let Some(example) = self.counts.first_failure()
+            && let Some(saved) = self.saved.take()
+        {
+            saved.save(example);
+        }
         let Counts { counted, record, .. } = &mut self.counts;
         let guessed = self.recount.as_mut().map(|guess| judge.recount(guess, &mut counted[0].1));
         if let Some(room) = self.room {
-            let (base, matches) = guessed.as_ref().map_or((&*want, is_right), |it| (&it.0, it.1));
-            record.add(self.probe, &judge.seen(), (base, matches), room);
+            record.add(self.probe, &judge.seen(), guessed.as_ref().unwrap_or(&want), room);
         }
         identical
-    }
-
-    /// The first case so far that breaks the probe's promise.
-    pub(crate) fn first_failure(&self) -> Option<&Example> {
-        let ((standing, _), example) = self.counts.examples.first()?;
-        (*standing < Standing::Pinned).then_some(example)
     }
 
     /// Adds the record of other cases of the same probe.
@@ -171,10 +190,12 @@ impl<'p> Tally<'p> {
         self.conclude(&Scope::of(inputs))
     }
 
-    /// The verdict on `count` cases that a target chose itself, whose operands have this digest.
-    pub(crate) fn finish_listed(self, count: u64, operands: u64) -> Check {
-        let scope = Scope::listed(self.probe.job, count, operands);
-        self.conclude(&scope)
+    /// The verdict on a list of cases.
+    pub(crate) fn finish_list(self, operands: &Batch) -> Check {
+        let mut distinct = DistinctCases::default();
+        distinct.add(operands);
+        let (job, cases) = (self.probe.job, operands.len() as u64);
+        self.conclude(&Scope::listed(job, cases, of_operands(0, operands), &distinct))
     }
 
     /// The verdict on a shard's cases of a set, which are those that were counted.
@@ -192,7 +213,8 @@ impl<'p> Tally<'p> {
 
     pub(crate) fn conclude(self, scope: &Scope) -> Check {
         let Self { probe, counts, .. } = self;
-        let Scope { cases, inputs, input_set, coverage, exhaustive, is_narrow } = scope.clone();
+        let Scope { cases, inputs, input_set, coverage, exhaustive, is_narrow, distinct } =
+            scope.clone();
         assert_eq!(counts.cases, cases, "cases of {}", probe.name);
         let count = |standing: Standing| counts.standings[standing as usize];
         // Pinned cases that have come right may have been counted by `agree`, unseen.
@@ -204,15 +226,18 @@ impl<'p> Tally<'p> {
         };
         let changed = unseen + count(Standing::Unpinned);
         let failures = count(Standing::Failed) + count(Standing::Undecided) + changed;
+        let only_open = if counts.open == cases && failures == 0 { cases } else { 0 };
         let verdicts = [
             (failures, Verdict::Fail),
             (count(Standing::Pinned), Verdict::KnownDeviation),
             (count(Standing::Unbounded), Verdict::Measured),
             (count(Standing::Allowed), Verdict::WithinBound),
+            (only_open, Verdict::Skipped),
         ];
         let reasons = [
             (changed, "a known deviation has changed"),
             (count(Standing::Undecided), "the bound cannot be decided without a closer reference"),
+            (only_open, "every result is open, so any would do: a --profile may fix them"),
         ];
         let check = Check {
             verdict: first_counted(verdicts).unwrap_or(Verdict::Exact),
@@ -222,6 +247,8 @@ impl<'p> Tally<'p> {
             input_set,
             coverage,
             is_narrow,
+            distinct_cases: distinct,
+            open_results: counts.open,
             exhaustive,
             mismatches: counts.survey.mismatches(),
             digest: format!("{:016X}", counts.digest),
@@ -241,8 +268,20 @@ impl<'p> Tally<'p> {
 
 /// For each case of a batch that fails a probe its symptom, and else [`RIGHT`].
 pub(crate) fn failures(probe: &Probe, cases: &Cases, results: &Patterns, flags: &[u8]) -> Vec<u8> {
-    let (want, ruler) = (cases.answers(probe.rules), Ruler::new(probe.job.to(), probe.rules));
-    Judge::new(probe, ruler, cases, &want, results, probe.flags.then_some(flags)).failures()
+    let want = cases.answers(probe.rules);
+    Judge::new(probe, cases, &want, results, probe.flags.then_some(flags)).failures()
+}
+
+fn open_results(want: &Answers) -> u64 {
+    let in_part =
+        |part: &[u8]| part.iter().map(|&mark| u16::from(mark >= Answers::OPEN)).sum::<u16>();
+    vectorised(
+        #[inline(always)]
+        || match want.marks.iter().fold(0, |any, mark| any | mark) & Answers::OPEN {
+            0 => 0,
+            _ => want.marks.chunks(1 << 15).map(|part| u64::from(in_part(part))).sum(),
+        },
+    )
 }
 
 fn first_counted<T>(rows: impl IntoIterator<Item = (u64, T)>) -> Option<T> {

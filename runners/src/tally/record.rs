@@ -11,7 +11,7 @@ use allbits_float::{Answers, Batch, Flags};
 use serde::{Deserialize, Serialize};
 use zstd::bulk::Compressor;
 
-use super::{Matcher, same_flags};
+use super::same_flags;
 use crate::Probe;
 use crate::diagnosis::Seen;
 
@@ -51,16 +51,10 @@ impl Record {
         }
     }
 
-    /// Adds a batch. If it `matches` the base, only open results and flags can differ.
-    pub(super) fn add(
-        &mut self,
-        probe: &Probe,
-        seen: &Seen,
-        (base, matches): (&Answers, bool),
-        room: &Room,
-    ) {
-        let has_open = || base.marks.iter().fold(0, |any, mark| any | mark) & Answers::OPEN != 0;
-        if self.is_lost || (matches && same_flags(base, seen.flags) && !has_open()) {
+    /// Adds a batch, as its differences from the answers in `base`.
+    pub(super) fn add(&mut self, probe: &Probe, seen: &Seen, base: &Answers, room: &Room) {
+        let is_same = || *seen.results == base.results && same_flags(base, seen.flags);
+        if self.is_lost || is_same() {
             return;
         }
         let mut entry = differences(probe, seen, base);
@@ -97,10 +91,10 @@ impl Record {
 }
 
 fn differences(probe: &Probe, seen: &Seen, base: &Answers) -> Vec<u8> {
-    let (matcher, mut entry, mut last) = (Matcher::new(probe), Vec::new(), 0);
+    let (acceptance, mut entry, mut last) = (probe.acceptance(), Vec::new(), 0);
     for (index, mark) in base.marks.iter().enumerate() {
         let (got, own) = (seen.results.get(index), base.results.get(index));
-        let bits = if matcher.same(got, own) { 0 } else { got ^ own };
+        let bits = if acceptance.agree(got, own) { 0 } else { got ^ own };
         let flags = seen.flags.map(|flags| flags[index] ^ (mark & Flags::ALL.0));
         if bits != 0 || flags.is_some_and(|flags| flags != 0) {
             put(&mut entry, (index - std::mem::replace(&mut last, index)) as u64);

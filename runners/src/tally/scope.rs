@@ -1,7 +1,7 @@
 //! Which cases a check is about.
 
 use allbits_float::digest::of_operands;
-use allbits_float::{Format, InputKind, Inputs, Job, group_digits};
+use allbits_float::{DistinctCases, Format, InputKind, Inputs, Job, group_digits};
 use allbits_vectors::Shard;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,7 @@ pub(crate) struct Scope {
     pub coverage: String,
     pub exhaustive: bool,
     pub is_narrow: bool,
+    pub distinct: Option<u64>,
 }
 
 impl Scope {
@@ -29,11 +30,15 @@ impl Scope {
             exhaustive: inputs.is_exhaustive(),
             is_narrow: inputs.selection().spans.iter().any(Option::is_some)
                 || (!inputs.is_exhaustive() && inputs.count() < LONG_LIST),
+            distinct: None,
         }
     }
 
     /// Cases that a target chose itself, whose operands have this digest.
-    pub fn listed(job: Job, cases: u64, operands: u64) -> Self {
+    pub fn listed(job: Job, cases: u64, operands: u64, distinct: &DistinctCases) -> Self {
+        // An estimate shows repeats only if it falls short by several times its error.
+        let doubt = if distinct.is_exact() { 0 } else { cases / 32 };
+        let distinct = Some(distinct.count()).filter(|&distinct| distinct + doubt < cases);
         let of_domain = match job.operand_formats().map(Format::bits).sum() {
             0_u32 => String::new(),
             bits => format!(" of 2^{bits}"),
@@ -44,7 +49,8 @@ impl Scope {
             input_set: listed_set(operands),
             coverage: format!("{} listed{of_domain}", group_digits(cases)),
             exhaustive: false,
-            is_narrow: cases < LONG_LIST,
+            is_narrow: distinct.unwrap_or(cases) < LONG_LIST,
+            distinct,
         }
     }
 
@@ -55,6 +61,7 @@ impl Scope {
             input_set: format!("shard {shard} of {}", self.input_set),
             coverage: part_coverage(shard, cases, &self.coverage),
             exhaustive: false,
+            distinct: None,
             ..self.clone()
         }
     }

@@ -124,6 +124,9 @@ struct ExpectOptions {
     /// The very bits of each NaN, where a probe defines them
     #[arg(long)]
     strict_nan: bool,
+    /// Accept a signalling NaN where the right answer is a quiet one
+    #[arg(long, conflicts_with = "strict_nan")]
+    any_nan: bool,
     /// At most this many ulps from the exact value
     #[arg(long, value_name = "X", value_parser = limit, allow_negative_numbers = true)]
     max_ulp: Option<f64>,
@@ -196,6 +199,7 @@ impl Arguments {
             text: probes.probe.clone(),
             expect: expected.expect,
             strict_nan: expected.strict_nan,
+            any_nan: expected.any_nan,
             max_ulp: expected.max_ulp,
             max_abs: expected.max_abs,
             max_rel: expected.max_rel,

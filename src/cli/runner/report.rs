@@ -86,7 +86,7 @@ impl ReportOptions {
             printed => printed.context("cannot write the report")?,
         }
         self.write(report)?;
-        Ok(if report.passed() { Outcome::Pass } else { Outcome::Fail })
+        Ok(if report.has_failure() { Outcome::Fail } else { Outcome::Pass })
     }
 
     fn print(&self, report: &Report) -> io::Result<()> {

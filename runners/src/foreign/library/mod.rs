@@ -118,6 +118,10 @@ impl Implementation for Library {
         MOST_CASES
     }
 
+    fn lone_cases(&self) -> usize {
+        if self.options.batch { 256 } else { 0 }
+    }
+
     fn threads(&self) -> super::Threads {
         super::Threads::UpTo(self.options.processes.unwrap_or(usize::MAX))
     }

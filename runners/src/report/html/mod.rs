@@ -73,7 +73,7 @@ impl Report {
         let details = self.target.details.iter();
         html! {
             h1 {
-                span.chip.(if self.passed() { "exact" } else { "fail" }) { (self.outcome()) }
+                span.chip.(if self.passed() { "exact" } else if self.has_failure() { "fail" } else { "skipped" }) { (self.outcome()) }
                 " " (printable(&self.target.name))
             }
             p.lead {
@@ -81,6 +81,7 @@ impl Report {
                 @else if self.passed() { (counted(ran, "check", "s")) " passed" }
                 @else { (counted(ran, "check", "s")) " ran" }
                 ", on " (counted(results, "result", "s")) "."
+                @if self.shard().is_none() { " Inputs: " (self.coverage()) "." }
             }
             p.quiet { (printable(&self.target.description)) }
             @for (key, text) in details.filter(|(_, text)| !self.target.description.contains(*text)) {

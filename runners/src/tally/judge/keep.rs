@@ -68,8 +68,9 @@ impl Judge<'_> {
         let mut marks = vec![true; run.len()];
         let to = self.to.layout().filter(|layout| layout.fraction_bits > 0);
         if let (Some(to), Patterns::Narrow(results)) = (to, self.results) {
-            let (results, limits) =
-                (&results[run.clone()], (f64::INFINITY, next_distinct(whole_parts(column.ulps))));
+            let results = &results[run.clone()];
+            let most = next_distinct(whole_parts(column.ulps));
+            let limits = self.ruler.in_usual_ulps((f64::INFINITY, most));
             with_codes!(&self.valued.values, codes => mark_large_errors(to, &codes[run.clone()], results, limits, &mut marks));
         }
         if marks.iter().fold(false, |any, mark| any | mark) {

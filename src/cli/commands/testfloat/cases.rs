@@ -28,12 +28,13 @@ pub fn count(arguments: &Arguments) -> u64 {
     }
 }
 
-fn domain(format: Format, arity: usize) -> u64 {
+/// How many cases operands of a format have.
+pub fn domain(format: Format, arity: usize) -> u64 {
     2_u64.saturating_pow(format.bits() * arity as u32)
 }
 
 /// The sizes of TestFloat's two levels, for the narrowest of its types that is as wide.
-fn levels(format: Format, arity: usize) -> [u64; 2] {
+pub fn levels(format: Format, arity: usize) -> [u64; 2] {
     match (format, arity, format.bits()) {
         (Format::Integer { .. }, _, ..=32) => [372, 15_500],
         (Format::Integer { .. }, ..) => [756, 63_756],

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cases;
+mod complete;
 mod function;
 mod generate;
 mod judge;

@@ -2,19 +2,23 @@
 
 use std::io::{self, Read};
 use std::os::fd::AsFd;
+use std::time::Duration;
 
 use allbits_runners::foreign::{Setup, WholeLines};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use super::arguments::{Amount, Arguments};
-use super::cases;
+use super::complete::Run;
 use super::function::Subject;
 use super::judge::Judge;
 use crate::cli::exit::{Outcome, note, say};
 use crate::cli::interrupt::Interrupt;
+
+/// A signal to a whole pipeline may end the writer just before it reaches this process.
+const SIGNAL_DELAY: Duration = Duration::from_millis(200);
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let Subject::Function(function) = &arguments.subject else {
@@ -29,6 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     if !interrupt.is_seen() {
         read?;
     }
+    let is_endless = arguments.amount == Some(Amount::Forever);
     let Judge { cases, errors, title, .. } = &judge;
     if *errors > 0 {
         let plural = if *errors == 1 { "" } else { "s" };
@@ -36,15 +41,10 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         judge.diagnosis()?.into_iter().for_each(note);
         return Ok(Outcome::Fail);
     }
-    ensure!(*cases > 0, "the input has no cases, so nothing was checked");
-    ensure!(
-        !interrupt.is_seen() || arguments.amount == Some(Amount::Forever),
-        "interrupted after {cases} right cases; give -forever if that is how the run is to end"
-    );
-    if let (Some(_), None) | (_, Some(Amount::Cases(_))) = (arguments.level, arguments.amount) {
-        let due = cases::count(arguments);
-        ensure!(*cases >= due, "the input ends after {cases} of {due} cases");
-    }
+    let is_signalled = interrupt.is_seen() || (is_endless && interrupt.comes_within(SIGNAL_DELAY));
+    let run =
+        Run { job: function.job, cases: *cases, distinct: judge.distinct.count(), is_signalled };
+    run.check_complete(arguments)?;
     note(format_args!("{cases} tests performed."));
     say(format_args!("In {cases} tests, no errors found in {title}."))?;
     Ok(Outcome::Pass)

@@ -1,0 +1,339 @@
+//! The one rule for whether a result and its flags are accepted in place of the right answer.
+
+use std::hint::select_unpredictable as pick;
+use std::ops::{BitAnd, BitOr, Sub};
+
+use crate::simd::vectorised;
+use crate::{
+    Answer, Answers, Batch, Flags, Format, Job, Layout, Op, Patterns, Profile, Rules, Specials,
+};
+
+/// Which results are accepted where the right answer is a NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NanMatch {
+    /// Any NaN.
+    Any,
+    /// Any quiet NaN, and a signalling one only if the right answer is signalling too.
+    Quiet,
+    /// Only the very bits of the right answer.
+    Bits,
+}
+
+impl NanMatch {
+    /// What the options `--strict-nan` and `--any-nan` ask for.
+    pub fn new(strict: bool, any: bool) -> Self {
+        match (strict, any) {
+            (true, _) => Self::Bits,
+            (false, true) => Self::Any,
+            (false, false) => Self::Quiet,
+        }
+    }
+}
+
+/// The ways in which a standard lets a result differ from the right answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Latitude {
+    /// Which NaNs are accepted.
+    pub nans: NanMatch,
+    /// An [open](Answer::open) result may be any pattern of its format.
+    pub open_results: bool,
+    /// `fma(0, infinity, quiet NaN)` need not raise invalid, which IEEE 754 leaves open.
+    pub optional_invalid: bool,
+    /// An invalid conversion may give the highest or the lowest integer, or 0 for a NaN, as
+    /// TestFloat allows.
+    pub extreme_integers: bool,
+    /// A signalling NaN operand may act as a quiet one or come back unchanged, as C allows.
+    pub signalling_operands: bool,
+    /// `minimum_number` and `maximum_number` have the latitude of C's `fmin` and `fmax`.
+    pub c_min_max: bool,
+}
+
+impl Latitude {
+    /// What IEEE 754 leaves open, unless the profile of these rules fixes it.
+    pub fn new(rules: Rules, nans: NanMatch) -> Self {
+        Self {
+            nans,
+            open_results: true,
+            optional_invalid: rules.profile == Profile::Ieee,
+            extreme_integers: false,
+            signalling_operands: false,
+            c_min_max: false,
+        }
+    }
+}
+
+/// Decides which results of one job are accepted. An error bound is a second chance for a result
+/// that this rejects.
+#[derive(Clone, Copy, Debug)]
+pub struct Acceptance {
+    job: Job,
+    rules: Rules,
+    latitude: Latitude,
+    /// The highest pattern of the result format.
+    highest: u64,
+    /// Under this mask, the NaNs are the patterns from `first_nan` to `last_nan`.
+    nan_mask: u64,
+    first_nan: u64,
+    last_nan: u64,
+    /// The bit that a NaN has to have if the right answer has it. It is 0 if any NaN will do.
+    quiet_bit: u64,
+}
+
+/// An unsigned pattern, which is compared at its own width so that loops fill their vector lanes.
+pub trait Bits:
+    Copy + Ord + Into<u64> + Sub<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self>
+{
+    /// The low bits of a word.
+    fn truncate(bits: u64) -> Self;
+
+    /// The pattern as a whole word.
+    #[inline(always)]
+    fn widen(self) -> u64 {
+        self.into()
+    }
+}
+
+impl Bits for u32 {
+    #[inline(always)]
+    fn truncate(bits: u64) -> Self {
+        bits as u32
+    }
+}
+
+impl Bits for u64 {
+    #[inline(always)]
+    fn truncate(bits: u64) -> Self {
+        bits
+    }
+}
+
+impl Acceptance {
+    /// The bit of a verdict which says that the result is rejected.
+    pub const WRONG_RESULT: u8 = 1;
+    /// The bit of a verdict which says that the flags are rejected.
+    pub const WRONG_FLAGS: u8 = 2;
+
+    /// The rule for a job's results under some rules.
+    pub fn new(job: Job, rules: Rules, mut latitude: Latitude) -> Self {
+        latitude.c_min_max = match job.op() {
+            Op::Fmin | Op::Fmax => true,
+            Op::MinimumNumber | Op::MaximumNumber => latitude.c_min_max,
+            _ => false,
+        };
+        latitude.signalling_operands |= latitude.c_min_max;
+        latitude.optional_invalid &= job.op() == Op::Fma;
+        latitude.extreme_integers &= matches!(job.to(), Format::Integer { .. });
+        let to = job.to().layout();
+        let (nan_mask, first_nan, last_nan) = match to {
+            Some(to) if to.specials == Specials::UnsignedZero => {
+                (u64::MAX, to.sign_bit(), to.sign_bit())
+            }
+            Some(to) => {
+                let last_number = to.infinity().unwrap_or(to.max_finite());
+                (!to.sign_bit(), last_number + 1, to.magnitude_mask())
+            }
+            None => (0, 1, 0),
+        };
+        let quiet_bit = to.filter(|_| latitude.nans != NanMatch::Any).map_or(0, Layout::quiet_bit);
+        Self {
+            job,
+            rules,
+            latitude,
+            highest: job.to().mask(),
+            nan_mask,
+            first_nan,
+            last_nan,
+            quiet_bit,
+        }
+    }
+
+    /// The verdict on one case of a batch: 0 if it is accepted, else [`Self::WRONG_RESULT`],
+    /// [`Self::WRONG_FLAGS`] or both. `flags` is `None` for a target that has none.
+    #[inline]
+    pub fn check(
+        &self,
+        operands: &Batch,
+        index: usize,
+        want: Answer,
+        result: u64,
+        flags: Option<Flags>,
+    ) -> u8 {
+        let flags = flags.unwrap_or(want.flags);
+        match self.plain_verdict(result, want.bits, flags.0, want.flags.0, want.open) {
+            0 => 0,
+            verdict => verdict & !self.excused(operands, index, want, result, flags),
+        }
+    }
+
+    /// What [`Self::check`] gives for each case of a batch.
+    ///
+    /// # Panics
+    /// Unless there is one result, of the job's format, for each answer.
+    pub fn check_all(
+        &self,
+        operands: &Batch,
+        want: &Answers,
+        results: &Patterns,
+        flags: Option<&[u8]>,
+    ) -> Vec<u8> {
+        let flags = flags.unwrap_or(&want.marks);
+        assert!(results.len() == want.len() && flags.len() == want.len(), "one for each case");
+        let mut verdicts = vec![0; want.len()];
+        match (results, &want.results) {
+            (Patterns::Narrow(got), Patterns::Narrow(right)) => {
+                self.plain_verdicts(got, right, flags, &want.marks, &mut verdicts)
+            }
+            (Patterns::Wide(got), Patterns::Wide(right)) => {
+                self.plain_verdicts(got, right, flags, &want.marks, &mut verdicts)
+            }
+            _ => panic!("the results are of another format"),
+        }
+        let Latitude { optional_invalid, extreme_integers, signalling_operands, .. } =
+            self.latitude;
+        let excusable = match (extreme_integers || signalling_operands, optional_invalid) {
+            (true, _) => Self::WRONG_RESULT | Self::WRONG_FLAGS,
+            (false, true) => Self::WRONG_FLAGS,
+            (false, false) => return verdicts,
+        };
+        for (index, verdict) in verdicts.iter_mut().enumerate() {
+            if *verdict & excusable != 0 {
+                let flags = Flags(flags[index] & Flags::ALL.0);
+                *verdict &=
+                    !self.excused(operands, index, want.get(index), results.get(index), flags);
+            }
+        }
+        verdicts
+    }
+
+    /// Whether flags are accepted beside a result that only an error bound excuses.
+    ///
+    /// Inexact and underflow depend on how such a result came about. Overflow may differ from the
+    /// right answer's only at its threshold, where it has to suit the result.
+    pub fn accepts_approximate_flags(&self, want: Flags, result: u64, flags: Flags) -> bool {
+        let differ = |flag: Flags| flags.contains(flag) != want.contains(flag);
+        let overflow_suits = self.job.to().layout().is_some_and(|to| {
+            let magnitude = result & to.magnitude_mask();
+            match flags.contains(Flags::OVERFLOW) {
+                true => magnitude >= to.max_finite(),
+                false => magnitude <= to.max_finite(),
+            }
+        });
+        !differ(Flags::INVALID)
+            && !differ(Flags::DIVIDE_BY_ZERO)
+            && (overflow_suits || !differ(Flags::OVERFLOW))
+    }
+
+    /// Whether two results count as the same: they are equal, or NaNs that nothing tells apart.
+    #[inline(always)]
+    pub fn agree<B: Bits>(&self, one: B, other: B) -> bool {
+        self.stands_for(one, other) & self.stands_for(other, one)
+    }
+
+    /// One pattern for all those that [agree](Self::agree) with a result.
+    #[inline]
+    pub fn representative(&self, result: u64) -> u64 {
+        let ends = [self.last_nan, self.first_nan];
+        ends.into_iter().find(|&nan| self.agree(result, nan)).unwrap_or(result)
+    }
+
+    /// Whether a result is a NaN. With stray bits above its format it is none.
+    #[inline(always)]
+    pub fn is_nan<B: Bits>(&self, result: B) -> bool {
+        let masked = result & B::truncate(self.nan_mask);
+        (B::truncate(self.first_nan) <= masked) & (masked <= B::truncate(self.last_nan))
+    }
+
+    /// Whether a result is a pattern of its format other than a NaN.
+    #[inline(always)]
+    pub fn is_number<B: Bits>(&self, result: B) -> bool {
+        (result <= B::truncate(self.highest)) & !self.is_nan(result)
+    }
+
+    #[inline(always)]
+    fn stands_for<B: Bits>(&self, result: B, want: B) -> bool {
+        let quiet_bit = B::truncate(self.quiet_bit);
+        let is_quiet_enough = result & quiet_bit >= want & quiet_bit;
+        let are_nans = self.is_nan(result) & self.is_nan(want);
+        (result == want) | ((self.latitude.nans != NanMatch::Bits) & are_nans & is_quiet_enough)
+    }
+
+    /// The part of the rule that needs no operands, and so can run in vector lanes.
+    #[inline(always)]
+    fn plain_verdict<B: Bits>(&self, got: B, want: B, flags: u8, want_flags: u8, open: bool) -> u8 {
+        let is_free = open & self.latitude.open_results & (got <= B::truncate(self.highest));
+        pick(self.stands_for(got, want) | is_free, 0, Self::WRONG_RESULT)
+            | pick((flags ^ want_flags) & Flags::ALL.0 == 0, 0, Self::WRONG_FLAGS)
+    }
+
+    fn plain_verdicts<B: Bits>(
+        self,
+        got: &[B],
+        want: &[B],
+        flags: &[u8],
+        marks: &[u8],
+        verdicts: &mut [u8],
+    ) {
+        let cases = verdicts.iter_mut().zip(got.iter().zip(want)).zip(flags.iter().zip(marks));
+        vectorised(
+            #[inline(always)]
+            move || {
+                for ((verdict, (&got, &want)), (&flags, &mark)) in cases {
+                    let open = mark & Answers::OPEN != 0;
+                    *verdict = self.plain_verdict(got, want, flags, mark, open);
+                }
+            },
+        );
+    }
+
+    /// The bits of a verdict that the operands of a case excuse.
+    fn excused(&self, batch: &Batch, index: usize, want: Answer, result: u64, flags: Flags) -> u8 {
+        let Some(from) = self.job.format().layout() else { return 0 };
+        let Self { latitude, rules, highest, .. } = *self;
+        let operand = |position: usize| batch.columns()[position].get(index);
+        let signals = batch.columns().iter().any(|column| from.is_signalling(column.get(index)));
+        let lacks_only_invalid = flags.with(Flags::INVALID) == want.flags;
+        let (mut is_right, mut flags_are_right) = (false, false);
+        if latitude.optional_invalid {
+            flags_are_right = lacks_only_invalid && !signals && from.is_nan(operand(2));
+        }
+        if latitude.extreme_integers && want.flags == Flags::INVALID {
+            let is_nan = from.is_nan(operand(0));
+            let ends = match self.job.to() {
+                Format::Integer { signed: true, .. } => [highest >> 1, (highest >> 1) + 1],
+                _ => [0, highest],
+            };
+            let is_extreme = ends.contains(&result) || (is_nan && result == 0);
+            is_right = is_extreme && (is_nan || !rules.saturate);
+        }
+        let Some(to) = self.job.to().layout() else { return verdict(is_right, flags_are_right) };
+        let is_zero = |bits| {
+            !from.is_nan(bits)
+                && (bits & from.magnitude_mask() == 0 || (rules.daz && from.is_subnormal(bits)))
+        };
+        if latitude.signalling_operands && signals {
+            // These are the cases in which a quiet NaN would not have given NaN.
+            let if_quiet = match self.job.op() {
+                Op::Pow if operand(0) == from.one() || is_zero(operand(1)) => Some(to.one()),
+                Op::Hypot => to.infinity().filter(|_| {
+                    (0..2).any(|at| Some(operand(at) & from.magnitude_mask()) == from.infinity())
+                }),
+                _ => None,
+            };
+            let nan_will_do = match self.is_nan(want.bits) {
+                true => latitude.nans != NanMatch::Bits,
+                false => latitude.c_min_max,
+            };
+            is_right = Some(result) == if_quiet || (nan_will_do && self.is_nan(result));
+            flags_are_right |= lacks_only_invalid;
+        }
+        if latitude.c_min_max && is_zero(operand(0)) && is_zero(operand(1)) {
+            let are_opposite = (operand(0) ^ operand(1)) & from.sign_bit() != 0;
+            is_right = are_opposite && result & !to.sign_bit() == 0 && self.is_number(result);
+        }
+        verdict(is_right, flags_are_right)
+    }
+}
+
+fn verdict(result: bool, flags: bool) -> u8 {
+    (u8::from(result) * Acceptance::WRONG_RESULT) | (u8::from(flags) * Acceptance::WRONG_FLAGS)
+}

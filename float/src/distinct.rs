@@ -1,0 +1,57 @@
+//! Counts the distinct cases of a stream in bounded memory, by Wegman's adaptive sampling.
+
+use rustc_hash::FxHashSet;
+
+use crate::{Batch, digest};
+
+/// The distinct cases among those that were added. The order of adding and merging changes nothing.
+#[derive(Clone, Debug, Default)]
+pub struct DistinctCases {
+    /// The hashes that have `level` leading zeros or more.
+    sample: FxHashSet<u64>,
+    level: u32,
+}
+
+impl DistinctCases {
+    /// Up to so many cases the count is exact. Past that, its standard error is under 0.6%.
+    pub const EXACT_UP_TO: u64 = 1 << 16;
+
+    /// Adds the cases of a batch.
+    pub fn add(&mut self, batch: &Batch) {
+        self.extend(digest::of_each_case(batch));
+    }
+
+    /// Adds the cases that another has counted.
+    pub fn merge(&mut self, other: Self) {
+        self.raise_level(self.level.max(other.level));
+        self.extend(other.sample);
+    }
+
+    /// How many there are, or an estimate unless the count [is exact](Self::is_exact).
+    pub fn count(&self) -> u64 {
+        let least = if self.is_exact() { 0 } else { Self::EXACT_UP_TO + 1 };
+        ((self.sample.len() as u64) << self.level).max(least)
+    }
+
+    /// Whether every case is in the sample.
+    pub fn is_exact(&self) -> bool {
+        self.level == 0
+    }
+
+    fn extend(&mut self, hashes: impl IntoIterator<Item = u64>) {
+        for hash in hashes {
+            if hash <= u64::MAX >> self.level && self.sample.insert(hash) {
+                while self.sample.len() as u64 > Self::EXACT_UP_TO {
+                    self.raise_level(self.level + 1);
+                }
+            }
+        }
+    }
+
+    fn raise_level(&mut self, level: u32) {
+        if level > self.level {
+            self.level = level;
+            self.sample.retain(|&hash| hash <= u64::MAX >> level);
+        }
+    }
+}

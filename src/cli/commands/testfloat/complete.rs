@@ -1,0 +1,56 @@
+//! Tells a whole run from one that a dead or stuck simulator cut short.
+
+use allbits_float::Job;
+use anyhow::{Result, bail, ensure};
+
+use super::arguments::{Amount, Arguments};
+use super::cases::{count, domain, levels};
+
+/// Generators repeat their cases more and more, so only so many of a run have to be mostly distinct.
+const MAX_DISTINCT_CHECKED: u64 = 1 << 20;
+
+/// A run of `ver` that found no error.
+pub struct Run {
+    pub job: Job,
+    pub cases: u64,
+    pub distinct: u64,
+    /// Whether a signal ended it.
+    pub is_signalled: bool,
+}
+
+impl Run {
+    /// Refuses a run that cannot be all that the arguments stand for.
+    pub fn check_complete(&self, arguments: &Arguments) -> Result<()> {
+        let Self { job, cases, distinct, is_signalled } = *self;
+        let domain = domain(job.format(), job.arity());
+        let levels @ [first, second] = levels(job.format(), job.arity());
+        ensure!(cases > 0, "the input has no cases, so nothing was checked");
+        match (arguments.amount, is_signalled) {
+            (Some(Amount::Forever), true) => {}
+            (Some(Amount::Forever), false) => bail!(
+                "the input ends after {cases} right cases, but a signal has to end a run with \
+                 -forever; if that end is meant, give -n {cases} in its place"
+            ),
+            (_, true) => bail!(
+                "interrupted after {cases} right cases; give -forever if that is how the run is to end"
+            ),
+            (None, false) if arguments.level.is_none() => ensure!(
+                levels.iter().any(|&level| cases == level || cases == level.min(domain)),
+                "the input ends after {cases} right cases, but level 1 has {} and level 2 has {}; \
+                 if that is all of it, add -n {cases}",
+                first.min(domain),
+                second.min(domain)
+            ),
+            (_, false) => {
+                let due = count(arguments);
+                ensure!(cases >= due, "the input ends after {cases} of {due} cases");
+            }
+        }
+        ensure!(
+            2 * distinct >= cases.min(second).min(domain).min(MAX_DISTINCT_CHECKED),
+            "the {cases} cases are mostly repeats, with only {distinct} distinct: see that the \
+             testbench passes on each line's operands"
+        );
+        Ok(())
+    }
+}
