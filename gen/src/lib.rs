@@ -12,7 +12,7 @@
 mod assignment;
 mod estimate;
 mod generate;
-
+mod mpfr_state;
 mod oracle;
 
 use allbits_float::{Exact, Job, Source};

@@ -8,6 +8,7 @@ use rug::Float;
 use rug::float::Constant;
 
 use super::cells::two_to;
+use crate::mpfr_state::DefaultState;
 
 /// An angle is held in right angles modulo 4, with this many bits after the point.
 const POINT: u32 = 126;
@@ -15,6 +16,7 @@ const OPERAND_FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
 /// For each exponent from 0 up, the angle of an operand's last bit.
 static LAST_BIT: LazyLock<[u128; f32::MAX_EXP as usize]> = LazyLock::new(|| {
+    let _state = DefaultState::enter();
     let radian: Float = 2 / Float::with_val(512, Constant::Pi);
     array::from_fn(|exponent| {
         let angle = radian.clone() << (exponent as u32 + POINT - OPERAND_FRACTION_BITS);

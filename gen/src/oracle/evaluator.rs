@@ -12,14 +12,17 @@ use rug::ops::{AssignRound, Pow};
 use super::compound::Bounds;
 use super::number::{Truncated, load, precision};
 use super::{dot, order};
+use crate::mpfr_state::DefaultState;
 
-/// MPFR's variables for one job, which are used again for each case.
+/// MPFR's variables for one job, which are used again for each case. While it lives, its thread
+/// has MPFR's default exponent range.
 pub(crate) struct Evaluator {
     job: Job,
     operands: [Float; 3],
     result: Float,
     inexact: bool,
     bounds: Option<Bounds>,
+    _state: DefaultState,
 }
 
 impl Evaluator {
@@ -33,6 +36,7 @@ impl Evaluator {
         // MPFR is quickest when the operands and the result have one precision.
         let bits = bits.max(precision(job.format()));
         Self {
+            _state: DefaultState::enter(),
             job,
             operands: array::from_fn(|_| Float::new(bits)),
             result: Float::new(bits),
