@@ -30,6 +30,10 @@ pub enum Error {
     OperandCount { op: Op, wanted: usize, given: usize },
     #[error("dot takes n a's, n b's and c, for n from 1 to {MOST_TERMS}, not {0} operand(s)")]
     DotOperands(usize),
+    #[error(
+        "the profile nvidia models dot only for fp16, bf16 and tf32 into fp32, not for {format} into {to}: leave the profile out to get the exact sum, which is not what a GPU gives"
+    )]
+    NoAccumulator { format: Format, to: Format },
     #[error("the operands of dot cannot be narrowed")]
     DotDomain,
     #[error("{0:?} is not a bit pattern in hexadecimal")]

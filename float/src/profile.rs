@@ -1,14 +1,14 @@
 //! The table of profiles: what each platform does where IEEE 754 leaves a choice.
 
-use crate::{Flags, Round, Tininess};
+use crate::{Accumulator, Error, Flags, Job, Op, Round, Tininess};
 
 /// Where the bits of a NaN result come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NanRule {
     /// Always the positive quiet NaN with no payload.
     Canonical,
-    /// Always positive with every other bit set, in sign operations too. The one exception is
-    /// bf16 to fp32 without DAZ, which keeps the operand's bits.
+    /// Positive with every other bit set, in `neg` and `abs` too. Only `copysign`, and bf16 to fp32
+    /// without DAZ, keep the operand's bits.
     AllOnes,
     /// The first NaN operand, made quiet. A new NaN is negative.
     FirstOperand,
@@ -53,45 +53,71 @@ named_table! {
         invalid_product_beats_nan: bool,
         /// Whether overflow gives the largest finite value, while infinity stays infinite.
         clamps_overflow: bool,
+        /// Whether a NaN that takes infinity's place has its sign, and is not just a new NaN.
+        signs_overflow_nan: bool,
+        /// Whether a conversion to e8m0 drops the sign, and takes zero to the smallest value.
+        scales_by_magnitude: bool,
     }
     Ieee "ieee" ["ieee754"] "IEEE 754, with the positive quiet NaN" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::Canonical,
         bad_integer: BadInteger::Open, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: false,
+        signs_overflow_nan: true, scales_by_magnitude: false,
     }
     X86 "x86" ["x86_64", "amd64"] "SSE and AVX: the first NaN operand wins, and a new NaN is negative" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::FirstOperand,
         bad_integer: BadInteger::Indefinite, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: false, clamps_overflow: false,
+        signs_overflow_nan: true, scales_by_magnitude: false,
     }
     Arm "arm" ["aarch64", "arm64"] "AArch64: tiny before rounding, a signalling NaN wins, a flush is not inexact" {
         round: Round::Rne, tininess: Tininess::Before, nan: NanRule::SignallingFirst,
         bad_integer: BadInteger::NanIsZero, flush_flags: Flags::UNDERFLOW,
         invalid_product_beats_nan: true, clamps_overflow: false,
+        signs_overflow_nan: true, scales_by_magnitude: false,
     }
     ArmDn "arm-dn" ["arm_default_nan"] "AArch64 with FPCR.DN set: as arm, with the positive quiet NaN" {
         round: Round::Rne, tininess: Tininess::Before, nan: NanRule::Canonical,
         bad_integer: BadInteger::NanIsZero, flush_flags: Flags::UNDERFLOW,
         invalid_product_beats_nan: true, clamps_overflow: false,
+        signs_overflow_nan: false, scales_by_magnitude: false,
     }
     Riscv "riscv" [] "RISC-V: the canonical NaN, which converts to the highest integer" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::Canonical,
         bad_integer: BadInteger::NanIsHighest, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: false,
+        signs_overflow_nan: false, scales_by_magnitude: false,
     }
     Nvidia "nvidia" ["cuda", "ptx"] "NVIDIA GPUs: a NaN result is positive with all other bits set" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::AllOnes,
         bad_integer: BadInteger::NanIsZeroUnlessWide, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: false,
+        signs_overflow_nan: true, scales_by_magnitude: true,
     }
     Openexr "openexr" ["exr"] "OpenEXR's PXR24 conversion: ties away, overflow clamps, NaNs are truncated" {
         round: Round::Rna, tininess: Tininess::After, nan: NanRule::Truncated,
         bad_integer: BadInteger::Open, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: true,
+        signs_overflow_nan: true, scales_by_magnitude: false,
     }
     Softfloat "softfloat" ["testfloat"] "Berkeley SoftFloat as built for x86-64: x86, but fma(0, inf, NaN) is invalid" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::FirstOperand,
         bad_integer: BadInteger::Indefinite, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: false,
+        signs_overflow_nan: true, scales_by_magnitude: false,
+    }
+}
+
+impl Profile {
+    /// Refuses a job whose results on this platform are not known.
+    ///
+    /// A tensor core does not round the exact sum, so without a model of it there is no answer.
+    pub fn check(self, job: Job) -> Result<(), Error> {
+        match (self, job.op(), Accumulator::hopper(job)) {
+            (Self::Nvidia, Op::Dot, None) => {
+                Err(Error::NoAccumulator { format: job.format(), to: job.to() })
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -47,10 +47,12 @@ impl Solver {
     fn new(job: &Job, left_aligned: bool, options: Vec<String>, for_set: bool) -> PyResult<Self> {
         let make = || -> Result<Self> {
             let (job, options) = (job.0, Options::try_parse_from(options)?);
-            let selection = options.inputs.selection(job.format())?;
+            let (selection, rules) =
+                (options.inputs.selection(job.format())?, options.rules.rules());
+            rules.profile.check(job)?;
             Ok(Self {
                 source: allbits::source(job)?,
-                rules: options.rules.rules(),
+                rules,
                 inputs: for_set.then(|| Inputs::new(job, selection)).transpose()?,
                 container: container(left_aligned),
                 pool: pool(&options.threads)?,

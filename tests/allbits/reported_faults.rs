@@ -1,4 +1,6 @@
-//! The right answers for cases that other software got wrong.
+//! The right answers for cases that other software, or an earlier allbits, got wrong.
+
+use std::process::Command;
 
 use crate::support::allbits;
 
@@ -76,13 +78,83 @@ const CASES: &[(&str, &str)] = &[
     ("--format fp64 --op convert --to bf16 37A0000000000000", "0001"),
 ];
 
+fn assert_answer(arguments: &str, right: &str) {
+    let line = allbits(&format!("eval {arguments}")).text();
+    let fields: Vec<_> = line.split_whitespace().collect();
+    let right: Vec<_> = right.split(' ').collect();
+    assert_eq!(fields[fields.len() - 2..][..right.len()], right, "{arguments}");
+}
+
 #[test]
 #[cfg_attr(not(feature = "mpfr"), ignore = "has functions and decimal text")]
 fn each_gets_the_right_answer() {
     for (arguments, right) in CASES {
-        let line = allbits(&format!("eval {arguments}")).text();
-        let fields: Vec<_> = line.split_whitespace().collect();
-        let right: Vec<_> = right.split(' ').collect();
-        assert_eq!(fields[fields.len() - 2..][..right.len()], right, "{arguments}");
+        assert_answer(arguments, right);
     }
+}
+
+/// The answers are those of the table in ONNX's `Cast`, and of `__nv_cvt_float_to_e8m0`.
+#[test]
+fn zero_and_negative_values_become_the_scales_of_onnx_and_cuda() {
+    let cast = "--format fp32 --op convert --to e8m0";
+    for (arguments, right) in [
+        ("--round rup --saturate 0x00000000", "00"),
+        ("0x00000000", "FF"),
+        ("--profile nvidia --round rup --saturate 0x00000000", "00"),
+        ("--profile nvidia --round rtz 0x80000000", "00"),
+        ("--profile nvidia --round rup --saturate 0xBF800000", "7F"),
+        ("--profile nvidia --round rup 0xBF800001", "80"),
+        ("--profile nvidia --round rup --saturate 0xFF800000", "FE"),
+    ] {
+        assert_answer(&format!("{cast} {arguments}"), right);
+    }
+    for (operand, is_open) in [("0xBF800000", true), ("0x80000000", true), ("0x00000000", false)] {
+        let text = allbits(&format!("explain {cast} --round rup --saturate {operand}")).text();
+        assert_eq!(text.contains("open"), is_open, "{text}");
+    }
+}
+
+/// ONNX's `Cast` and cuda_fp8.h give these. On RISC-V every NaN result is the canonical one.
+#[test]
+fn the_nan_in_place_of_infinity_has_its_sign() {
+    let cast = "--format fp32 --op convert --to e4m3fn";
+    for (profile, negative) in [("ieee", "FF"), ("nvidia", "FF"), ("x86", "FF"), ("riscv", "7F")] {
+        for (operand, right) in [("C4000000", negative), ("FF800000", negative), ("44000000", "7F")]
+        {
+            assert_answer(&format!("{cast} --profile {profile} 0x{operand}"), right);
+        }
+    }
+}
+
+/// PTX defines `copysign` on bits. `neg` and `abs` are held to an H100's recorded tables.
+#[test]
+fn a_gpus_copysign_keeps_the_bits_of_a_nan() {
+    for (arguments, right) in [
+        ("--format fp32 0x7FC00001 0xBF800000", "FFC00001 00"),
+        ("--format fp32 0xFF800001 0x7FC00000", "7F800001 00"),
+        ("--format e4m3fn 0x7F 0xB8", "FF 00"),
+    ] {
+        assert_answer(&format!("--op copysign --profile nvidia {arguments}"), right);
+    }
+}
+
+#[test]
+fn a_dot_whose_unit_has_no_model_is_refused_under_the_nvidia_profile() {
+    let folder = tempfile::tempdir().unwrap();
+    let generate = format!("gen --digests --out {}", folder.path().display());
+    let generates = cfg!(feature = "mpfr").then_some(&*generate);
+    let commands = ["eval 0x1 0x1 0x1", "explain 0x1 0x1 0x1", "export"];
+    for command in commands.into_iter().chain(generates) {
+        for job in ["--format e4m3fn", "--format fp16 --to fp16", "--format fp32"] {
+            allbits(&format!("{command} --op dot {job} --profile nvidia")).fails("models dot only");
+        }
+    }
+    let runner = Command::new(env!("CARGO_BIN_EXE_runner"))
+        .args("--target exec:cat --format e4m3fn --op dot --profile nvidia".split(' '))
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&runner.stderr).contains("models dot only"), "{runner:?}");
+    // The profile's NaN would be another, so `explain` would have a line for it.
+    let text = allbits("explain --format e4m3fn --op dot 0x7F 0x1 0x1").text();
+    assert!(!text.contains("nvidia"), "{text}");
 }

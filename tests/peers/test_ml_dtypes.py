@@ -51,6 +51,14 @@ def test_conversions(source: str, name: str) -> None:
     assert_same(operands[fixed], ours[fixed], theirs[fixed])
 
 
+@pytest.mark.parametrize("name", ["e4m3fn", "e4m3fnuz", "e5m2fnuz", "e8m0"])
+def test_the_nan_in_place_of_infinity_has_the_same_bits(name: str) -> None:
+    patterns, ours = export(f"--format bf16 --op convert --to {name}")
+    operands = numbers(patterns, "bf16")
+    theirs = operands.astype(TYPES[name]).view(np.uint8)
+    np.testing.assert_array_equal(ours[~np.isnan(operands)], theirs[~np.isnan(operands)])
+
+
 @pytest.mark.parametrize("op", OPERATIONS)
 @pytest.mark.parametrize("name", NARROW)
 def test_every_pair(op: str, name: str) -> None:

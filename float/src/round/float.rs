@@ -6,7 +6,7 @@ use super::direction::{BySign, Direction, truncates};
 use super::{Rounded, all_within, fill, in_lanes, nan, raise, store};
 use crate::lanes::pick;
 use crate::patterns::Pattern;
-use crate::{Coding, Flags, Job, Lane, Layout, Op, Round, Rules, Specials, Tininess};
+use crate::{Answers, Coding, Flags, Job, Lane, Layout, Op, Round, Rules, Specials, Tininess};
 
 /// Cases that are judged together for a short cut.
 const CHUNK: usize = 512;
@@ -34,6 +34,7 @@ pub(super) struct ToFloat<L> {
     infinity_mark: L,
     nan: Rounded<L>,
     variant: Variant,
+    scale: Scale<L>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,6 +44,30 @@ enum Variant {
     Integral,
     /// e8m0, which has no sign, zero or subnormals.
     PowerOfTwo,
+}
+
+/// What e8m0 makes of the values that it lacks.
+#[derive(Clone, Copy)]
+struct Scale<L> {
+    zero: Rounded<L>,
+    /// A negative value gives the result of its magnitude, and not an open one.
+    by_magnitude: bool,
+    negative_mark: L,
+}
+
+impl<L: Lane> Scale<L> {
+    /// ONNX saturates zero and leaves -0 and negative values open. CUDA converts the magnitude.
+    fn new(nan: L, rules: Rules) -> Self {
+        let by_magnitude = rules.profile.row().scales_by_magnitude;
+        let negative_mark =
+            L::wrap(Flags::INVALID.0 | if by_magnitude { 0 } else { Answers::OPEN });
+        let flags = if rules.saturate { Flags::INEXACT } else { Flags::INVALID };
+        Self {
+            zero: (if rules.saturate || by_magnitude { L::ZERO } else { nan }, L::wrap(flags.0)),
+            by_magnitude,
+            negative_mark,
+        }
+    }
 }
 
 impl<L: Lane> ToFloat<L> {
@@ -79,6 +104,9 @@ impl<L: Lane> ToFloat<L> {
         };
         let infinity = |negative| match (to.infinity(), to.nan()) {
             (Some(infinity), _) if !rules.saturate => signed(negative, infinity),
+            (None, Some(bits)) if !rules.saturate && profile.signs_overflow_nan => {
+                signed(negative, bits)
+            }
             (None, Some(_)) if !rules.saturate => nan.0,
             _ => signed(negative, to.max_finite()),
         };
@@ -113,6 +141,7 @@ impl<L: Lane> ToFloat<L> {
             infinity_mark: L::wrap(infinity_mark.0),
             nan,
             variant,
+            scale: Scale::new(nan.0, rules),
         }
     }
 
@@ -318,7 +347,14 @@ impl<L: Lane> ToFloat<L> {
         let mark = raise::<L>(inexact | (magnitude < self.first_normal), Flags::INEXACT)
             | raise(magnitude < self.not_tiny.of(false), Flags::UNDERFLOW);
         let answer = self.unless_beyond(false, magnitude, rounded, (rounded, mark));
-        choose(negative | (magnitude == L::ZERO), (self.nan.0, L::wrap(Flags::INVALID.0)), answer)
+        let Scale { zero, by_magnitude, negative_mark } = self.scale;
+        let is_zero = magnitude == L::ZERO;
+        let answer = choose(is_zero, zero, answer);
+        choose(
+            negative,
+            (pick(by_magnitude | is_zero, answer.0, self.nan.0), negative_mark),
+            answer,
+        )
     }
 }
 

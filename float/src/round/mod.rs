@@ -50,7 +50,8 @@ fn raise<L: Lane>(raised: bool, flags: Flags) -> L {
 }
 
 impl Rounder {
-    /// Prepares for a job and its rules.
+    /// Prepares for a job and its rules. Where [`Profile::check`] refuses them, a `dot` is its
+    /// exact sum rounded once.
     pub fn new(job: Job, rules: Rules) -> Self {
         let accumulator = Accumulator::hopper(job).filter(|_| rules.profile == Profile::Nvidia);
         Self { accumulator, ..Self::once(job, rules) }

@@ -55,6 +55,8 @@ impl<L: Lane> Payloads<L> {
             (NanRule::AllOnes, Format::BF16, Op::Convert, Format::FP32) if !rules.daz => {
                 NanRule::Truncated
             }
+            // It copies a sign with one bit operation, while `neg` and `abs` are arithmetic.
+            (NanRule::AllOnes, _, Op::Copysign, _) => NanRule::Canonical,
             (rule, ..) => rule,
         };
         let canonical = rule == NanRule::Canonical && !sign_only;

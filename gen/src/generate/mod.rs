@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use allbits_float::{Batch, Inputs, Job, Source, Values, digest};
+use allbits_float::{Batch, Format, Inputs, Job, Rules, Source, Values, digest};
 use allbits_vectors::{BlockEncoder, Content, Derivation, Digester, Header, published};
 use rayon::prelude::*;
 
@@ -47,6 +47,18 @@ pub struct Block {
     pub payload: Vec<u8>,
 }
 
+/// What sets a file apart from one of version 0.1.0 that has other answers. A finished file is
+/// kept if its header is the one that would be written, so the header has to differ.
+fn correction(job: Job, content: &Content) -> &'static str {
+    let changed = |rules: &Rules| rules.saturate || rules.profile.row().scales_by_magnitude;
+    match content {
+        Content::Digests(rules) if job.to() == Format::E8M0 && rules.iter().any(changed) => {
+            "; zero saturates to 2^-127"
+        }
+        _ => "",
+    }
+}
+
 impl Generator {
     /// A generator that uses MPFR for a small set, and for a large one the fast path, checked on a sample.
     pub fn new(inputs: Inputs, content: Content) -> Self {
@@ -58,7 +70,7 @@ impl Generator {
         let published =
             (content == Content::Values).then(|| published::value_digests(&inputs)).flatten();
         let derivation = Derivation {
-            method: method.to_owned(),
+            method: method.to_owned() + correction(job, &content),
             mpfr_version: crate::mpfr_version(),
             mpfr_cases,
         };

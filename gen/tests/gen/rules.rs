@@ -132,11 +132,16 @@ fn conversions_to_integers() {
 #[test]
 fn conversions_to_powers_of_two() {
     let (job, from) = (allbits_testkit::job("bf16 convert e8m0"), listed(Format::BF16));
-    let mut rules = every_rule(&[Profile::Ieee]);
+    let mut rules = every_rule(&[Profile::Ieee, Profile::Nvidia]);
     rules.retain(|rules| !rules.ftz && rules.tininess == Tininess::Before);
     check(job, &rules, |operands, rules| {
-        let x = from.number(operands[0], rules.daz);
+        let (signed, is_gpu) =
+            (from.number(operands[0], rules.daz), rules.profile == Profile::Nvidia);
+        let (x, negative) = (signed.abs(), signed.is_sign_negative() && !signed.is_nan());
         let (bits, flags) = match x {
+            0.0 if rules.saturate => (0, Flags::INEXACT),
+            0.0 if is_gpu => (0, Flags::INVALID),
+            _ if negative && !is_gpu => (0xFF, Flags::INVALID),
             _ if x.is_nan() && !from.signals(operands[0]) => (0xFF, Flags::NONE),
             f64::INFINITY if rules.saturate => (0xFE, Flags::INEXACT),
             _ if x <= 0.0 || !x.is_finite() => (0xFF, Flags::INVALID),
@@ -154,6 +159,10 @@ fn conversions_to_powers_of_two() {
                 }
             }
         };
-        Answer { bits, flags, open: false }
+        Answer {
+            bits,
+            flags: if negative { Flags::INVALID } else { flags },
+            open: negative && !is_gpu,
+        }
     });
 }
