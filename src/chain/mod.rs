@@ -6,8 +6,10 @@ mod search;
 mod side;
 mod trace;
 
+use std::collections::BTreeSet;
+
 use allbits_float::expression::Node;
-use allbits_float::{Batch, Format, Job, Layout, Op, Rules, Solver, Span};
+use allbits_float::{Answer, Batch, Flags, Format, Job, Layout, Op, Rules, Solver, Span};
 use anyhow::{Context, Result, bail, ensure};
 
 use program::{Program, Sources};
@@ -22,6 +24,10 @@ pub struct Leaf {
     pub name: String,
     pub span: Span,
     pub is_variable: bool,
+    /// A constant has the format of the steps that use it, so each side may have its own.
+    format: Format,
+    /// What rounding a constant to that format raised.
+    flags: Flags,
 }
 
 /// Two evaluations of the same variables in one format.
@@ -43,7 +49,7 @@ impl Chain {
         let layout = format.layout().expect("it has arithmetic");
         let parse = |(text, side): (&str, Side)| anyhow::Ok((Node::parse(text, side.order)?, side));
         let trees = [parse(left)?, parse(right)?, parse((left.0, Side::default()))?];
-        let leaves = leaves(format, trees.iter().map(|(tree, _)| tree))?;
+        let leaves = leaves(format, &trees)?;
         let mut sources = Sources::new();
         let [left, right, plain] =
             trees.map(|(tree, side)| Program::new(&tree, side, format, &leaves, &mut sources));
@@ -70,26 +76,30 @@ impl Chain {
     }
 }
 
-fn leaves<'t>(format: Format, trees: impl Iterator<Item = &'t Node>) -> Result<Vec<Leaf>> {
-    let mut nodes: Vec<_> = trees.flat_map(Node::leaves).collect();
-    nodes.sort();
-    nodes.dedup();
-    let variables = nodes.iter().filter(|node| matches!(node, Node::Variable(_))).count();
+fn leaves(format: Format, trees: &[(Node, Side)]) -> Result<Vec<Leaf>> {
+    let each = trees.iter().flat_map(|(tree, side)| {
+        tree.leaves().into_iter().map(|node| (node, side.format_of(node, format)))
+    });
+    let nodes: BTreeSet<_> = each.collect();
+    let variables = nodes.iter().filter(|(node, _)| matches!(node, Node::Variable(_))).count();
     if variables > MOST_VARIABLES {
         bail!("{variables} variables are over the limit of {MOST_VARIABLES}");
     }
-    let leaf = |node: &Node| {
-        let span = match node {
-            Node::Constant(text) => Span::only(constant(format, text)?),
-            _ => Span::whole(format),
+    let leaf = |(node, format): (&Node, Format)| {
+        let (span, flags) = match node {
+            Node::Constant(text) => {
+                constant(format, text).map(|it| (Span::only(it.bits), it.flags))?
+            }
+            _ => (Span::whole(format), Flags::NONE),
         };
-        Ok(Leaf { name: node.to_string(), span, is_variable: matches!(node, Node::Variable(_)) })
+        let is_variable = matches!(node, Node::Variable(_));
+        Ok(Leaf { name: node.to_string(), span, is_variable, format, flags })
     };
     nodes.into_iter().map(leaf).collect()
 }
 
-/// Rounded to nearest on both sides, as a compiler would. Whole numbers need no MPFR.
-fn constant(format: Format, text: &str) -> Result<u64> {
+/// Rounded to nearest whatever the side's rules, as a compiler would. Whole numbers need no MPFR.
+fn constant(format: Format, text: &str) -> Result<Answer> {
     let whole = text.parse::<u64>();
     let from = if whole.is_ok() { Format::U64 } else { Format::Decimal };
     let mut batch = Batch::new(Job::new(from, Op::Convert, Some(format))?);
@@ -100,5 +110,5 @@ fn constant(format: Format, text: &str) -> Result<u64> {
     let source = crate::source(batch.job())?;
     let answer = Solver::new(&*source, Rules::default()).solve(&batch).get(0);
     ensure!(!answer.open, "{format} has no {text}");
-    Ok(answer.bits)
+    Ok(answer)
 }

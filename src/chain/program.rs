@@ -60,6 +60,11 @@ impl Program {
         Ok(Self { result, ..compiler.program })
     }
 
+    /// Whether a step or the result reads this slot.
+    pub fn uses(&self, slot: usize) -> bool {
+        self.result == slot || self.steps.iter().any(|step| step.operands.contains(&slot))
+    }
+
     /// The leaf that a slot holds, but for its sign and format.
     pub fn leaf_in(&self, slot: usize) -> Option<usize> {
         let Some(step) = slot.checked_sub(self.leaves).map(|step| &self.steps[step]) else {
@@ -107,12 +112,11 @@ impl Compiler<'_> {
 
     fn value(&mut self, node: &Node) -> Result<usize> {
         let Node::Apply(op, operands) = node else {
-            let leaf = self.leaves.iter().position(|leaf| leaf.name == node.to_string());
-            return self.converted(
-                leaf.expect("every leaf is listed"),
-                [self.format, self.working()],
-                Some(node),
-            );
+            let (name, format) = (node.to_string(), self.side.format_of(node, self.format));
+            let leaf =
+                self.leaves.iter().position(|leaf| leaf.name == name && leaf.format == format);
+            let leaf = leaf.expect("every leaf is listed");
+            return self.converted(leaf, [format, self.working()], Some(node));
         };
         let product = operands
             .iter()

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use allbits_float::expression::Order;
+use allbits_float::expression::{Node, Order};
 use allbits_float::{Format, Job, Op, Profile, Round, Rules, Tininess};
 use anyhow::{Result, bail, ensure};
 
@@ -21,6 +21,12 @@ impl Side {
     /// Every kind of word, for help and messages.
     pub const WORDS: &str = "plain, fused, daz, ftz, saturate, a rounding mode, a profile, \
         tininess=before|after, sum=forward|backward|pairwise, via=FORMAT";
+
+    /// The format in which a leaf starts, if the variables have `format`. A constant is rounded
+    /// straight to that of the steps, as a literal is in C and a Python number is in PyTorch.
+    pub(super) fn format_of(self, leaf: &Node, format: Format) -> Format {
+        self.via.filter(|_| matches!(leaf, Node::Constant(_))).unwrap_or(format)
+    }
 }
 
 impl FromStr for Side {

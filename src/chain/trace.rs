@@ -3,8 +3,8 @@
 use allbits_float::expression::Node;
 use allbits_float::{Flags, Format, Value};
 
-use super::Chain;
 use super::program::{Machine, Program};
+use super::{Chain, Leaf};
 
 /// What one side has for a part of the expression.
 #[derive(Clone, Copy)]
@@ -61,11 +61,26 @@ impl Chain {
                 Some(Cell::Rounded { format, bits, flags: Flags(flags), flushed: false });
         }
         parts.sort_by_key(|(node, _)| node.operations());
-        let mut rows: Vec<_> =
-            parts.into_iter().map(|(node, cells)| (node.to_string(), cells)).collect();
+        let mut rows = self.differing_constants();
+        rows.extend(parts.into_iter().map(|(node, cells)| (node.to_string(), cells)));
         let first = rows.iter().position(|(_, cells)| differ(cells)).unwrap_or(rows.len());
         rows.push(("result".to_owned(), results));
         Trace { rows, first }
+    }
+
+    /// A row for each constant that the two sides round to different values.
+    fn differing_constants(&self) -> Vec<(String, [Option<Cell>; 2])> {
+        let constants: Vec<_> =
+            self.leaves.iter().enumerate().filter(|(_, leaf)| !leaf.is_variable).collect();
+        let rows = constants.chunk_by(|a, b| a.1.name == b.1.name).map(|formats| {
+            let cells = self.sides.each_ref().map(|program| {
+                let &(_, &Leaf { format, span, flags, .. }) =
+                    formats.iter().find(|(slot, _)| program.uses(*slot))?;
+                Some(Cell::Rounded { format, bits: span.low, flags, flushed: false })
+            });
+            (formats[0].1.name.clone(), cells)
+        });
+        rows.filter(|(_, cells)| cells.iter().all(Option::is_some) && differ(cells)).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! `allbits diverge`, against the host's own f32 arithmetic and the crate `half`.
 
-use half::f16;
+use half::{bf16, f16};
 use serde_json::Value;
 
 use crate::support::{allbits, command, run};
@@ -162,6 +162,35 @@ fn a_variable_that_a_narrower_format_rounds_is_the_first_step() {
     let example = examples(&report).next().unwrap().1;
     assert_eq!(first_step(example)["step"], "b");
     assert_eq!((bits(&first_step(example)["right"]), list(&example["steps"]).len()), (0x7F80, 3));
+}
+
+#[test]
+#[cfg_attr(not(feature = "mpfr"), ignore = "has a decimal constant")]
+#[expect(clippy::approx_constant, reason = "3.14 is the constant, and not pi")]
+fn a_constant_has_the_format_of_its_step() {
+    let differs = |&x: &bf16| {
+        let (narrow, wide) = (bf16::from_f64(0.1) * x, bf16::from_f32(0.1 * x.to_f32()));
+        kind(narrow.to_f32(), wide.to_f32()).is_some()
+    };
+    let product = report("0.1*x --format bf16 --right via=fp32");
+    assert_eq!(product["differences"], (0..=u16::MAX).map(bf16::from_bits).filter(differs).count());
+
+    // In fp16 the constant is x itself.
+    let remainder = report("fmod(x,3.14) --format fp16 --right via=fp32 --range x=0x4248");
+    let example = examples(&remainder).next().unwrap().1;
+    let (first, result) = (first_step(example), list(&example["steps"]).last().unwrap());
+    let want = f16::from_f32(f16::from_bits(0x4248).to_f32() % 3.14);
+    assert_eq!(first["step"], "3.14");
+    assert_eq!([bits(&first["left"]), bits(&first["right"])], [0x4248, 3.14_f32.to_bits()]);
+    assert_eq!([bits(&result["left"]), bits(&result["right"])], [0, want.to_bits().into()]);
+}
+
+#[test]
+fn a_constant_is_rounded_once_to_a_narrower_format() {
+    // It is just above a tie of bf16, and fp32 would round it to that tie first.
+    let report = report("x*16842753 --format fp32 --right via=bf16 --range x=0x3F800000");
+    let result = list(&examples(&report).next().unwrap().1["steps"]).last().unwrap();
+    assert_eq!(f32::from_bits(bits(&result["right"])), 16_908_288.0);
 }
 
 #[test]
