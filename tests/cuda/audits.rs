@@ -11,6 +11,8 @@ use allbits_testkit::host::Answering;
 
 use crate::stand_in::StandIn;
 
+const FAST_MATH: &str = "--use_fast_math";
+
 /// The probes with this text in their name, on operands of one format.
 pub fn asking(text: &str, format: Format) -> Request {
     Request { text: Some(text.to_owned()), formats: vec![format], ..Request::default() }
@@ -120,22 +122,50 @@ fn a_deviation_fails_if_it_changes_or_plain_rules_are_expected() {
 }
 
 #[test]
-fn the_assemblers_deviations_hold_on_every_card_and_the_hardwares_on_one() {
-    let pinned = |capability| {
-        let rows = cuda::table(capability).into_iter().filter(|row| row.kernel.library.is_none());
-        let probes = rows.map(|row| row.probe).filter(|probe| probe.deviation.is_some());
-        probes.map(|probe| probe.name).collect::<Vec<_>>()
-    };
-    let everywhere = [
-        "cvt.rm.ftz.f16.f32",
-        "cvt.rp.ftz.f16.f32",
-        "cvt.rna.tf32.f32",
-        "cvt.rna.satfinite.tf32.f32",
-    ];
-    for capability in [75, 80, 86, 89, 100] {
-        assert_eq!(pinned(capability), everywhere);
+fn on_a_card_that_was_not_recorded_a_deviation_may_be_there_or_not() {
+    let tanh = asking("tanh.approx.bf16", Format::BF16);
+    let tf32 = narrowed("cvt.rna.tf32.f32", Format::FP32, "0x7F800000-0x7F80FFFF");
+    for (capability, request) in [(100, &tanh), (80, &tf32)] {
+        let verdict = |mut device: StandIn| {
+            device.card.capability = capability;
+            audit(&device, request).checks()[0].verdict
+        };
+        assert_eq!(verdict(StandIn::h100()), Verdict::KnownDeviation);
+        assert_eq!(verdict(StandIn { deviates: false, ..StandIn::h100() }), Verdict::Exact);
+        assert!(!audit(&StandIn { deviates: false, ..StandIn::h100() }, request).passed());
     }
-    assert!(pinned(90).iter().any(|name| name == "tanh.approx.bf16"));
+}
+
+#[test]
+fn a_deviation_that_may_be_there_excuses_no_other_result() {
+    // The pinned result is a finite value, and so is the one beside it.
+    let request = narrowed("cvt.rna.satfinite.tf32.f32", Format::FP32, "0x7F800000-0x7F80FFFF");
+    let mut device = StandIn { fault: Some(vec![0x7F80_0001]), ..StandIn::h100() };
+    device.card.capability = 100;
+    assert_eq!(audit(&device, &request).checks()[0].failures, 1);
+}
+
+#[test]
+fn fast_math_flushes_tanhf_before_toolkit_12_8() {
+    let passes = |toolkit: &str, recorded_with: &str| {
+        let mut device = StandIn::h100();
+        device.card.toolkit = Ok(format!("{toolkit} in /opt/cuda"));
+        device.recordings.retain(|recording| recording.flags == recorded_with);
+        device.recordings.iter_mut().for_each(|recording| recording.flags = FAST_MATH.to_owned());
+        let report = audit(&device, &asking("tanhf", Format::BF16));
+        labelled(&report, FAST_MATH).verdict != Verdict::Fail
+    };
+    // The older toolkits give it the same PTX under fast math as under `--ftz=true`.
+    assert!(passes("12.6", "--ftz=true") && !passes("12.6", FAST_MATH));
+    assert!(passes("12.8", FAST_MATH) && !passes("12.8", "--ftz=true"));
+}
+
+#[test]
+fn the_math_library_of_a_toolkit_before_12_1_is_skipped() {
+    let mut device = StandIn::h100();
+    device.card.toolkit = Ok("12.0 in /usr".to_owned());
+    let error = cuda::audit(&device, &asking("hsin", Format::BF16), &Answering).unwrap_err();
+    assert!(error.to_string().contains("needs CUDA toolkit 12.1 or later"), "{error}");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use allbits_runners::Probe;
 /// A row of `index.csv`.
 pub struct Recording {
     pub name: String,
-    flags: String,
+    pub flags: String,
     result_bytes: usize,
     /// Its table, or its CRCs.
     pub file: PathBuf,

@@ -1,8 +1,12 @@
-//! Where a toolkit is looked for.
+//! Where a toolkit is looked for, and what is expected of each version.
 
 use std::fs;
 
-use allbits_runners::cuda::{Nvrtc, Toolkit};
+use allbits_float::Format;
+use allbits_runners::Promise;
+use allbits_runners::cuda::{Card, Nvrtc, Row, Toolkit};
+
+use crate::stand_in::StandIn;
 
 #[test]
 fn each_layout_is_recognised_only_with_both_its_parts() {
@@ -23,4 +27,42 @@ fn each_layout_is_recognised_only_with_both_its_parts() {
         assert_eq!((&toolkit.nvrtc, &*toolkit.include), (&library, header.parent().unwrap()));
         assert!(Nvrtc::load(&toolkit).is_err_and(|reason| reason.starts_with("cannot load")));
     }
+}
+
+#[test]
+#[ignore = "needs a CUDA toolkit, such as the wheels in tests/cuda/requirements.txt"]
+fn what_is_expected_of_a_toolkit_is_what_its_ptx_does() {
+    // A search would pass over a named toolkit that is incomplete, and test another.
+    let named = std::env::var_os("CUDA_HOME").map(|root| Toolkit::at(root.as_ref()).unwrap());
+    let nvrtc = Nvrtc::load(&named.unwrap_or_else(|| Toolkit::find().unwrap())).unwrap();
+    let mut compared = 0;
+    for capability in [80, 90] {
+        let card = Card { capability, toolkit: Ok(nvrtc.description()), ..StandIn::h100().card };
+        for Row { probe, kernel, .. } in card.rows() {
+            let Some(library) = kernel.library else { continue };
+            let has_any = |texts: &[&str]| {
+                let ptx = nvrtc.compile(&library, capability).unwrap();
+                texts.iter().any(|text| ptx.contains(text))
+            };
+            let (flushes, is_measured) =
+                (probe.rules.daz, matches!(probe.promise, Promise::Measured));
+            let (expected, in_ptx) = match (&*probe.name, probe.job.format()) {
+                ("hceil" | "hfloor", Format::BF16) => (flushes, has_any(&[".ftz."])),
+                // A newer one tests whether its operand is flushed, and then returns it as it is.
+                ("hsin", Format::BF16) => {
+                    (flushes, probe.configuration.ftz && !has_any(&["setp.neu.ftz"]))
+                }
+                ("tanhf", Format::BF16) => (flushes, has_any(&["fma.rn.ftz"])),
+                ("asinhf" | "acoshf" | "atan2f", Format::BF16 | Format::FP32) => {
+                    (is_measured, has_any(&["\tsqrt.approx", "div.full"]))
+                }
+                _ => continue,
+            };
+            let (name, build) = (&probe.name, &probe.configuration.label);
+            assert_eq!(expected, in_ptx, "{name} {build} on {card:?}");
+            compared += 1;
+        }
+    }
+    // Seven functions, each built in four ways for two architectures.
+    assert_eq!(compared, 7 * 4 * 2);
 }

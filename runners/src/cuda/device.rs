@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use allbits_float::{Inputs, Patterns};
 
-use super::{Entry, Row};
+use super::{Entry, Row, probes};
 use crate::Error;
 
 /// The most differences that one [`Device::sweep`] lists.
@@ -21,8 +21,21 @@ pub struct Card {
     pub capability: u32,
     /// The driver's version.
     pub driver: String,
-    /// The toolkit's version, or how to get one.
+    /// The toolkit's version, as in `13.0`, and then any other words; or else how to get one.
     pub toolkit: Result<String, String>,
+}
+
+impl Card {
+    /// The toolkit's major and minor version.
+    pub fn toolkit_version(&self) -> Option<[u32; 2]> {
+        let mut numbers = self.toolkit.as_ref().ok()?.split([' ', '.']).map(str::parse);
+        Some([numbers.next()?.ok()?, numbers.next()?.ok()?])
+    }
+
+    /// Every probe, with what is expected of this card and this toolkit.
+    pub fn rows(&self) -> Vec<Row> {
+        probes::rows(self.capability, self.toolkit_version().unwrap_or(probes::RECORDED_TOOLKIT))
+    }
 }
 
 /// Runs kernels. Everything else in an audit works, and is tested, without a GPU.

@@ -32,7 +32,7 @@ use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo};
 
 /// Audits a device.
 pub fn audit(device: &dyn Device, request: &Request, host: &dyn Host) -> Result<Report, Error> {
-    let rows = table(device.card().capability);
+    let rows = device.card().rows();
     report(device.card(), request, audit::checks(device, &rows, request, host)?, Vec::new())
 }
 
@@ -59,7 +59,7 @@ pub(crate) fn lineup<'a>(
 
 /// Plants a wrong result in each kind of kernel, times one check, and then audits the device.
 pub fn self_test(device: &dyn Device, request: &Request, host: &dyn Host) -> Result<Report, Error> {
-    let rows = table(device.card().capability);
+    let rows = device.card().rows();
     let (notes, mut checks) = self_test::run(device, &rows, host)?;
     checks.extend(audit::checks(device, &rows, request, host)?);
     report(device.card(), request, checks, notes)
@@ -70,7 +70,7 @@ pub fn kernels(
     device: &dyn Device,
     request: &Request,
 ) -> Result<Vec<(Row, Inputs, Rules, Entry)>, Error> {
-    let rows = table(device.card().capability);
+    let rows = device.card().rows();
     let (work, _) = audit::plan(device, &rows, request)?;
     let each = work.iter().flat_map(|(task, entry)| {
         task.probes

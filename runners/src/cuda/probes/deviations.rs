@@ -2,7 +2,7 @@
 
 use allbits_float::Layout;
 
-use super::HOPPER;
+use super::{HOPPER, RECORDED_TOOLKIT};
 use crate::{Deviation, Probe, Promise};
 
 const FP32: Layout = Layout::ieee(8, 23);
@@ -11,18 +11,20 @@ const SIGNALLING_NANS: u64 = 2 * (FP32.quiet_bit() - 1);
 /// What happens, the wrong result for some operands, and how many inputs have one.
 type Pin = (&'static str, fn(&[u64]) -> Option<u64>, u64);
 
-pub(super) fn of(probe: &Probe, capability: u32) -> Option<Deviation> {
-    let on_this_card = || hopper(&probe.name).filter(|_| capability == HOPPER);
+/// A deviation has to be there where it was recorded. Elsewhere it may be there or not.
+pub(super) fn of(probe: &Probe, capability: u32, toolkit: [u32; 2]) -> Option<Deviation> {
+    let of_library = library(probe);
+    let optional = capability != HOPPER || (of_library.is_some() && toolkit != RECORDED_TOOLKIT);
     let (description, pinned, count) =
-        library(probe).or_else(|| assembler(&probe.name)).or_else(on_this_card)?;
-    Some(Deviation { description: description.to_owned(), pinned, count })
+        of_library.or_else(|| assembler(&probe.name)).or_else(|| hardware(&probe.name))?;
+    Some(Deviation { description: description.to_owned(), pinned, count, optional })
 }
 
 fn magnitude(bits: u64) -> u64 {
     bits & FP32.magnitude_mask()
 }
 
-/// Where NVIDIA's assembler departs from the PTX manual, in the same way for every architecture: it
+/// Where NVIDIA's assembler departs from the PTX manual, in the same way from 7.5 to 9.0: it
 /// makes `cvt.rna` of integer instructions, and drops `.ftz` from a conversion to fp16.
 fn assembler(name: &str) -> Option<Pin> {
     const NOT_FLUSHED: &str =
@@ -49,7 +51,7 @@ fn assembler(name: &str) -> Option<Pin> {
 }
 
 /// Where the hardware departs from the PTX manual.
-fn hopper(name: &str) -> Option<Pin> {
+fn hardware(name: &str) -> Option<Pin> {
     Some(match name {
         "tanh.approx.bf16" | "tanh.approx.bf16x2" => (
             "at 0.74609375 and its negative the error is just above the documented 2^-8",

@@ -1,14 +1,26 @@
 //! The math library, built four ways. The bounds are those of the CUDA Programming Guide.
+//!
+//! Where toolkits differ, `tests/cuda/toolkit.rs` holds the expectations to each one's PTX.
 
-use allbits_float::{Format, Op, Round};
+use allbits_float::{Format, Op, Round, Rules};
 
 use super::ptx::{self, type_name};
 use super::single::FAST_DIVISION;
-use super::{PLAIN, Row, SIXTEEN_BIT, flushing_fp32, job};
+use super::{HOPPER, PLAIN, Row, SIXTEEN_BIT, flushing_fp32, job};
 use crate::cuda::kernel::Library;
 use crate::{Bound, Domain, Metric, Promise};
 
+/// The first toolkit whose float functions have the bounds below.
+const OLDEST: [u32; 2] = [12, 1];
+/// From this toolkit on, no bfloat16 function loses a subnormal operand to `--ftz=true`.
+const KEEPS_SUBNORMALS: [u32; 2] = [12, 2];
+/// From this toolkit on, fast math turns `tanhf` into `tanh.approx`.
+const FAST_TANH: [u32; 2] = [12, 8];
+/// From this toolkit on, `asinhf`, `acoshf` and `atan2f` ignore `--prec-div` and `--prec-sqrt`.
+const ALWAYS_PRECISE: [u32; 2] = [13, 0];
+
 /// One way to build the library.
+#[derive(Clone, Copy)]
 struct Build {
     options: &'static [&'static str],
     flushes: bool,
@@ -89,27 +101,39 @@ const FLOAT_FUNCTIONS: [(&str, Op, u8); 36] = [
     ("remainderf", Op::Remainder, 0),
 ];
 
-pub(super) fn rows() -> Vec<Row> {
+pub(super) fn rows(capability: u32, toolkit: [u32; 2]) -> Vec<Row> {
     let mut rows = Vec::new();
     for build in &BUILDS {
         for format in SIXTEEN_BIT {
-            rows.extend(HALF_FUNCTIONS.map(|function| half(build, format, function)));
+            rows.extend(HALF_FUNCTIONS.map(|(name, op, round)| {
+                // These widen the operand and call a float function, which flushes it.
+                let widens =
+                    op == Op::Sin || (matches!(name, "hceil" | "hfloor") && capability < HOPPER);
+                let daz =
+                    widens && format == Format::BF16 && build.flushes && toolkit < KEEPS_SUBNORMALS;
+                half(build, format, (name, op, Rules { daz, ..PLAIN.rounding(round) }))
+            }));
         }
         for function @ (_, op, _) in FLOAT_FUNCTIONS {
             let formats = if op.row().arity == 1 { &Format::CORE[..] } else { &[Format::FP32] };
-            rows.extend(formats.iter().map(|&format| float(build, format, function)));
+            rows.extend(formats.iter().map(|&format| float(build, toolkit, format, function)));
         }
+    }
+    if toolkit < OLDEST {
+        let [major, minor] = OLDEST;
+        let reason = format!("needs CUDA toolkit {major}.{minor} or later: set CUDA_HOME to one");
+        rows.iter_mut().for_each(|row| row.probe.skipped = Some(reason.clone()));
     }
     rows
 }
 
-fn half(build: &Build, format: Format, (name, op, round): (&str, Op, Round)) -> Row {
+fn half(build: &Build, format: Format, (name, op, rules): (&str, Op, Rules)) -> Row {
     let (header, kind) =
         if format == Format::FP16 { ("fp16", "half") } else { ("bf16", "bfloat16") };
     let operands = ["a", "b"].map(|operand| format!("__ushort_as_{kind}({operand})"));
     let result = format!("__{kind}_as_ushort({name}({}))", operands[..op.row().arity].join(", "));
     let (job, load) = (job(format, op, format), "mov.b32 %w0, %a;\nmov.b32 %w1, %b;\n".to_owned());
-    let row = Row::new("half functions", name, job, PLAIN.rounding(round), load);
+    let row = Row::new("half functions", name, job, rules, load);
     let symbol = format!("probe_{name}_{}", type_name(format));
     let mut row = calling(row, build, symbol, &format!("#include <cuda_{header}.h>\n"), &result);
     // These call a float function, for which fast math puts in an intrinsic.
@@ -120,7 +144,12 @@ fn half(build: &Build, format: Format, (name, op, round): (&str, Op, Round)) -> 
     row
 }
 
-fn float(build: &Build, format: Format, (name, op, ulps): (&str, Op, u8)) -> Row {
+fn float(
+    build: &Build,
+    toolkit: [u32; 2],
+    format: Format,
+    (name, op, ulps): (&str, Op, u8),
+) -> Row {
     let arity = op.row().arity;
     let operands = ["__uint_as_float(a)", "__uint_as_float(b)"];
     let call = match op {
@@ -128,14 +157,21 @@ fn float(build: &Build, format: Format, (name, op, ulps): (&str, Op, u8)) -> Row
         Op::Div => operands.join(" / "),
         _ => format!("{name}({})", operands[..arity].join(", ")),
     };
+    let intrinsics = build.intrinsics && (op != Op::Tanh || toolkit >= FAST_TANH);
     // `__tanhf` is documented to keep subnormals.
-    let flushes = build.flushes && !(build.intrinsics && op == Op::Tanh);
+    let flushes = build.flushes && !(intrinsics && op == Op::Tanh);
     let (job, rules) = (job(format, op, Format::FP32), flushing_fp32(flushes, format, PLAIN));
     let mut row = Row::new("float functions", name, job, rules, ptx::widen(format, 2));
     row.kernel.setting = ptx::widening_shift(format);
-    row.probe.promise = promise(build, op, ulps.into());
+    row.probe.promise = match op {
+        // Their bounds are for correctly rounded quotients and roots, which this build lacks.
+        Op::Asinh | Op::Acosh | Op::Atan2 if !build.precise && toolkit < ALWAYS_PRECISE => {
+            Promise::Measured
+        }
+        _ => promise(&Build { intrinsics, ..*build }, op, ulps.into()),
+    };
     // A bound in ulps alone would let a zero have either sign, and exp(0) be next to 1.
-    row.probe.exact_specials = arity == 1 && !build.intrinsics;
+    row.probe.exact_specials = arity == 1 && !intrinsics;
     calling(row, build, format!("probe_{op}"), "", &format!("__float_as_uint({call})"))
 }
 

@@ -17,6 +17,8 @@ use crate::{Bound, Configuration, Probe, Promise};
 
 /// The compute capability on which the deviations were seen, and whose tensor cores are modelled.
 pub const HOPPER: u32 = 90;
+/// The version of the toolkit whose math library was recorded on that card.
+pub(super) const RECORDED_TOOLKIT: [u32; 2] = [13, 0];
 
 /// The modes that PTX has for most instructions.
 const MODES: [Round; 4] = [Round::Rne, Round::Rtz, Round::Rdn, Round::Rup];
@@ -35,18 +37,23 @@ pub struct Row {
     pub needs: u32,
 }
 
-/// Every probe, with what is known about cards of this compute capability.
+/// Every probe, with what is known about cards of this compute capability under toolkit 13.0.
+/// [`super::Card::rows`] follows a card's own toolkit.
 pub fn table(capability: u32) -> Vec<Row> {
+    rows(capability, RECORDED_TOOLKIT)
+}
+
+pub(super) fn rows(capability: u32, toolkit: [u32; 2]) -> Vec<Row> {
     let mut rows = [
         half::rows(capability),
         convert::rows(),
         single::rows(),
-        library::rows(),
+        library::rows(capability, toolkit),
         tensor::rows(capability),
     ]
     .concat();
     for Row { probe, needs, .. } in &mut rows {
-        probe.deviation = deviations::of(probe, capability);
+        probe.deviation = deviations::of(probe, capability, toolkit);
         if capability < *needs {
             probe.skipped =
                 Some(format!("needs compute capability {}.{}", *needs / 10, *needs % 10));
