@@ -10,6 +10,7 @@ import numpy.typing as npt
 
 from . import _native
 from ._dtypes import Array, Holding, to_array, to_bytes
+from ._operands import exactly
 from ._options import AnswerOptions, FormatLike, arguments, format_name
 
 #: Ctrl-C is noticed between batches.
@@ -108,7 +109,9 @@ class _Solver:
             yield self._answers(operands, results, marks)
 
     def answer(self, given: tuple[npt.ArrayLike, ...]) -> Answers:
-        operands = tuple(np.broadcast_arrays(*map(self._exactly, given, self.formats)))
+        each = zip(given, self.formats, strict=True)
+        held = [exactly(operand, format, self.holding) for operand, format in each]
+        operands = tuple(np.broadcast_arrays(*held))
         columns = [operand.reshape(-1) for operand in operands]
         results, marks = bytearray(), bytearray()
         for start in range(0, operands[0].size, _BATCH):
@@ -129,23 +132,3 @@ class _Solver:
         return Answers(
             operands, values, marked & np.uint8(_native.OPEN - 1), marked >= _native.OPEN
         )
-
-    def _exactly(self, operand: npt.ArrayLike, format: str) -> Array:
-        """The operand in its dtype. Rounding it would answer another question than the one asked."""
-        given, dtype = np.asarray(operand), self.holding.dtype(format)
-        is_text, is_whole = given.dtype.kind in "UT", given.dtype.kind in "iu"
-        fits = is_text if dtype.kind == "T" else is_whole if self.holding.bits else not is_text
-        if given.size and not fits:
-            raise TypeError(f"an operand of dtype {given.dtype} cannot be held as {dtype}")
-        with np.errstate(all="ignore"):
-            held = given.astype(dtype, copy=False)
-            if not is_text and given.dtype != dtype:
-                back = held.astype(given.dtype)
-                # A cast between integer types wraps, and wraps back.
-                kept = (back == given) & ((held < 0) == (given < 0))
-                lost = given[~(kept | (np.isnan(back) & np.isnan(given)))]
-                if lost.size:
-                    raise ValueError(f"the operand {lost[0]} is not exact in {dtype}")
-        if (lost := self.holding.outside(held, format)).size:
-            raise ValueError(f"the operand {lost[0]} is not exact in {format}")
-        return held

@@ -1,5 +1,8 @@
 """Answers as arrays, against NumPy, ml_dtypes and cases worked from the standard."""
 
+from decimal import Decimal
+from fractions import Fraction
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from allbits import Flags
 from allbits._dtypes import DTYPES
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+SIGNALLING = np.uint32(0x7F800001).view(np.float32)
 
 
 @pytest.mark.parametrize("name", [name for name in DTYPES if name != "bool"])
@@ -76,6 +80,24 @@ def test_decimal_text_and_dot_products():
     assert allbits.answers(1, 2, 3, 4, 0.5, format=ml_dtypes.bfloat16, op="dot").results == 11.5
 
 
+def test_each_item_of_a_list_keeps_its_value():
+    found = allbits.answers([2**63 + 1, 1], format="u64", op="convert", to="fp32", round="rup")
+    assert found.results.tolist() == [2**63 + 2**40, 1]
+    assert found.flags.tolist() == [Flags.INEXACT, 0]
+    mixed = [[2**53 + 1, 2.0], np.array([-3, 2**62 + 1]), (Fraction(4), Decimal(5))]
+    found = allbits.answers(mixed, format="i64", op="convert", to="i64")
+    assert found.results.tolist() == [[2**53 + 1, 2], [-3, 2**62 + 1], [4, 5]]
+    patterns = [0xBFF0000000000001, 1]
+    found = allbits.answers(patterns, format="fp64", op="convert", to="fp64", bits=True)
+    assert found.results.tolist() == patterns
+    assert allbits.answers(2**100, format="bf16", op="log2").results == 100
+
+
+def test_a_signalling_nan_in_a_list_still_signals():
+    found = allbits.answers([SIGNALLING, 1.0, np.nan], format="fp32", op="sqrt")
+    assert found.flags.tolist() == [Flags.INVALID, 0, 0]
+
+
 def test_no_cases_have_no_answers():
     assert allbits.answers([], format="fp16", op="exp").results.shape == (0,)
 
@@ -85,6 +107,17 @@ def test_no_cases_have_no_answers():
     [
         ([0.1], {}, "0.1 is not exact in float16"),
         ([1e6], {}, "not exact"),
+        ([[2**53 + 1, 0.5]], {"format": "fp32"}, "9007199254740993 is not exact"),
+        ([2**100 + 1], {"format": "fp32"}, "not exact"),
+        ([2**2000], {}, "not exact"),
+        ([[Fraction(1, 3)]], {}, "1/3 is not exact"),
+        ([np.int32(-(2**31))], {}, "not exact"),
+        ([2.0**63], {"format": "i64", "op": "convert", "to": "fp32"}, "not exact"),
+        ([SIGNALLING], {"format": "bf16"}, "signalling"),
+        ([b"0.1"], {}, "cannot be held"),
+        ([[None]], {}, "cannot be a NoneType"),
+        ([["1", 0.1]], {"format": "decimal", "op": "convert", "to": "fp16"}, "cannot be held"),
+        ([1, 1, 1], {"format": "e4m3fn", "op": "dot", "profile": "nvidia"}, "models dot only"),
         ([np.float32(0.1)], {"format": "tf32"}, "not exact in tf32"),
         ([-1], {"bits": True}, "not exact"),
         ([np.int16(-1)], {"bits": True}, "not exact"),
