@@ -101,6 +101,7 @@ impl Oracle {
             anyhow!(complaint.split_whitespace().skip(1).collect::<Vec<_>>().join(" "))
         })?;
         let (mut job, rules) = (options.job.job()?, options.rules.rules());
+        rules.profile.check(job)?;
         ensure!(job.format() != Format::Decimal, "operands are bit patterns, never decimal text");
         if let Some(terms) = options.terms {
             ensure!(job.op() == Op::Dot, "--terms is for dot");

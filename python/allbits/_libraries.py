@@ -1,6 +1,7 @@
 """The functions and casts of the array libraries, and how to run them on a device."""
 
 import contextlib
+import enum
 import functools
 import importlib
 import itertools
@@ -84,12 +85,25 @@ _KEYWORDS = {"jax.nn.gelu": {"approximate": False}}
 #: Each of a library's formats is cast to and from these.
 _CAST_PARTNERS = ("fp64", "fp32", "fp16")
 _FP8 = ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
+#: A shorter array may not reach a library's vector loop, and one element has no stride.
+_LONG_ENOUGH = 1024
+
+
+class Layout(enum.Enum):
+    """How operands lie in memory, which chooses a library's loop. The value ends a check's name."""
+
+    CONTIGUOUS = ""
+    #: Every other element of an array, which most libraries give to their scalar code.
+    STRIDED = " (strided)"
+    #: One case many times over, so that the vector code gets it too.
+    REPEATED = " (repeated)"
 
 
 class Routine(NamedTuple):
     """One job, and the library's way to do it on NumPy arrays."""
 
     name: str
+    layout: Layout
     format: str
     op: str
     to: str | None
@@ -105,6 +119,7 @@ class Library:
     formats: ClassVar[tuple[str, ...]] = ("fp16",)
     #: Formats in which it only stores values.
     storage: ClassVar[tuple[str, ...]] = ()
+    layouts: ClassVar[tuple[Layout, ...]] = tuple(Layout)
 
     def __init__(self, device: str) -> None:
         self.module: Any = importlib.import_module(self.name)
@@ -136,16 +151,35 @@ class Library:
                 module, _, attribute = path.rpartition(".")
                 function = getattr(importlib.import_module(module), attribute)
                 function = functools.partial(function, **_KEYWORDS.get(path, {}))
-                yield Routine(path, format, op, None, self._on_device(function))
+                yield from self._in_each_layout(path, format, op, None, function)
         pairs = itertools.product(self.formats + self.storage, _CAST_PARTNERS)
         casts = [cast for own, other in pairs for cast in [(other, own), (own, other)]]
         for format, to in dict.fromkeys(casts):
             if format != to:
                 function = functools.partial(self.cast, DTYPES[to])
-                yield Routine(f"{self.name} cast", format, "convert", to, self._on_device(function))
+                yield from self._in_each_layout(
+                    f"{self.name} cast", format, "convert", to, function
+                )
 
-    def _on_device(self, function: Callable[..., Any]) -> Callable[..., object]:
-        return lambda *operands: self.fetch(function(*map(self.send, operands)))
+    def _in_each_layout(
+        self, name: str, format: str, op: str, to: str | None, function: Callable[..., Any]
+    ) -> Iterator[Routine]:
+        for layout in self.layouts:
+            call = functools.partial(self._call, function, layout)
+            yield Routine(name + layout.value, layout, format, op, to, call)
+
+    def _call(self, function: Callable[..., Any], layout: Layout, *operands: Array) -> object:
+        count = len(operands[0])
+        is_padded = layout is not Layout.CONTIGUOUS and count < _LONG_ENOUGH
+        if is_padded:
+            operands = tuple(np.resize(operand, _LONG_ENOUGH) for operand in operands)
+        if layout is Layout.STRIDED:
+            # The view is taken on the device, since a copy to there would close the gaps.
+            sent = [self.send(operand.repeat(2))[::2] for operand in operands]
+        else:
+            sent = [self.send(operand) for operand in operands]
+        results = self.fetch(function(*sent))
+        return np.asarray(results)[:count] if is_padded else results
 
 
 class MlDtypes(Library):
@@ -177,7 +211,7 @@ class Torch(Library):
 
     def fetch(self, result: Any) -> object:
         dtype = np.dtype(str(result.dtype).removeprefix("torch."))
-        return result.cpu().view(self.module.uint8).numpy().view(dtype)
+        return result.cpu().contiguous().view(self.module.uint8).numpy().view(dtype)
 
     def cast(self, to: np.dtype[Any], value: Any) -> Any:
         return value.to(self._dtype(to))
@@ -187,6 +221,8 @@ class Jax(Library):
     name = namespace = "jax"
     formats = ("fp16", "bf16")
     storage = (*_FP8, "e4m3b11fnuz", "e2m1fn", "e8m0")
+    # A slice of a JAX array is a contiguous copy.
+    layouts = (Layout.CONTIGUOUS, Layout.REPEATED)
 
     def open(self, device: str) -> str:
         platform, _, number = device.partition(":")
@@ -196,15 +232,13 @@ class Jax(Library):
         self.device = devices[int(number or 0)]
         return device if platform == "cpu" else f"{device} ({self.device.device_kind})"
 
-    @contextlib.contextmanager
-    def context(self) -> Iterator[None]:
-        # Without this, JAX rounds fp64 operands to fp32 on their way in.
-        before = self.module.config.jax_enable_x64
-        self.module.config.update("jax_enable_x64", True)
-        try:
-            yield
-        finally:
-            self.module.config.update("jax_enable_x64", before)
+    def context(self) -> contextlib.AbstractContextManager[object]:
+        # Without this, JAX rounds fp64 operands to fp32 on their way in. The global setting would
+        # lose to a caller's own context. Older versions have it among the experimental functions.
+        is_new = hasattr(self.module, "enable_x64")
+        home = self.module if is_new else importlib.import_module("jax.experimental")
+        context: contextlib.AbstractContextManager[object] = home.enable_x64(True)
+        return context
 
     def send(self, array: Array) -> Any:
         return self.module.device_put(array, self.device)

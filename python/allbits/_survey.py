@@ -9,7 +9,7 @@ import numpy as np
 from . import _native
 from ._audit import on_columns
 from ._dtypes import DTYPES, Holding
-from ._libraries import LIBRARIES, Routine
+from ._libraries import LIBRARIES, Layout, Routine
 from ._options import AuditOptions, FormatLike, arguments, format_name
 from ._report import Report
 
@@ -28,7 +28,8 @@ def audit_library(
     """Audits the functions and casts of numpy, ml_dtypes, torch or jax, on one of its devices.
 
     `format`, `op` and `to` select some of them. By default a job of more than 2^24 cases runs its
-    edge cases.
+    edge cases. Each routine is checked on contiguous operands and, where the library has them, on
+    strided ones.
     """
     words = arguments(options, AuditOptions.__optional_keys__)
     for key, chosen in {"format": format, "op": op, "to": to}.items():
@@ -47,7 +48,13 @@ def survey(name: str, device: str, run: _native.Audit) -> _native.Report:
         raise ValueError(f"the libraries are {', '.join(LIBRARIES)}, not {name!r}")
     library = LIBRARIES[name](device)
     jobs = {it: _native.Job(it.format, it.op, it.to, 0) for it in library.routines()}
-    selected = {routine: job for routine, job in jobs.items() if run.selects(routine.name, job)}
+    selected = {
+        routine: job
+        for routine, job in jobs.items()
+        if run.selects(routine.name, job)
+        # A command that reproduces a failure has one case, and has to reach every loop with it.
+        and (routine.layout is not Layout.REPEATED or run.is_one_case(job))
+    }
     run.match_names(list(selected.values()))
     with library.context():
         for routine, job in selected.items():

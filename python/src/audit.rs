@@ -59,6 +59,12 @@ impl Audit {
         Ok(())
     }
 
+    /// Whether the options leave a job with a single case.
+    fn is_one_case(&self, job: &Job) -> PyResult<bool> {
+        let inputs = FloatMode::plain(|| runners::choose_inputs(self.runner.request(), job.0, 1));
+        Ok(inputs.map_err(refusal)?.count() == 1)
+    }
+
     fn skip(&mut self, name: &str, job: &Job, reason: &str) {
         self.checks.push(Check::skipped(&Probe::new(name, name, job.0, Rules::default()), reason));
     }

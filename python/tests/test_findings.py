@@ -25,9 +25,10 @@ def test_numpys_fp16_functions_round_twice():
     """Without its vector code, which differs between processors, NumPy narrows libm's float."""
     words = ["-m", "allbits", "numpy", "--op", "exp,sin,cos", "--json"]
     run = python(*words, NPY_DISABLE_CPU_FEATURES=" ".join(__cpu_dispatch__))
-    checks = {check["op"]: check for check in json.loads(run.stdout)["checks"]}
+    checks = {check["name"]: check for check in json.loads(run.stdout)["checks"]}
     assert run.returncode == 1
-    assert {"operands": ["1F79"], "got": "3C08", "want": "3C07"} in checks["exp"]["examples"]
+    for name in ("numpy.exp", "numpy.exp (strided)"):
+        assert {"operands": ["1F79"], "got": "3C08", "want": "3C07"} in checks[name]["examples"]
     for check in checks.values():
         assert causes(check) == {"double-rounding": check["mismatches"]}
         assert "fp32" in check["causes"][0]["detail"]

@@ -3,14 +3,18 @@
 import importlib.util
 import json
 import shlex
+import signal
+import sys
 
 import numpy as np
 import pytest
 from support import python
 
 import allbits
+from allbits.__main__ import main
 from allbits._libraries import FUNCTIONS, LIBRARIES, Library
 
+RIGHT_SQRT = np.sqrt
 FP16_SPANS = ("fp16", "3890-38C0", "4090-40C0")
 FP16_TOP = ("fp16", "7BFF-7C00", "7E00")
 each_library = pytest.mark.parametrize(
@@ -52,7 +56,8 @@ def test_every_format_crosses_unchanged(name):
     formats = library.formats + library.storage
     report = allbits.audit_library(name, format=formats, op="convert", to="fp32", a="2-7")
     checks = report.to_dict()["checks"]
-    assert sorted(check["format"] for check in checks) == sorted(formats)
+    runs = 1 if name == "jax" else 2
+    assert sorted(check["format"] for check in checks) == sorted(formats * runs)
     # Those patterns are subnormal in bf16, and a library may flush them.
     assert {check["verdict"] for check in checks if check["format"] != "bf16"} == {"exact"}
 
@@ -71,7 +76,12 @@ def test_a_pass_exits_with_0():
     report = json.loads(run.stdout)
     assert report["target"]["version"] == np.__version__
     found = [(check["name"], check["inputs"], check["verdict"]) for check in report["checks"]]
-    assert found == [("numpy.multiply", "edges", "exact"), ("numpy.sqrt", "all", "exact")]
+    assert found == [
+        ("numpy.multiply", "edges", "exact"),
+        ("numpy.multiply (strided)", "edges", "exact"),
+        ("numpy.sqrt", "all", "exact"),
+        ("numpy.sqrt (strided)", "all", "exact"),
+    ]
 
 
 def test_a_failure_exits_with_1_and_can_be_repeated(tmp_path):
@@ -79,9 +89,84 @@ def test_a_failure_exits_with_1_and_can_be_repeated(tmp_path):
     run = python("-m", "allbits", "numpy", "--op=sqrt", "--round=rtz", "--json", "--html", page)
     assert run.returncode == 1
     assert "numpy.sqrt" in page.read_text()
-    (check,) = json.loads(run.stdout)["checks"]
-    again = python(*shlex.split(check["reproduce"])[1:], "--json")
-    assert (again.returncode, json.loads(again.stdout)["checks"][0]["cases"]) == (1, 1)
+    for check in json.loads(run.stdout)["checks"]:
+        again = python(*shlex.split(check["reproduce"])[1:], "--json")
+        assert (again.returncode, json.loads(again.stdout)["checks"][0]["cases"]) == (1, 1)
+
+
+def plant(monkeypatch, takes_faulty_loop):
+    """Makes `numpy.sqrt` wrong at 4, in the loop that some arrays take."""
+
+    def sqrt(x):
+        return np.where((x == 4) & takes_faulty_loop(x), np.float16(3), RIGHT_SQRT(x))
+
+    monkeypatch.setattr(np, "sqrt", sqrt)
+
+
+def verdicts(report):
+    return {check["name"]: check["verdict"] for check in report.to_dict()["checks"]}
+
+
+@pytest.mark.parametrize(
+    ("takes_faulty_loop", "failing", "failing_again"),
+    [
+        (lambda x: not x.flags.c_contiguous, "numpy.sqrt (strided)", "numpy.sqrt (strided)"),
+        (lambda x: x.flags.c_contiguous and x.size >= 64, "numpy.sqrt", "numpy.sqrt (repeated)"),
+    ],
+)
+def test_a_fault_in_one_loop_is_found_and_its_command_fails_again(
+    monkeypatch, capfd, takes_faulty_loop, failing, failing_again
+):
+    def failures(words):
+        monkeypatch.setattr(sys, "argv", [*words, "--json"])
+        assert main() == 1
+        checks = json.loads(capfd.readouterr().out)["checks"]
+        return [check for check in checks if check["verdict"] == "fail"]
+
+    plant(monkeypatch, takes_faulty_loop)
+    # The command would leave Ctrl-C to the system for the tests that follow.
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    (check,) = failures(["allbits", "numpy", "--op", "sqrt"])
+    assert (check["name"], check["mismatches"]) == (failing, 1)
+    (check,) = failures(shlex.split(check["reproduce"])[2:])
+    assert (check["name"], check["cases"]) == (failing_again, 1)
+
+
+def test_a_baseline_without_strided_checks_holds_them_to_its_contiguous_ones(monkeypatch, tmp_path):
+    def audit(takes_faulty_loop, **options):
+        plant(monkeypatch, takes_faulty_loop)
+        return allbits.audit_library("numpy", op="sqrt", **options)
+
+    def baseline(takes_faulty_loop):
+        saved = audit(takes_faulty_loop).to_dict()
+        del saved["checks"][1:]
+        (path := tmp_path / "baseline.json").write_text(json.dumps(saved))
+        return path
+
+    faulty = baseline(lambda _: True)
+    assert set(verdicts(audit(lambda _: True, baseline=faulty)).values()) == {"known-deviation"}
+    assert audit(lambda x: x.flags.c_contiguous, baseline=faulty).passed
+    report = audit(lambda x: not x.flags.c_contiguous, baseline=baseline(lambda _: False))
+    assert verdicts(report) == {"numpy.sqrt": "exact", "numpy.sqrt (strided)": "fail"}
+    assert "save a new baseline" in str(report)
+
+
+def test_pytorch_gets_tensors_that_are_strided(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(torch, "negative", lambda x: -x if x.is_contiguous() else x)
+    report = allbits.audit_library("torch", format="bf16", op="neg")
+    assert verdicts(report) == {"torch.negative": "exact", "torch.negative (strided)": "fail"}
+
+
+def test_jax_gets_fp64_operands_whatever_its_caller_has_set():
+    jax = pytest.importorskip("jax")
+    job = {"format": "fp64", "to": "fp16", "a": "0x3FF0000000000001-0x3FF000000000000F"}
+    seen = []
+    with jax.enable_x64(False), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Library, "cast", lambda _, to, x: seen.append(x.dtype) or x.astype(to))
+        allbits.audit_library("jax", **job).assert_passed()
+        assert not jax.config.jax_enable_x64
+    assert set(seen) == {np.dtype(np.float64)}
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,10 @@ use crate::report::{SCHEMA, SIDES};
 use crate::{Check, Error, Verdict};
 
 const MOST_BYTES: u64 = 64 << 20;
+/// How the names of a library's checks end, if their operands are not simply contiguous.
+const LAYOUTS: [&str; 2] = [" (strided)", " (repeated)"];
+const ONLY_CONTIGUOUS: &str = "the baseline has this check only on contiguous operands, with other \
+    mismatches; save a new baseline to accept these";
 
 /// The checks of a saved JSON report.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -123,7 +127,11 @@ impl Baseline {
             let now = Saved::of(check);
             let change = match unmatched.get_mut(&now.title()).and_then(VecDeque::pop_front) {
                 Some(then) => self.change(then, &now)?,
-                None => Some("the baseline has no such check".to_owned()),
+                None => match self.contiguous(&now) {
+                    Some(_) if check.verdict != Verdict::Fail => None,
+                    Some(then) => self.change(then, &now)?.map(|_| ONLY_CONTIGUOUS.to_owned()),
+                    None => Some("the baseline has no such check".to_owned()),
+                },
             };
             if change.is_some() {
                 (check.verdict, check.reason) = (Verdict::Fail, change);
@@ -138,6 +146,13 @@ impl Baseline {
         Ok(missing
             .map(|saved| format!("FAIL  {}: it is in the baseline and did not run", saved.title()))
             .collect())
+    }
+
+    /// The same check on contiguous operands, which is all that version 0.1.0 saved.
+    fn contiguous(&self, check: &Saved) -> Option<&Saved> {
+        let name = LAYOUTS.iter().find_map(|layout| check.name.strip_suffix(layout))?.to_owned();
+        let title = Saved { name, ..check.clone() }.title();
+        self.checks.iter().find(|saved| saved.title() == title)
     }
 
     fn change(&self, then: &Saved, now: &Saved) -> Result<Option<String>, Error> {

@@ -44,6 +44,7 @@ impl<T: Clone> Plan<T> {
         let selected =
             probes.into_iter().filter_map(|(probe, how)| Some((request.select(probe)?, how)));
         let jobs = grouped(selected, |(probe, _)| probe.job);
+        jobs.iter().flatten().try_for_each(|(probe, _)| probe.rules.profile.check(probe.job))?;
         let selected: Vec<_> = jobs
             .iter()
             .flatten()

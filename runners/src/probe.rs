@@ -76,7 +76,7 @@ pub enum Promise {
     MeasuredUpTo(Bound),
 }
 
-/// Wrong results that are known, input by input. Any change in them is a failure.
+/// Wrong results that are known, input by input. Any change fails, unless they are optional.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Deviation {
     /// What happens, for the report.
@@ -86,6 +86,8 @@ pub struct Deviation {
     pub pinned: fn(&[u64]) -> Option<u64>,
     /// How many inputs of the whole domain are pinned.
     pub count: u64,
+    /// It was recorded on other hardware, so a pinned input may also follow the rules.
+    pub optional: bool,
 }
 
 /// Only a first pass looks at what is pinned, and a probe that was stored has had that.

@@ -52,7 +52,7 @@ impl<'a> Subject<'a> {
     /// A GPU's probes, for [`Subject::lineup`].
     pub(crate) fn rows(self) -> Vec<Row> {
         match self {
-            Self::Cuda(device) => cuda::table(device.card().capability),
+            Self::Cuda(device) => device.card().rows(),
             _ => Vec::new(),
         }
     }

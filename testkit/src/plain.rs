@@ -139,6 +139,9 @@ impl Listed {
             _ if rules.saturate => answer(sign | self.largest(), Flags::INEXACT),
             Specials::FiniteOnly => answer(sign | self.largest(), Flags::INEXACT),
             Specials::Ieee => answer(sign | (self.largest() + 1), Flags::NONE),
+            Specials::NanOnly if !matches!(rules.profile, Profile::Riscv | Profile::ArmDn) => {
+                answer(sign | (self.sign - 1), Flags::INVALID)
+            }
             _ => answer(self.fresh_nan(rules.profile), Flags::INVALID),
         };
         if x.is_infinite() {

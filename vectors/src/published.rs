@@ -1,6 +1,6 @@
 //! The published sets, which are built into every program.
 
-use allbits_float::{InputKind, Inputs, Job, Profile, Rules};
+use allbits_float::{Format, InputKind, Inputs, Job, Profile, Rules};
 use include_dir::{Dir, include_dir};
 
 use crate::container::Reader;
@@ -52,7 +52,8 @@ pub fn same_digests(job: Job, one: Rules, other: Rules) -> bool {
         let (own, ieee) = (rules.profile.row(), Profile::Ieee.row());
         let only_nan_bits_differ = job.to().layout().is_some_and(|layout| layout.nan().is_some())
             && (own.flush_flags, own.invalid_product_beats_nan, own.clamps_overflow)
-                == (ieee.flush_flags, ieee.invalid_product_beats_nan, ieee.clamps_overflow);
+                == (ieee.flush_flags, ieee.invalid_product_beats_nan, ieee.clamps_overflow)
+            && !(own.scales_by_magnitude && job.to() == Format::E8M0);
         if only_nan_bits_differ { Rules { profile: Profile::Ieee, ..rules } } else { rules }
     };
     plainest(one) == plainest(other)

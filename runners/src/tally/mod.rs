@@ -219,7 +219,7 @@ impl<'p> Tally<'p> {
         let count = |standing: Standing| counts.standings[standing as usize];
         // Pinned cases that have come right may have been counted by `agree`, unseen.
         let unseen = match &probe.deviation {
-            Some(deviation) if exhaustive => {
+            Some(deviation) if exhaustive && !deviation.optional => {
                 deviation.count.abs_diff(count(Standing::Pinned) + count(Standing::Unpinned))
             }
             _ => 0,

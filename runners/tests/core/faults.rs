@@ -182,8 +182,12 @@ fn a_target_that_is_often_wrong_gets_the_same_right_report_on_any_threads() {
 #[test]
 fn a_known_deviation_passes_only_as_long_as_nothing_changes() {
     let pinned = |operands: &[u64]| (0x7C01..=0x7C03).contains(&operands[0]).then_some(0x7F80);
-    let deviation =
-        Some(Deviation { description: "NaNs become infinity".into(), pinned, count: 3 });
+    let deviation = Some(Deviation {
+        description: "NaNs become infinity".into(),
+        pinned,
+        count: 3,
+        optional: false,
+    });
     let trial = Trial::new(Probe { deviation, ..probe(Format::FP16, Op::Convert, Format::BF16) });
     let verdict = |last: u64, result: u64| {
         let change = move |operands: &[u64], answer: &mut allbits_float::Answer| {

@@ -47,6 +47,7 @@ struct Printer {
 
 impl Printer {
     fn new(job: Job, container: Container, rules: Rules) -> Result<Self> {
+        rules.profile.check(job)?;
         Ok(Self { source: crate::source(job)?, container, rules, lines: Vec::new() })
     }
 

@@ -57,6 +57,7 @@ enum Origin {
 impl Export {
     pub fn run(self) -> Result<Outcome> {
         let (job, rules) = (self.job.job()?, self.rules.rules());
+        rules.profile.check(job)?;
         let selection = self.inputs.selection(job.format())?;
         let encoder = Encoder::new(self.form, job, self.inputs.container.get())?;
         self.threads.start()?;

@@ -47,6 +47,7 @@ pub(super) fn nan_signals(probe: Probe) -> Option<Probe> {
         pinned,
         // Either order, either sign of the NaN, either sign of the number.
         count: 2 * 2 * (QUIET_NAN - INFINITY - 1) * 2 * (INFINITY + 1),
+        optional: false,
     };
     Some(Probe { deviation: Some(deviation), ..probe })
 }

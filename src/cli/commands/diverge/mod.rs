@@ -24,7 +24,7 @@ pub struct Diverge {
     expression: String,
     /// The right side's expression, if that is another
     other: Option<String>,
-    /// The format of the variables, the constants and the result
+    /// The format of the variables and the result
     #[arg(long)]
     format: Format,
     #[arg(long, value_name = "WORDS", default_value = "plain")]

@@ -41,6 +41,7 @@ impl Explain {
         let job = batch.job();
         let case =
             Case { source: crate::source(job)?, batch, container, rules: self.rules.rules() };
+        case.rules.profile.check(job)?;
         let modes = self.rules.round.as_ref().map_or(Round::ALL, std::slice::from_ref);
 
         let mut out = io::stdout().lock();
@@ -170,6 +171,7 @@ impl Case {
                 (format!("--profile {profile}"), rules, vec![given])
             },
         ));
+        variations.retain(|(_, rules, _)| rules.profile.check(self.batch.job()).is_ok());
         variations
     }
 

@@ -139,6 +139,7 @@ impl SetOptions {
         }
         let inputs =
             Inputs::new(entry.job, entry.selection).with_context(|| entry.job.to_string())?;
+        self.rules.others.rules().profile.check(entry.job)?;
         let content = match (self.rules.rules(), entry.content) {
             (Some(rules), _) => Content::Digests(rules),
             (None, Content::Values) if self.digests => default_digests(&inputs, published),
