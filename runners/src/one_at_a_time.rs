@@ -34,7 +34,7 @@ pub(crate) fn recheck(
         let mut outcomes = Outcomes::new(probe.job.to());
         fetch(&list, part, &mut outcomes)?;
         if outcomes.flags.is_empty() == probe.flags {
-            Err(uneven_flags(probe))
+            Err(uneven_flags(&probe.name))
         } else {
             Ok(outcomes)
         }

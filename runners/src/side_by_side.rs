@@ -111,17 +111,18 @@ fn compare(
         });
         for start in starts {
             let end = inputs.count().min(start + piece_cases.min(most));
-            // A wrong result from one side has to be judged even if the other then breaks down.
-            let first = fetches[0](inputs, start..end, &mut outcomes[0]);
-            let second = first.map(|()| fetches[1](inputs, start..end, &mut outcomes[1]))?;
-            let answered = if second.is_ok() { 2 } else { 1 };
-            let judged: Vec<_> = (0..answered)
-                .map(|at| Probe { flags: !outcomes[at].flags.is_empty(), ..probes[at].clone() })
-                .collect();
+            outcomes.iter_mut().for_each(Outcomes::clear);
+            let mut each = fetches.iter_mut().zip(&mut outcomes);
+            let fetched =
+                each.try_for_each(|(fetch, outcomes)| fetch(inputs, start..end, outcomes));
+            let judged = [0, 1]
+                .map(|at| Probe { flags: !outcomes[at].flags.is_empty(), ..probes[at].clone() });
+            // The results that came before an error are judged too, so that a checkpoint keeps a wrong one.
+            let ends = outcomes.each_ref().map(|outcomes| start + outcomes.results.len() as u64);
             let mut next = start;
-            while next < end {
-                let taken = cases.fill(inputs, next..end);
-                for (at, probe) in judged.iter().enumerate() {
+            while let Some(&limit) = ends.iter().filter(|&&end| end > next).min() {
+                let taken = cases.fill(inputs, next..limit);
+                for at in (0..2).filter(|&at| ends[at] > next) {
                     let (part, side) = (&mut parts[at], &mut found.sides[at]);
                     part.clear();
                     part.extend_from(
@@ -133,7 +134,7 @@ fn compare(
                         let Outcomes { results, flags } = part;
                         let digest = side.rechecks.judge(
                             Occasion::Comparison,
-                            probe,
+                            &judged[at],
                             &cases,
                             results,
                             flags,
@@ -141,7 +142,7 @@ fn compare(
                         side.digest = side.digest.wrapping_add(digest);
                     }
                 }
-                if second.is_ok() {
+                if fetched.is_ok() {
                     add_disagreements(&mut found, probes, &cases, &parts, *container);
                 }
                 next = taken.end;
@@ -149,7 +150,7 @@ fn compare(
             for (side, saved) in found.sides.iter().zip(&saved_failures) {
                 side.rechecks.failures.iter().for_each(|failures| saved.save(&failures.example));
             }
-            second?;
+            fetched?;
             found.comparison.cases += end - start;
             host.advance(end - start);
         }

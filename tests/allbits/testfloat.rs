@@ -21,7 +21,11 @@ fn verify(arguments: &str, lines: impl AsRef<[u8]>) -> Run {
 
 #[track_caller]
 fn tells_apart(arguments: &str, right: &str, wrong: &str) {
-    assert!(verify(arguments, right).text().starts_with("In 1 tests, no errors found in "));
+    assert!(
+        verify(&format!("{arguments} -n 1"), right)
+            .text()
+            .starts_with("In 1 tests, no errors found in ")
+    );
     assert_eq!(verify(arguments, wrong).found_fault().matches("=>").count(), 1);
 }
 
@@ -239,6 +243,22 @@ fn no_options_are_offered_that_would_leave_errors() {
         "{report}"
     );
     assert!(!report.contains("right results under"), "{report}");
+}
+
+#[test]
+fn a_dead_or_stuck_simulator_does_not_pass() {
+    let lines = generate("f16_mul");
+    let first = |count| lines.split_inclusive('\n').take(count).collect::<String>();
+    verify("f16_mul", &lines).text();
+    verify("f16_mul -n 100", first(100)).text();
+    verify("f16_mul", first(100)).refused("add -n 100");
+    verify("f16_mul", lines.clone() + &first(1)).refused("add -n 46465");
+    verify("f16_mul -forever", &lines).refused("give -n 46464");
+    verify("f16_mul", first(1).repeat(1_254_528)).refused("mostly repeats, with only 1 distinct");
+    verify("f16_mul -level 2", lines.repeat(27)).refused("mostly repeats");
+    verify("f16_mul -n 1000", first(400).repeat(3)).refused("mostly repeats");
+    // A long run of a small function has to repeat its cases.
+    verify("e4m3fn_sqrt -n 5000", generate("e4m3fn_sqrt -n 5000")).text();
 }
 
 #[test]

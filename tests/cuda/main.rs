@@ -5,6 +5,7 @@ mod audits;
 #[cfg(target_os = "linux")]
 mod driver;
 mod fuzz;
+mod one_wrong_result;
 mod recordings;
 mod shards;
 mod stand_in;

@@ -1,7 +1,9 @@
 //! The `runner` binary, from outside.
 
+mod acceptance;
 mod binding;
 mod checkpoints;
+mod claims;
 mod closure;
 #[cfg(target_arch = "x86_64")]
 mod cpu;
@@ -12,6 +14,8 @@ mod findings;
 mod fuzz;
 mod libm;
 mod library;
+#[cfg(target_os = "linux")]
+mod one_wrong_result;
 mod options;
 mod outputs;
 mod program;

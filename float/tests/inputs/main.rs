@@ -1,8 +1,10 @@
-//! Input sets, and the digests that are taken over them.
+//! Input sets, what is counted and hashed over them, and which results are accepted on them.
 
+mod acceptance;
 mod all;
 mod corners;
 mod digests;
+mod distinct;
 mod edges;
 mod hard;
 mod plain;

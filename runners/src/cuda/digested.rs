@@ -152,10 +152,7 @@ impl Digested<'_, '_> {
                 if differs || tally.has_model() {
                     let (more, again) = self.fetch(at, block, start)?;
                     tally.merge(more);
-                    tally
-                        .counts
-                        .closer
-                        .merge(Closer { blocks: differs.into(), changed: again != got });
+                    tally.add_closer(Closer { blocks: differs.into(), changed: again != got });
                 } else {
                     let Range { start, end } = self.cases(&[block]);
                     tally.agree(end - start);

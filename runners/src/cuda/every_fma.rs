@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use allbits_float::{Inputs, Patterns, Selection, Span};
+use allbits_vectors::Shard;
 use allbits_vectors::published::same_digests;
 
 use super::device::MOST_DIFFERENCES;
@@ -96,7 +97,10 @@ pub(super) fn check(task: &Task<Placed>, host: &dyn Host) -> Result<Check, Error
     let mut probe = probe.clone();
     probe.configuration.label = "even b's in the low lane, odd ones in the high".to_owned();
     let (Span { low, high }, piece_cases) = (inputs.spans()[0], STRETCH * CASES_FOR_EACH_A);
+    let scope = Scope::of(inputs);
     let share = ledger.share(inputs.count().div_ceil(piece_cases));
+    let saved_failure = ledger.saved_failures(1).remove(0);
+    let rechecks = saved_failure.load();
     let (mut pass, saved) = ledger.pass(&probe, share)?;
     let (mut differences, mut covered): (Differences, u64) = saved.unwrap_or_default();
     host.advance(task.steps(covered));
@@ -109,18 +113,35 @@ pub(super) fn check(task: &Task<Placed>, host: &dyn Host) -> Result<Check, Error
             let cases = (stretch.end - stretch.start) * CASES_FOR_EACH_A;
             let mut found = device.sweep(row, stretch)?;
             found.sort_unstable();
-            differences.merge(Differences([(piece, found)].into()));
+            let found = Differences([(piece, found)].into());
+            if differences.count() == 0 && found.count() > 0 {
+                let finish = |tally: Tally| tally.conclude_part(&scope, Shard::WHOLE);
+                match found.judge(&probe, (inputs, cases), finish, host)?.examples.first() {
+                    Some(example) => saved_failure.save(example),
+                    None => saved_failure.save_variation(),
+                }
+            }
+            differences.merge(found);
             covered += cases;
             host.advance(task.steps(cases));
         }
         pass.note(|| (&differences, covered))?;
     }
-    let Some(shard) = ledger.shard() else { return differences.check(&probe, inputs, host) };
-    let scope = Scope::of(inputs);
-    let finish = |tally: Tally| tally.conclude_part(&scope, shard);
-    let check = differences.judge(&probe, (inputs, covered), finish, host)?;
+    let mut check = match ledger.shard() {
+        None => differences.check(&probe, inputs, host)?,
+        Some(shard) => {
+            let finish = |tally: Tally| tally.conclude_part(&scope, shard);
+            differences.judge(&probe, (inputs, covered), finish, host)?
+        }
+    };
+    rechecks.clone().apply(&mut check);
+    if ledger.shard().is_none() {
+        return Ok(check);
+    }
+    let mut part = Part { differences, ..Part::default() };
+    part.counts.rechecks = rechecks;
     let (selection, way) = (inputs.selection(), Way::EveryFma);
     let setting = Setting { scope, selection, file: None, way, piece_cases, turn: share.turn };
-    let run = Run { setting, part: Part { differences, ..Part::default() }, rows: BTreeMap::new() };
+    let run = Run { setting, part, rows: BTreeMap::new() };
     Ok(Check { origin: Origin::new(&probe, Some(run)), ..check })
 }

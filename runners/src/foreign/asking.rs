@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use allbits_float::{Batch, Format, Inputs, Patterns, group_digits};
 
-use super::trial::{Feed, Piece, Sink};
+use super::trial::{Feed, Piece, Sink, uneven_flags};
 use super::{Failure, FloatMode, Implementation, Outcomes, Session, Setup, Threads};
 use crate::Error;
 use crate::lineup::Fetch;
@@ -81,6 +81,9 @@ pub(super) fn fetch(implementation: &dyn Implementation, setup: Setup) -> Result
         while !cases.is_empty() {
             let end = cases.end.min(cases.start + implementation.batch_cases().max(1) as u64);
             asker.ask(inputs, cases.start..end, &mut part)?;
+            if !outcomes.results.is_empty() && outcomes.flags.is_empty() != part.flags.is_empty() {
+                return Err(uneven_flags(&implementation.target().name));
+            }
             outcomes.extend_from(&part, 0..part.results.len());
             cases.start = end;
         }

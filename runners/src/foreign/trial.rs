@@ -235,7 +235,7 @@ impl<'a> Trial<'a> {
     ) -> Result<(), Error> {
         let Outcomes { results, flags } = &piece.outcomes;
         if *self.has_flags.get_or_init(|| !flags.is_empty()) == flags.is_empty() {
-            return Err(uneven_flags(self.probe()));
+            return Err(uneven_flags(&self.probe().name));
         }
         piece.outcomes.check_flags().map_err(|(_, problem)| Error::Target {
             place: self.probe().name.clone(),
@@ -317,7 +317,7 @@ impl Course for Trial<'_> {
             .pass(pieces, &|| vec![Tally::new(trial.probe()).saving_to(saved[0].clone())])?
             .remove(0);
         if *self.has_flags.get_or_init(|| trial.probe().flags) != trial.probe().flags {
-            return Err(uneven_flags(self.probe()));
+            return Err(uneven_flags(&self.probe().name));
         }
         Ok(Some(vec![tally.counts]))
     }
@@ -333,7 +333,7 @@ impl Course for Trial<'_> {
     }
 }
 
-pub(crate) fn uneven_flags(probe: &Probe) -> Error {
+pub(crate) fn uneven_flags(target: &str) -> Error {
     let source = "it gave flags for some cases and not for others".into();
-    Error::Target { place: probe.name.clone(), source }
+    Error::Target { place: target.to_owned(), source }
 }

@@ -91,7 +91,7 @@ impl<'a> Hands<'a> {
         self.ask(&Inputs::listed(list.clone()), whom.clone())?;
         let flags_wanted = |at: usize| if hunt.probes[at].flags { list.len() } else { 0 };
         if let Some(at) = whom.clone().find(|&at| self.whole[at].flags.len() != flags_wanted(at)) {
-            return Err(uneven_flags(&hunt.probes[at]));
+            return Err(uneven_flags(&hunt.probes[at].name));
         }
         let mut left = first..first + list.len() as u64;
         while !left.is_empty() {

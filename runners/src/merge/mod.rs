@@ -177,7 +177,9 @@ impl<'h> Merge<'h> {
             };
             if setting.way == Way::EveryFma {
                 let inputs = Inputs::new(probe.job, setting.selection)?;
-                done.insert(position, part.differences.check(probe, &inputs, self.host)?);
+                let mut check = part.differences.check(probe, &inputs, self.host)?;
+                part.counts.rechecks.apply(&mut check);
+                done.insert(position, check);
             } else {
                 open.push((position, probe, setting, part.omen.guess, records, part.counts.closer));
                 tallies.push(Tally::with(probe, part.counts));

@@ -25,7 +25,8 @@ const TIME_PER_SAVING_TIME: u32 = 25;
 const URGENT_FAILURES: usize = 16;
 
 /// The first failure of each probe, by the numbers of its pass and of the probe in that pass.
-pub(super) type Failures = BTreeMap<(usize, usize), Example>;
+/// A digest that did not repeat is a failure without an example.
+pub(super) type Failures = BTreeMap<(usize, usize), Option<Example>>;
 
 /// How far one pass has come.
 #[derive(Debug, Serialize, Deserialize)]
@@ -125,11 +126,11 @@ impl Checkpoint {
     }
 
     /// Keeps a probe's first failure, which the work that is saved may not reach yet.
-    pub fn add_failure(&mut self, key: (usize, usize), example: &Example) {
+    pub fn add_failure(&mut self, key: (usize, usize), example: Option<&Example>) {
         if self.failures.contains_key(&key) {
             return;
         }
-        self.failures.insert(key, example.clone());
+        self.failures.insert(key, example.cloned());
         if self.failures.len() <= URGENT_FAILURES {
             let due = self.due;
             // If the disk refuses, the next regular save reports that.

@@ -165,15 +165,22 @@ pub(crate) struct SavedFailure {
 
 impl SavedFailure {
     pub fn save(&self, example: &Example) {
-        self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, example));
+        self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, Some(example)));
+    }
+
+    /// Saves that the probe's results did not repeat, where no case shows it.
+    pub fn save_variation(&self) {
+        self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, None));
     }
 
     /// What an interrupted run saved here. Call it before this run can save anything.
     pub fn load(&self) -> Rechecks {
         let saved = self.ledger.with_checkpoint(|it| it.failures.get(&self.key).cloned()).flatten();
         let occasion = Occasion::InterruptedRun;
-        let failures = saved.map(|example| UncountedFailures { occasion, count: 1, example });
-        Rechecks { failures, ..Rechecks::default() }
+        let varies = saved == Some(None);
+        let failures =
+            saved.flatten().map(|example| UncountedFailures { occasion, count: 1, example });
+        Rechecks { failures, varies, one_at_a_time: None }
     }
 }
 

@@ -116,6 +116,12 @@ impl<'p> Tally<'p> {
         self.is_repeat
     }
 
+    /// Counts a block whose digest was looked into.
+    pub(crate) fn add_closer(&mut self, closer: Closer) {
+        self.counts.closer.merge(closer);
+        self.saved.iter().filter(|_| closer.changed).for_each(SavedFailure::save_variation);
+    }
+
     /// Counts cases that are known to be right by other means, such as a digest.
     pub fn agree(&mut self, cases: u64) {
         self.counts.cases += cases;

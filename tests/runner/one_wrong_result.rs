@@ -1,0 +1,234 @@
+//! One wrong result never ends in a pass, wherever in a run it comes.
+
+use std::process::Command;
+
+use allbits::float::{Draws, Seeded};
+
+use crate::support::{Scratch, exported};
+
+const NEVER: u64 = u64::MAX;
+const JOB: &str = "--format tf32 --op abs --to fp32";
+
+/// The fields of the state that `flaky.c` shares among its processes.
+#[derive(Clone, Copy, Debug)]
+struct State {
+    results: u64,
+    wrong_at: u64,
+    crash_at: u64,
+    is_approximate: bool,
+    was_wrong: bool,
+}
+
+impl State {
+    fn write(self, here: &Scratch) {
+        let Self { results, wrong_at, crash_at, is_approximate, was_wrong } = self;
+        let words = [results, wrong_at, crash_at, is_approximate.into(), was_wrong.into()];
+        here.write("state", words.map(u64::to_ne_bytes).concat());
+    }
+
+    fn read(here: &Scratch) -> Self {
+        let bytes = std::fs::read(here.path().join("state")).unwrap();
+        let word = |at: usize| u64::from_ne_bytes(bytes[8 * at..][..8].try_into().unwrap());
+        let [results, wrong_at, crash_at, is_approximate, was_wrong] = [0, 1, 2, 3, 4].map(word);
+        Self {
+            results,
+            wrong_at,
+            crash_at,
+            is_approximate: is_approximate != 0,
+            was_wrong: was_wrong != 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Target {
+    Cpu,
+    Function,
+    Batch,
+    Program,
+    File,
+}
+
+impl Target {
+    fn options(self) -> &'static str {
+        match self {
+            Self::Cpu => "--target cpu --probe fabsf",
+            Self::Function => "--target lib:./flaky.so:one --signature float",
+            Self::Batch => "--target lib:./flaky.so:many --signature float --batch",
+            Self::Program => "--target exec:./flaky --binary --flags",
+            Self::File => "--target file:results.txt",
+        }
+    }
+}
+
+/// One way to audit, from the first command to the verdict.
+#[derive(Debug)]
+struct Audit {
+    targets: Vec<Target>,
+    last_operand: u64,
+    has_bound: bool,
+    is_fuzzed: bool,
+    has_checkpoint: bool,
+    shards: Option<u64>,
+}
+
+impl Audit {
+    fn draw(draws: &mut Seeded) -> Self {
+        use Target::{Batch, Cpu, File, Function, Program};
+        // Each of these has no option that the other would take for its own.
+        let targets: &[Target] = draws.pick(&[
+            &[Cpu][..],
+            &[Function],
+            &[Batch],
+            &[Program],
+            &[File],
+            &[Cpu, Function],
+            &[Batch, Cpu],
+            &[Program, Cpu],
+            &[Function, Function],
+            &[File, Batch],
+        ]);
+        let has_file = targets.contains(&File);
+        let is_fuzzed = !has_file && draws.below(4) == 0;
+        let sizes: &[u64] = if has_file { &[0x3FFF] } else { &[0x3FFF, 0x1FFFF, 0x7FFFF] };
+        Self {
+            targets: targets.to_vec(),
+            last_operand: draws.pick(sizes),
+            has_bound: draws.below(2) == 0,
+            is_fuzzed,
+            has_checkpoint: !is_fuzzed && !has_file && draws.below(2) == 0,
+            shards: (!is_fuzzed && draws.below(2) == 0).then(|| 1 + draws.below(3)),
+        }
+    }
+
+    fn command(&self, here: &Scratch, shard: Option<u64>) -> Command {
+        let mut options = format!("{JOB} --a 0x0-0x{:X} --json", self.last_operand);
+        for (at, target) in self.targets.iter().enumerate() {
+            let words = target.options().split(' ');
+            let is_repeated = at == 1 && self.targets[0] == *target;
+            words
+                .take(if is_repeated { 2 } else { usize::MAX })
+                .for_each(|word| options += &format!(" {word}"));
+        }
+        let extras = [
+            self.has_bound.then(|| "--max-ulp 1".to_owned()),
+            self.is_fuzzed.then(|| "--fuzz-cases 20000 --seed 1".to_owned()),
+            self.has_checkpoint.then(|| "--checkpoint saved".to_owned()),
+            shard.zip(self.shards).map(|(index, count)| format!("--shard {index}/{count}")),
+            // A crash of `cpu` ends the runner, and so loses what another thread has yet to compare.
+            (self.targets == [Target::Cpu]).then(|| "--threads 1".to_owned()),
+        ];
+        extras.into_iter().flatten().for_each(|extra| options += &format!(" {extra}"));
+        let mut command = crate::support::command(&options);
+        command.current_dir(here.path()).env("FLAKY_STATE", here.path().join("state"));
+        command.env("LD_PRELOAD", here.path().join("other_libm.so"));
+        command.env("OTHER_LIBM", here.path().join("flaky.so"));
+        command
+    }
+
+    /// The exit status that a user ends up with, who starts again after a crash, and the output.
+    fn run(&self, here: &Scratch) -> (i32, String) {
+        let finish = |command: &mut Command| {
+            let output = command.output().unwrap();
+            let [out, err] =
+                [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+            (output.status.code().unwrap(), out, err)
+        };
+        let run = |shard| {
+            let will_crash = State::read(here).crash_at != NEVER;
+            let mut ended = finish(&mut self.command(here, shard));
+            if will_crash && State::read(here).crash_at == NEVER {
+                ended = finish(&mut self.command(here, shard));
+            }
+            drop(std::fs::remove_file(here.path().join("saved")));
+            ended
+        };
+        let (status, out, err) = match self.shards {
+            None => run(None),
+            Some(count) => {
+                let mut merge = Command::new(env!("CARGO_BIN_EXE_allbits"));
+                merge.arg("merge").current_dir(here.path());
+                for index in 0..count {
+                    let (status, out, err) = run(Some(index));
+                    if status > 1 {
+                        return (status, err);
+                    }
+                    here.write(&format!("{index}.json"), out);
+                    merge.arg(format!("{index}.json"));
+                }
+                finish(&mut merge)
+            }
+        };
+        (status, out + &err)
+    }
+}
+
+/// A place among so many results. The short passes come first and last, so those get more draws.
+fn draw_place(draws: &mut Seeded, results: u64) -> u64 {
+    let reach = results >> draws.below(results.ilog2().into());
+    match draws.below(3) {
+        0 => draws.below(results),
+        1 => draws.below(reach),
+        _ => results - 1 - draws.below(reach),
+    }
+}
+
+#[test]
+fn one_wrong_result_never_ends_in_a_pass() {
+    let here = Scratch::new()
+        .compile("tests/runner/flaky.c", "-fno-builtin -shared -fPIC -o flaky.so")
+        .compile("tests/runner/flaky.c", "-fno-builtin -DMAIN -o flaky")
+        .compile("tests/runner/other_libm.c", "-shared -fPIC -o other_libm.so");
+    let right_lines = String::from_utf8(exported(&format!("{JOB} --a 0x0-0x3FFF"))).unwrap();
+    let seeds = std::env::var("ALLBITS_TEST_SEEDS").map_or(80, |seeds| seeds.parse().unwrap());
+    let (mut planted, mut outside_the_audit) = (0, 0);
+    for seed in 0..seeds {
+        let mut draws = Seeded::new(seed);
+        let audit = Audit::draw(&mut draws);
+        let is_approximate = audit.has_bound;
+        let sound = State {
+            results: 0,
+            wrong_at: NEVER,
+            crash_at: NEVER,
+            is_approximate,
+            was_wrong: false,
+        };
+        sound.write(&here);
+        here.write("results.txt", &right_lines);
+        let (status, output) = audit.run(&here);
+        assert_eq!(status, 0, "seed {seed}, {audit:?}: {output:.2000}");
+
+        let results = State::read(&here).results;
+        for _ in 0..3 {
+            let mut faulty = sound;
+            if audit.targets[0] == Target::File && (results == 0 || draws.below(2) == 0) {
+                let mut lines: Vec<_> = right_lines.lines().map(str::to_owned).collect();
+                let line = draw_place(&mut draws, lines.len() as u64) as usize;
+                lines[line].replace_range(6..14, "BF800000");
+                here.write("results.txt", lines.join("\n"));
+                faulty.was_wrong = true;
+            } else {
+                here.write("results.txt", &right_lines);
+                faulty.wrong_at = draw_place(&mut draws, results);
+                // Beside another target, a crash of `cpu` would end the runner before it has compared.
+                let can_crash = audit.targets.len() == 1 || !audit.targets.contains(&Target::Cpu);
+                if audit.has_checkpoint && can_crash {
+                    let anywhere = draws.below(results);
+                    faulty.crash_at = draws.pick(&[faulty.wrong_at + 1, anywhere]);
+                }
+            }
+            faulty.write(&here);
+            let (status, output) = audit.run(&here);
+            if State::read(&here).was_wrong {
+                planted += 1;
+                outside_the_audit += u64::from(output.contains("not in the audit itself"));
+                let is_refused = status == 2 && output.contains("changed");
+                assert!(
+                    status == 1 || is_refused,
+                    "seed {seed}, {audit:?}, {faulty:?}: {output:.2000}"
+                );
+            }
+        }
+    }
+    assert!(planted > 2 * seeds && outside_the_audit > seeds / 8, "{planted}, {outside_the_audit}");
+}
