@@ -163,3 +163,70 @@ fn mostly_wrong_results_bring_the_prototype_that_was_assumed() {
     }
     assert_eq!(advice("forgets_batch", "--batch --format fp16 --op neg --a 8000-FFFF"), "");
 }
+
+const QUOTIENTS: &str = "--format fp32 --op div --a 3F800000 --b 40400000-404000FF";
+
+fn rounding(options: &str) -> Scratch {
+    let options = format!("-shared -fPIC -frounding-math -o r.so -lm{options}");
+    Scratch::new().compile("tests/runner/rounding.c", &options)
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[test]
+fn c_floats_run_with_the_processor_in_the_mode_that_is_checked() {
+    let here = rounding("");
+    let modes = "--signature native --round rne,rtz,rup,rdn";
+    let jobs = [
+        ("quotient", QUOTIENTS.replace("3F800000", "BF800000")),
+        ("quotient", QUOTIENTS.to_owned()),
+        ("through_long_double", QUOTIENTS.to_owned()),
+        ("asks", "--format fp32 --op sub --a 3F800000 --b 3F800000".to_owned()),
+    ];
+    for (function, job) in jobs {
+        let mut runner = here.runner(&format!("lib:r.so:{function}"), &format!("{job} {modes}"));
+        assert_eq!(checks_that_ran(&mut runner, 0).len(), 4);
+    }
+
+    let upward = |function: &str, more: &str| {
+        here.runner(&format!("lib:r.so:{function}"), &format!("{QUOTIENTS} --round rup {more}"))
+    };
+    let set = finished(&mut upward("quotient", "--signature native"), 0).0;
+    assert!(set.contains("with the processor set to each check's rounding mode"), "{set}");
+    let left = finished(&mut upward("quotient", "--signature native --no-host-round"), 1).0;
+    assert!(left.contains("native --no-host-round --format"), "{left}");
+    for report in [left, finished(&mut upward("quotient_of_bits", ""), 1).0] {
+        assert!(report.contains("with the processor rounding to nearest"), "{report}");
+    }
+}
+
+#[test]
+fn a_mode_that_the_processor_lacks_does_not_pass_as_if_it_were_set() {
+    let here = rounding("");
+    for round in ["rna", "rnz", "rto"] {
+        let options = format!("{QUOTIENTS} --signature native --round {round} --max-ulp 1");
+        let runner = || here.runner("lib:r.so:quotient", &options);
+        refused(&mut runner(), &format!("cannot be set to {round}: add --no-host-round"));
+        check(runner().arg("--no-host-round"), 0);
+    }
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[test]
+fn a_library_that_changes_the_mode_does_not_pass_in_one_that_it_has_left() {
+    let native = |here: &Scratch, function: &str, more: &str| {
+        let options = format!("{QUOTIENTS} --signature native {more}");
+        here.runner(&format!("lib:r.so:{function}"), &options)
+    };
+    let here = rounding("");
+    let upward = "--round rup --max-ulp 1";
+    refused(&mut native(&here, "resets", upward), "on input 3F800000 40400000: it changes the");
+    check(&mut native(&here, "resets", ""), 0);
+    // Its users' later calls are in that mode too, and so are later batches.
+    let batches = "--format fp32 --op div --a 3F800000 --b 40400000-4042FFFF --processes 1";
+    check(here.runner("lib:r.so:sets_once", batches).args(["--round", "rtz"]), 0);
+
+    let here = rounding(" -DON_LOAD=FE_TOWARDZERO");
+    refused(&mut native(&here, "quotient", ""), "rounding mode to rtz as it loads");
+    check(&mut native(&here, "quotient", "--no-host-round"), 1);
+    check(&mut native(&here, "quotient", "--round rtz"), 0);
+}

@@ -2,7 +2,9 @@
 
 #![allow(unsafe_code, reason = "only an instruction reaches the control register")]
 
-/// The floating-point control register of one thread: MXCSR on x86-64, FPCR on AArch64.
+use allbits_float::Round;
+
+/// One thread's floating-point controls: MXCSR and the x87 control word on x86-64, FPCR on AArch64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatMode(u64);
 
@@ -21,6 +23,17 @@ impl FloatMode {
     /// The same with subnormal operands and results flushed, as `-ffast-math` leaves a process.
     pub const fn flushing(self) -> Self {
         Self(self.0 | register::FLUSHING)
+    }
+
+    /// The same with another rounding mode, as `fesetround` sets it, if the processor has that one.
+    pub fn rounding(self, round: Round) -> Option<Self> {
+        let field = register::ROUNDS.iter().position(|&known| known == round)? as u64;
+        Some(Self(self.0 & !(3 * register::ROUNDING) | (field * register::ROUNDING)))
+    }
+
+    /// Its rounding mode, unless the processor's units are set to different ones.
+    pub fn round(self) -> Option<Round> {
+        register::ROUNDS.into_iter().find(|&round| self.rounding(round) == Some(self))
     }
 
     /// Calls `work` in this mode, and puts the thread's own back even if `work` changes it or panics.
@@ -58,21 +71,30 @@ impl FloatMode {
 mod register {
     use std::arch::asm;
 
-    pub const PLAIN: u64 = 0x1F80;
+    use super::Round::{self, Rdn, Rne, Rtz, Rup};
+
+    /// The x87 control word is above MXCSR. `long double` and glibc's `fegetround` follow it.
+    pub const PLAIN: u64 = 0x037F << 32 | 0x1F80;
+    /// The lower bit of each two-bit rounding field, and the modes in the order of its values.
+    pub const ROUNDING: u64 = 1 << (32 + 10) | 1 << 13;
+    pub const ROUNDS: [Round; 4] = [Rne, Rdn, Rup, Rtz];
     /// FTZ and DAZ.
     pub const FLUSHING: u64 = 0x8040;
     const FLAGS: u32 = 0x3F;
 
     pub fn read() -> u64 {
-        let mut bits = 0_u32;
-        // SAFETY: it stores four bytes in `bits`.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut bits, options(nostack)) };
-        (bits & !FLAGS).into()
+        let (mut sse, mut x87) = (0_u32, 0_u16);
+        // SAFETY: it stores four bytes in `sse` and two in `x87`.
+        unsafe {
+            asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &raw mut sse, in(reg) &raw mut x87, options(nostack));
+        }
+        u64::from(x87) << 32 | u64::from(sse & !FLAGS)
     }
 
     pub unsafe fn write(bits: u64) {
-        // SAFETY: every mode has only bits that the register had or documents.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &(bits as u32), options(nostack)) };
+        let (sse, x87) = (bits as u32, (bits >> 32) as u16);
+        // SAFETY: every mode has only bits that the registers had or document.
+        unsafe { asm!("ldmxcsr [{}]", "fldcw [{}]", in(reg) &sse, in(reg) &x87, options(nostack)) };
     }
 }
 
@@ -80,7 +102,12 @@ mod register {
 mod register {
     use std::arch::asm;
 
+    use super::Round::{self, Rdn, Rne, Rtz, Rup};
+
     pub const PLAIN: u64 = 0;
+    /// The lower bit of RMode, and the modes in the order of its values.
+    pub const ROUNDING: u64 = 1 << 22;
+    pub const ROUNDS: [Round; 4] = [Rne, Rup, Rdn, Rtz];
     /// FZ.
     pub const FLUSHING: u64 = 1 << 24;
 
@@ -100,6 +127,8 @@ mod register {
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod register {
     pub const PLAIN: u64 = 0;
+    pub const ROUNDING: u64 = 0;
+    pub const ROUNDS: [super::Round; 1] = [super::Round::Rne];
     pub const FLUSHING: u64 = 0;
 
     pub fn read() -> u64 {

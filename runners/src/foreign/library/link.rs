@@ -49,6 +49,7 @@ impl Link {
         command.args(&words[1..]);
         command.arg(WORKER_ARGUMENT).arg(serde_json::to_string(call).map_err(io::Error::from)?);
         command.envs(call.environment.iter().cloned());
+        command.envs(call.preloads.iter().map(|list| ("LD_PRELOAD", list)));
         let worker = Supervised::spawn(command.stdin(OwnedFd::from(theirs)).stdout(file))?;
         // While this holds the worker's end of the socket, its death would not show.
         drop(command);

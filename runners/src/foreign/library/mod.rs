@@ -2,6 +2,7 @@
 
 mod link;
 mod load;
+mod mode;
 mod widen;
 mod worker;
 
@@ -13,9 +14,10 @@ use std::time::Duration;
 use allbits_float::{Batch, Format, Patterns};
 use allbits_vectors::export::Container;
 
-use super::{Failure, FloatMode, Implementation, Options, Outcomes, Session, Setup};
+use super::{Failure, Implementation, Options, Outcomes, Session, Setup};
 use crate::{Check, TargetInfo};
 use link::{Link, Loss};
+use mode::HostMode;
 use widen::Widener;
 use worker::{Call, MOST_CASES, Operand};
 pub use worker::{WORKER_ARGUMENT, serve};
@@ -100,12 +102,12 @@ pub struct Library {
 
 impl Implementation for Library {
     fn target(&self) -> TargetInfo {
-        let Options { signature, batch, host_ftz, .. } = self.options;
+        let Options { signature, batch, .. } = self.options;
         let form = if batch { "a batch function" } else { "a function" };
-        let mode = if host_ftz { ", with the processor flushing" } else { "" };
+        let mode = HostMode::describe(self.options);
         TargetInfo {
             name: format!("lib:{}:{}", self.path, self.symbol),
-            description: format!("{form} of the signature {}{mode}", signature.name()),
+            description: format!("{form} of the signature {}, {mode}", signature.name()),
             ..TargetInfo::default()
         }
     }
@@ -123,16 +125,14 @@ impl Implementation for Library {
     }
 
     fn files(&self) -> Option<Vec<PathBuf>> {
-        Some(super::named_files::of_library(&self.path)).filter(|files| !files.is_empty())
+        let libraries = super::named_files::of_library(&self.path);
+        (!libraries.is_empty()).then(|| libraries.into_iter().map(|it| it.file).collect())
     }
 
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {
-        let Options { signature, batch, flags, host_ftz, .. } = self.options;
+        let Options { signature, batch, flags, .. } = self.options;
         if setup.job.terms() > 0 {
             return Err(Failure::new("a function cannot take the operands of dot: use exec:"));
-        }
-        if host_ftz && !FloatMode::IS_SUPPORTED {
-            return Err(Failure::new("--host-ftz needs x86-64 or AArch64"));
         }
         let word = setup.word(setup.job.format());
         let widener = signature.widens_to().filter(|&to| to != word);
@@ -146,8 +146,9 @@ impl Implementation for Library {
             returns_truth: signature != Signature::Bits && setup.job.to() == Format::Boolean,
             batch,
             flags,
-            host_ftz,
+            mode: HostMode::new(self.options, setup.rules.round).map_err(Failure::new)?,
             environment: setup.environment(self.options, None),
+            preloads: load::preloads(&self.path).map_err(Failure::new)?,
         };
         let link = self.link(&call)?;
         Ok(Box::new(Caller { library: self, call, link, widener }))
@@ -219,7 +220,8 @@ impl Session for Caller<'_> {
             link.collect(call, operands.len(), outcomes);
             return Ok(());
         };
-        let case = if call.batch {
+        // A change of mode shows only at the end of a batch.
+        let case = if call.batch || matches!(loss, Loss::Refused(_)) {
             // Halving takes up to 17 tries, which together wait about as long as the first did.
             let patience = if matches!(loss, Loss::Hang(_)) { timeout / 16 } else { timeout };
             library.bisect(call, columns, patience)

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "it calls foreign code on shared memory")]
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::transmute;
@@ -13,6 +14,7 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
 use super::load;
+use super::mode::HostMode;
 use crate::foreign::FloatMode;
 
 /// The first argument of a worker. The second says what to call.
@@ -42,10 +44,13 @@ pub(super) struct Call {
     pub returns_truth: bool,
     pub batch: bool,
     pub flags: bool,
-    pub host_ftz: bool,
+    pub mode: HostMode,
     /// The worker starts with these variables.
     #[serde(skip)]
     pub environment: Vec<(String, String)>,
+    /// Its `LD_PRELOAD`, if the library has to be loaded in that way.
+    #[serde(skip)]
+    pub preloads: Option<OsString>,
 }
 
 #[derive(Clone, Copy)]
@@ -112,11 +117,9 @@ fn answer(call: &str, socket: &mut File) -> Result<(), Box<dyn std::error::Error
     rustix::stdio::dup2_stdout(io::stderr())?;
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
 
-    let (function, loaded) =
-        FloatMode::plain(|| (load::function(&call.path, &call.symbol), FloatMode::current()));
-    let function = function?;
-    // A library that sets a mode as it loads runs in that mode, as it does for its users.
-    let mode = if call.host_ftz { loaded.flushing() } else { loaded };
+    // A process starts in the plain mode, so any other is the doing of the library.
+    let function = load::function(&call.path, &call.symbol)?;
+    let mut mode = call.mode.enter(FloatMode::current())?;
 
     let run = match (call.batch, call.result.is_float) {
         (true, _) => call_batch,
@@ -130,9 +133,16 @@ fn answer(call: &str, socket: &mut File) -> Result<(), Box<dyn std::error::Error
         if call.flags {
             memory.column(Column::Flags)[..count].fill(0);
         }
+        // What a call changes stays for later batches, as it does for the library's users.
         // SAFETY: nothing here computes with floats. The user vouches for the function's
         // signature, and if that is wrong only this process suffers.
-        unsafe { mode.around(|| run(function, &call, &memory, count)) };
+        mode = unsafe {
+            mode.around(|| {
+                run(function, &call, &memory, count);
+                FloatMode::current()
+            })
+        };
+        call.mode.check(mode)?;
     }
     Ok(())
 }
