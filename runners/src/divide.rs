@@ -1,12 +1,24 @@
 //! Turns a request into one for a shard, or one that is saved as it goes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use allbits_vectors::Shard;
 use allbits_vectors::hash::hash_of_file;
 
+use crate::foreign::named_files::with_libraries;
 use crate::shard::{Checkpoint, Terms, program};
 use crate::{CSV_ROWS, Error, Host, Ledger, Request, Subject};
+
+/// How an audit is spread over several processes. By default it is not.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Division<'a> {
+    /// The only part to run.
+    pub shard: Option<Shard>,
+    /// Where it is saved, and resumed from.
+    pub checkpoint: Option<&'a Path>,
+    /// Files that the results come from, besides those that the targets list.
+    pub depends: &'a [PathBuf],
+}
 
 impl Request {
     /// Makes it a request for one shard of an audit of `subjects`, or for an audit that is saved in
@@ -15,7 +27,7 @@ impl Request {
     /// A shard keeps plots and rows, which its merge may be asked for.
     pub fn divide(
         mut self,
-        (shard, checkpoint): (Option<Shard>, Option<&Path>),
+        Division { shard, checkpoint, depends }: Division,
         subjects: &[Subject],
         host: &dyn Host,
     ) -> Result<Self, Error> {
@@ -29,17 +41,32 @@ impl Request {
         options.add_options(&self);
         let mut is_known = !subjects.is_empty();
         for &subject in subjects {
+            if let Subject::Implementation(target) = subject
+                && target.has_unlisted_files()
+                && depends.is_empty()
+            {
+                return Err(Error::Usage(format!(
+                    "{} may run other code, and shards or a checkpoint would miss a change in that: \
+                     add --depends FILE for each script, program or image that its results come from",
+                    target.target().name
+                )));
+            }
             let own = subject.files()?;
             is_known &= own.is_some();
             own.iter().flatten().try_for_each(|path| files.add_file(path))?;
         }
+        // Neither the order of the options nor a machine's folders make another audit.
+        let mut depends = depends.to_vec();
+        depends.sort_by(|one, other| one.file_name().cmp(&other.file_name()));
+        is_known |= !depends.is_empty();
+        depends.into_iter().flat_map(with_libraries).try_for_each(|path| files.add_file(&path))?;
         let open = |path| {
             if subjects.iter().any(|subject| matches!(subject, Subject::File(_))) {
                 return Err(Error::Usage(
                     "a file is read in one go, so it takes no --checkpoint".into(),
                 ));
             } else if !is_known {
-                let why = "nothing would show a change in this target, so it takes no checkpoint: use shards";
+                let why = "nothing would show a change in this target, so a checkpoint needs --depends FILE";
                 return Err(Error::Usage(why.into()));
             }
             let mut terms = Terms::default();

@@ -1,5 +1,7 @@
 //! `--shard`, and `allbits merge` of the reports.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::Value;
@@ -18,6 +20,34 @@ pub fn merge(here: &Scratch, arguments: &str) -> Command {
     let mut merge = Command::new(env!("CARGO_BIN_EXE_allbits"));
     merge.arg("merge").args(arguments.split_whitespace()).current_dir(here.path());
     merge
+}
+
+/// A report in any form, without the one note that starts with `start`. It has to have that note.
+#[track_caller]
+pub fn without_note(report: &str, start: &str) -> String {
+    let (before, rest) = report.split_once(start).expect("the report has the note");
+    let after = &rest[rest.find('.').unwrap() + 1..];
+    // What surrounds the note in each form: first as the only one, and then as the last of several.
+    let suite =
+        "\n<testsuite name=\"audit\" tests=\"0\" failures=\"0\" errors=\"0\" skipped=\"0\">";
+    let surroundings = [
+        ("[\n    \"", "\"\n  ]", "[]"),
+        (",\n    \"", "\"", ""),
+        ("<p class=\"note\">", "</p>", ""),
+        (&format!("{suite}<system-out>"), "\n</system-out></testsuite>", ""),
+        ("\n\n", "\n\n", "\n\n"),
+        ("", "\n", ""),
+    ];
+    let without = |(left, right, empty): (&str, &str, &str)| {
+        Some([before.strip_suffix(left)?, empty, after.strip_prefix(right)?].concat())
+    };
+    surroundings.into_iter().find_map(without).unwrap()
+}
+
+/// A merged report, without the note that says so.
+#[track_caller]
+pub fn unmerged(report: &str) -> String {
+    without_note(report, "This report was merged from ")
 }
 
 /// Writes `0.json` and so on, and returns them.
@@ -44,9 +74,10 @@ fn assert_merges(here: &Scratch, target: &str, options: &str, count: u32, code: 
     split(here, target, options, count);
     let names: String = (0..count).rev().map(|index| format!("{index}.json ")).collect();
     finished(&mut merge(here, &format!("{names} --out all.out {}", files("all"))), code);
-    assert_eq!(here.read("all.out"), single, "{target} {options}");
+    assert_eq!(unmerged(&here.read("all.out")), single, "{target} {options}");
     for form in FORMS {
         let [one, all] = ["one", "all"].map(|name| here.read(&format!("{name}.{form}")));
+        let all = if form == "csv" { all } else { unmerged(&all) };
         assert!(one == all, "{form} of {target} {options}");
     }
     single
@@ -151,7 +182,7 @@ fn a_shard_says_that_it_is_a_part_and_is_no_baseline() {
     assert_eq!(shards[6]["checks"][0]["verdict"], "skipped");
     for _ in 0..2 {
         let table = finished(&mut merge(&here, ". --out report.json"), 0).0;
-        assert_eq!(table, finished(&mut here.runner("exec:cat", options), 0).0);
+        assert_eq!(unmerged(&table), finished(&mut here.runner("exec:cat", options), 0).0);
     }
     let whole = split(&here, "exec:cat", "--format e5m2 --op abs", 1);
     assert_eq!(whole[0]["checks"][0]["exhaustive"], false);
@@ -229,7 +260,7 @@ fn reports_are_read_as_windows_saves_them_and_as_macos_copies_them() {
     here.write("._0.json", [0, 5, 22, 7]);
     for paths in [".", "0 1"] {
         let merged = finished(&mut merge(&here, &format!("{paths} --out all.out --json")), 1).0;
-        assert_eq!(merged, single);
+        assert_eq!(unmerged(&merged), single);
     }
 }
 
@@ -257,13 +288,69 @@ fn a_change_behind_a_script_shows_in_its_results() {
     here.write("outer", "sh inner");
     for (index, inner) in ["cat", "tr 7 6"].into_iter().enumerate() {
         here.write("inner", inner);
-        let options = format!("--format fp16 --op abs --json --shard {index}/2");
+        let options = format!("--format fp16 --op abs --json --depends outer --shard {index}/2");
         here.write(
             &format!("{index}.json"),
             here.runner("exec:sh outer", &options).output().unwrap().stdout,
         );
     }
     refused(&mut merge(&here, ". --out all.out"), "gave other results for the same cases");
+}
+
+#[test]
+fn a_command_that_may_run_other_code_needs_depends() {
+    let here = Scratch::new();
+    here.write("run.sh", "#!/bin/sh\ncat");
+    std::fs::set_permissions(here.path().join("run.sh"), Permissions::from_mode(0o755)).unwrap();
+    let commands = [
+        "./run.sh",
+        "sh run.sh",
+        "cat | cat",
+        "env cat",
+        "MODE=1 cat",
+        "cat - run.sh",
+        "cat # run.sh",
+    ];
+    for command in commands {
+        for divided in ["--shard 0/2", "--checkpoint state"] {
+            let options = format!("--format fp16 --op abs --a 0-FF {divided}");
+            refused(&mut here.runner(&format!("exec:{command}"), &options), "add --depends FILE");
+        }
+    }
+    let options = "--format fp16 --op abs --a 0-FF --checkpoint state";
+    finished(&mut here.runner("exec:cat -u", options), 0);
+    finished(here.runner("exec:./run.sh", options).args(["--depends", "run.sh"]), 0);
+    for mistake in ["absent", "."] {
+        refused(here.runner("exec:./run.sh", options).args(["--depends", mistake]), "is no file");
+    }
+}
+
+#[test]
+fn shards_of_any_target_are_not_merged_across_a_change_in_what_it_depends_on() {
+    let here = narrowing("");
+    here.write("outer", "sh inner");
+    let (abs, cast) =
+        ("--format fp16 --op abs --a 0-7BFF", format!("{CAST} --a 3F800000-3F80FFFF"));
+    for (target, job) in [("exec:sh outer", abs), ("lib:n.so:right", &cast)] {
+        here.write("inner", "cat");
+        split(&here, target, &format!("{job} --depends outer --depends inner"), 2);
+        let last = format!("{job} --depends inner --depends ./outer --json --shard 1/2");
+        here.write("1.json", finished(&mut here.runner(target, &last), 0).0);
+        finished(&mut merge(&here, ". --out all.out"), 0);
+        // The fault is in a case of shard 0, which has passed already.
+        here.write("inner", "sed s/0123/0124/");
+        here.write("1.json", here.runner(target, &last).output().unwrap().stdout);
+        refused(&mut merge(&here, ". --out all.out"), "the hash of inner");
+    }
+}
+
+#[test]
+fn a_target_that_is_rebuilt_during_an_audit_does_not_pass() {
+    let here = Scratch::new();
+    here.write("image", "");
+    let options = "--format fp16 --op abs --a 0-FF --depends image --checkpoint state";
+    refused(&mut here.runner("exec:cat; touch -t 200101010000 image", options), "image changed");
+    assert!(!here.path().join("state").exists());
 }
 
 #[test]
@@ -276,5 +363,6 @@ fn a_closure_takes_the_option_too() {
     (0..2).for_each(|index| {
         here.write(&format!("{index}.json"), audit(&format!("--shard {index}/2")))
     });
-    assert_eq!(finished(&mut merge(&here, ". --out all.out --json"), 1).0, audit(""));
+    let merged = finished(&mut merge(&here, ". --out all.out --json"), 1).0;
+    assert_eq!(unmerged(&merged), audit(""));
 }

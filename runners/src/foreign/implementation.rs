@@ -40,6 +40,12 @@ pub trait Implementation: Sync {
         None
     }
 
+    /// Whether it runs code that [`Implementation::files`] cannot list. Shards and checkpoints then
+    /// need the user to name that code's files.
+    fn has_unlisted_files(&self) -> bool {
+        false
+    }
+
     /// Gets ready to answer on this thread.
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure>;
 }

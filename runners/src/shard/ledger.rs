@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use super::checkpoint::{Checkpoint, Progress};
 use super::terms::Terms;
 use super::{Pieces, Share};
-use crate::Error;
 use crate::stored::{pack, unpack};
 use crate::tally::Record;
+use crate::{Error, Report};
 
 /// For all of a shard's records.
 const RECORD_BYTES: usize = 24 << 20;
@@ -31,6 +31,7 @@ pub(super) struct Books {
     pub program: String,
     pub options: Terms,
     pub files: Terms,
+    is_resumed: bool,
     running: Mutex<Running>,
 }
 
@@ -43,6 +44,9 @@ struct Running {
 }
 
 impl Ledger {
+    /// The note in the report of an audit that went on from a checkpoint.
+    pub const RESUMED: &str = "This audit was resumed: some results are from an earlier run.";
+
     pub(crate) fn open(
         shard: Option<Shard>,
         program: String,
@@ -50,8 +54,9 @@ impl Ledger {
         files: Terms,
         checkpoint: Option<Checkpoint>,
     ) -> Self {
+        let is_resumed = checkpoint.as_ref().is_some_and(|saved| !saved.passes.is_empty());
         let running = Running { checkpoint, ..Running::default() }.into();
-        Self(Some(Books { shard, program, options, files, running }.into()))
+        Self(Some(Books { shard, program, options, files, is_resumed, running }.into()))
     }
 
     /// Which shard this is, if it is one.
@@ -61,7 +66,12 @@ impl Ledger {
 
     /// Whether an earlier run has done some of the work.
     pub fn is_resumed(&self) -> bool {
-        self.with_checkpoint(|checkpoint| !checkpoint.passes.is_empty()).unwrap_or(false)
+        self.books().is_some_and(|books| books.is_resumed)
+    }
+
+    /// Says so in the audit's report.
+    pub fn note_resumption(&self, report: &mut Report) {
+        report.notes.extend(self.is_resumed().then(|| Self::RESUMED.to_owned()));
     }
 
     /// Removes the checkpoint, once the report is safe.
