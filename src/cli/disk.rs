@@ -1,10 +1,8 @@
-//! What the file system says of a path: how much room it has, and whether it is another's.
+//! How much room a disk has.
 
 use std::fs::{File, Metadata};
-use std::io;
-use std::path::{Path, PathBuf};
-
-use anyhow::{Result, ensure};
+#[cfg(feature = "mpfr")]
+use std::path::Path;
 
 /// The free bytes on the disk where `path` is or would be made, if the system can tell.
 #[cfg(feature = "mpfr")]
@@ -22,20 +20,4 @@ pub fn room_for(file: &File) -> Option<u64> {
 fn free_bytes(disk: rustix::fs::StatVfs) -> Option<u64> {
     // Some network and virtual file systems report no size at all.
     (disk.f_blocks > 0).then(|| disk.f_bavail.saturating_mul(disk.f_frsize))
-}
-
-/// Refuses to write to `path` if that is `own`, which is `what`.
-pub fn spare(path: &Path, own: &Path, what: &str) -> Result<()> {
-    let is_same = place(own).is_ok_and(|own| place(path).is_ok_and(|place| place == own));
-    ensure!(!is_same, "{} is {what}: name another file", path.display());
-    Ok(())
-}
-
-/// One path for each spelling of a file, which need not exist.
-pub fn place(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|error| {
-        let whole = std::path::absolute(path)?;
-        let (folder, name) = whole.parent().zip(whole.file_name()).ok_or(error)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
 }

@@ -167,3 +167,30 @@ fn a_long_run_says_its_cost_and_stops_with_its_reader() {
     assert!(notice.starts_with("fp16 fma: 281,474,976,710,656 cases, 6.47 PB, about "), "{notice}");
     assert_eq!(notice.lines().count(), 1);
 }
+
+#[cfg(feature = "mpfr")]
+#[test]
+fn no_command_writes_to_a_file_that_it_reads() {
+    use crate::generate::{contents, generated};
+    use crate::support::shell;
+
+    let folder = generated("--format e2m1fn --op add,convert");
+    std::fs::write(folder.path().join("cases"), "1 1\n").unwrap();
+    std::fs::hard_link(folder.path().join("e2m1fn-add.abv"), folder.path().join("link")).unwrap();
+    let (before, job) = (contents(folder.path()), "--format e2m1fn --op add");
+    let mistakes = [
+        (format!("export {job} --vectors e2m1fn-add.abv --out e2m1fn-add.abv"), "a vector set"),
+        (format!("export {job} --vectors . --out link"), "link is a vector set"),
+        (format!("export {job} --vectors . --as csv --out manifest.csv"), "the manifest"),
+        (format!("export {job} --vectors . >> link"), "where stdout goes"),
+        (format!("gen {job} --out . >> link"), "where stdout goes"),
+        ("verify . >> manifest.csv".to_owned(), "where stdout goes"),
+        (format!("coverage {job} cases >> cases"), "where stdout goes"),
+        (format!("eval {job} < cases >> cases"), "stdin and stdout are the same file"),
+        ("testfloat ver f16_add < cases >> cases".to_owned(), "stdin and stdout are the same file"),
+    ];
+    for (line, cause) in mistakes {
+        run(shell(&format!("exec \"$0\" {line}")).current_dir(folder.path()), "").fails(cause);
+        assert!(contents(folder.path()) == before, "{line}");
+    }
+}

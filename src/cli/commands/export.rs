@@ -1,7 +1,7 @@
 //! `allbits export`: the answers for a whole set, in a form that other tools read.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use allbits_float::{Answers, Batch, InputKind, Inputs, Rules, Solver, Source};
@@ -13,6 +13,7 @@ use clap::Args;
 
 use crate::cli::cost::Cost;
 use crate::cli::exit::{Outcome, note};
+use crate::cli::files::Files;
 use crate::cli::options::{
     InputOptions, JobOptions, RuleOptions, ShardOptions, ThreadOptions, named,
 };
@@ -59,6 +60,10 @@ impl Export {
         let (job, rules) = (self.job.job()?, self.rules.rules());
         let selection = self.inputs.selection(job.format())?;
         let encoder = Encoder::new(self.form, job, self.inputs.container.get())?;
+        let mut files = Files::default();
+        self.vectors.iter().for_each(|path| files.read_sets(path));
+        files.write(self.out.iter().filter(|&out| out != Path::new("-")), "the output");
+        files.check()?;
         self.threads.start()?;
         let (inputs, origin) = match &self.vectors {
             None => (Inputs::new(job, selection)?, Origin::Computed(crate::source(job)?, rules)),

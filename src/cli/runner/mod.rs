@@ -2,13 +2,15 @@
 
 mod arguments;
 mod embedded;
+mod files;
 mod fuzzing;
 mod host;
 mod report;
+mod rounding;
 mod target;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 
 use allbits_runners::{Report, Request, Subject, foreign, side_by_side};
 use anyhow::{Context, Result, bail};
@@ -17,6 +19,7 @@ use clap::{CommandFactory, Parser};
 use super::exit::{self, Outcome};
 use arguments::Arguments;
 pub use embedded::Embedded;
+use files::Versions;
 pub(crate) use host::Terminal;
 pub(crate) use report::ReportOptions;
 use target::{Opened, Target};
@@ -35,6 +38,15 @@ pub fn main(words: Vec<OsString>, own_command: Option<Vec<OsString>>) -> u8 {
     exit::code("runner", run(&arguments))
 }
 
+/// Checks the outputs of `runner`'s options as it would, for a caller that runs the audit elsewhere.
+/// Returns the files that they name as the target.
+pub fn check_files(options: &[String]) -> Result<Vec<PathBuf>> {
+    let words = ["runner"].into_iter().chain(options.iter().map(String::as_str));
+    let arguments = Arguments::try_parse_from(words)?;
+    files::check(&arguments, &arguments.request()?)?;
+    Ok(files::sources(&arguments))
+}
+
 /// The command line's definition, for completions and man pages.
 pub(super) fn definition() -> clap::Command {
     Arguments::command()
@@ -48,7 +60,6 @@ pub(crate) fn audit_of(
     let words = ["runner", "--target", "cpu"].iter().chain(options);
     let arguments = Arguments::try_parse_from(words)?;
     arguments.foreign.check_use(&arguments.target, arguments.self_test)?;
-    arguments.report.check()?;
     let (host, subjects) = (Terminal::quiet(), [Subject::Implementation(implementation)]);
     let request = arguments.divided(arguments.request()?, &subjects, &host)?;
     let audit = || match arguments.fuzz() {
@@ -57,26 +68,31 @@ pub(crate) fn audit_of(
             .with_context(|| format!("fuzzing with --seed {}", fuzz.seed)),
         None => Ok(foreign::audit(implementation, &request, &host)?),
     };
-    let report = match arguments.threads.threads {
+    let mut report = match arguments.threads.threads {
         Some(threads) => {
             rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build()?.install(audit)
         }
         None => audit(),
     }?;
+    request.ledger.note_resumption(&mut report);
     arguments.report.write(&report)?;
     request.ledger.close()?;
     Ok(report)
 }
 
 fn run(arguments: &Arguments) -> Result<Outcome> {
-    arguments.report.check()?;
-    for target in &arguments.target {
-        if let Target::File(own) | Target::Library { path: own, .. } = target {
-            arguments.report.spare(Path::new(own), "the target")?;
-        }
-    }
     arguments.threads.start()?;
-    let (report, request, opened) = audit(arguments)?;
+    let versions = Versions::of(arguments);
+    let (mut report, request, opened) = audit(arguments)?;
+    // A failure stands whichever version it is of, but a shard's would be merged under one hash.
+    if let Err(changed) = versions.check()
+        && (report.passed() || report.shard().is_some())
+    {
+        // The checkpoint has results of both versions.
+        request.ledger.close()?;
+        return Err(changed);
+    }
+    request.ledger.note_resumption(&mut report);
     let outcome = arguments.report.deliver(&report)?;
     for advice in
         opened.iter().filter_map(|target| target.advice(report.checks(), request.container))

@@ -8,8 +8,8 @@ use allbits_runners::Report;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::cli::disk::{place, spare};
 use crate::cli::exit::{self, Outcome};
+use crate::cli::files::Files;
 use crate::cli::output::{Output, write_file};
 
 #[derive(Args, Debug)]
@@ -59,23 +59,14 @@ impl ReportOptions {
         all.into_iter().filter_map(|(path, writer)| Some((path.as_deref()?, writer)))
     }
 
-    /// Refuses a path now, rather than after a long audit.
-    pub fn check(&self) -> Result<()> {
-        let mut taken = Vec::new();
+    /// Adds its files to a command's. It refuses a path now, rather than after a long audit.
+    pub fn add_to(&self, files: &mut Files) -> Result<()> {
         for (path, _) in self.asked() {
-            let name = path.display();
             ensure!(path != Path::new("-"), "stdout has the summary: name a file for this report");
             Output::check(path)?;
-            let place = place(path).with_context(|| format!("cannot write {name}"))?;
-            ensure!(!taken.contains(&place), "{name} is named for two reports");
-            taken.push(place);
+            files.write([path], "named for two reports");
         }
         Ok(())
-    }
-
-    /// Refuses to replace a file that is in other use, which is `what`.
-    pub fn spare(&self, own: &Path, what: &str) -> Result<()> {
-        self.asked().try_for_each(|(path, _)| spare(path, own, what))
     }
 
     /// Prints the report and writes its files.

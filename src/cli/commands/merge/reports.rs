@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use allbits_runners::Merge;
+use allbits_float::group_digits;
+use allbits_runners::{Baseline, Ledger, Merge};
 use allbits_vectors::lines::as_utf8;
 use anyhow::{Context, Result, ensure};
 
-use crate::cli::disk::spare;
 use crate::cli::exit::Outcome;
+use crate::cli::files::{Files, Identity};
 use crate::cli::output::{Output, write_file};
 use crate::cli::runner::{ReportOptions, Terminal};
 
@@ -45,30 +46,65 @@ fn reports_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-pub(super) fn merge(paths: &[PathBuf], out: &Path, options: &ReportOptions) -> Result<Outcome> {
+pub(super) fn merge(
+    paths: &[PathBuf],
+    out: &Path,
+    options: &ReportOptions,
+    force: bool,
+) -> Result<Outcome> {
     ensure!(out != Path::new("-"), "stdout has the summary: name a file for --out, and add --json");
     Output::check(out)?;
-    options.check()?;
-    options.spare(out, "named for two reports")?;
+    let mut files = Files::default();
+    files.write([out], "named for two reports");
+    options.add_to(&mut files)?;
+    let shards =
+        paths.iter().map(|given| shards_at(given, out)).collect::<Result<Vec<_>>>()?.concat();
+    files.read(&shards, "a shard");
+    files.check()?;
+    if !force {
+        files.outputs().try_for_each(|path| refuse_other_kind(path, path == out))?;
+    }
+
     let host = Terminal::default();
     let mut merge = Merge::new(&host, options.has_rows());
-    for given in paths {
-        let mut shards = vec![given.clone()];
-        if given.is_dir() {
-            shards =
-                reports_in(given).with_context(|| format!("cannot read {}", given.display()))?;
-            // The report of an earlier merge may be among them.
-            shards.retain(|shard| spare(out, shard, "").is_ok() || Merge::is_shard(shard));
-            ensure!(!shards.is_empty(), "{} has no shards named *.json", given.display());
-        }
-        for shard in shards {
-            merge.add(&shard)?;
-            spare(out, &shard, "a shard")?;
-            options.spare(&shard, "a shard")?;
-        }
-    }
-    let report = merge.finish()?;
+    shards.iter().try_for_each(|shard| merge.add(shard))?;
+    let mut report = merge.finish()?;
     drop(host);
+    // Only the shards say which sets were replayed, and on what.
+    files.read_named_in(&report.target.name, "the target");
+    files.read(report.checks().iter().flat_map(|check| &check.vectors), "a vector set");
+    files.check()?;
+    // The notes are those of shard 0, and this one says nothing of the other shards.
+    report.notes.retain(|note| note != Ledger::RESUMED);
+    let count = group_digits(shards.len() as u64);
+    report.notes.push(format!("This report was merged from {count} shard(s)."));
     write_file(out, |output| output.write(report.json().as_bytes()))?;
     options.deliver(&report)
+}
+
+/// A merge is not told which file was the shards' baseline, so it goes by content: the JSON replaces
+/// only an earlier JSON report, and no other form replaces one.
+fn refuse_other_kind(path: &Path, is_for_json: bool) -> Result<()> {
+    let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    ensure!(
+        !has_content || Baseline::read(path).is_ok() == is_for_json,
+        "{} is there already, and is {} JSON report: name another file, or add --force",
+        path.display(),
+        if is_for_json { "no" } else { "a" }
+    );
+    Ok(())
+}
+
+/// The file that is given, or the reports in a folder.
+fn shards_at(given: &Path, out: &Path) -> Result<Vec<PathBuf>> {
+    if !given.is_dir() {
+        return Ok(vec![given.to_owned()]);
+    }
+    let mut shards =
+        reports_in(given).with_context(|| format!("cannot read {}", given.display()))?;
+    // The report of an earlier merge may be among them.
+    let out = Identity::of(out);
+    shards.retain(|shard| out.is_none() || Identity::of(shard) != out || Merge::is_shard(shard));
+    ensure!(!shards.is_empty(), "{} has no shards named *.json", given.display());
+    Ok(shards)
 }
