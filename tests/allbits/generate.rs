@@ -109,3 +109,47 @@ fn a_failed_write_spares_the_old_file() {
     run(shell(&script).arg(folder.path()), "").fails("bf16-sin.abv: File too large");
     assert!(contents(folder.path()) == before);
 }
+
+pub fn gen_into(request: &str, folder: &Path) -> String {
+    format!("gen {request} --out {}", folder.display())
+}
+
+#[test]
+fn a_file_that_differs_is_replaced_only_by_force() {
+    for shard in ["", "--shard 0/1"] {
+        let request = format!("--format e5m2 --op add --digests {shard}");
+        let folder = generated(&request);
+        let before = contents(folder.path());
+        let other = gen_into(&format!("{request} --round rtz"), folder.path());
+        allbits(&other).fails("--force to replace it");
+        assert!(contents(folder.path()) == before);
+        allbits(&format!("{other} --force")).text();
+        assert!(contents(folder.path()) != before);
+    }
+
+    // The refusal comes before the sets that are not in the way.
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("e5m2-mul.abv"), "someone's notes").unwrap();
+    allbits(&gen_into("--format e5m2 --op add,mul", folder.path())).fails("e5m2-mul.abv is there");
+    assert_eq!(names(folder.path()), ["e5m2-mul.abv"]);
+}
+
+#[test]
+fn someone_elses_manifest_is_replaced_only_by_force() {
+    let listed = generated("--format e2m1fn --to fp32");
+    let own = fs::read_to_string(listed.path().join("manifest.csv")).unwrap();
+    for text in ["part,quantity\nbolt,3\n", "", &own.replace('\n', ",remarks\n")] {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join("manifest.csv"), text).unwrap();
+        let request = gen_into("--format e2m1fn --op add", folder.path());
+        allbits(&request).fails("manifest.csv is there already");
+        assert!(contents(folder.path()) == [(text.into(), "manifest.csv".to_owned())]);
+        allbits(&format!("{request} --force")).text();
+        allbits(&format!("verify {}", folder.path().display())).text();
+    }
+
+    // A spreadsheet saves it so.
+    let saved = format!("\u{FEFF}{}", own.replace('\n', "\r\n"));
+    fs::write(listed.path().join("manifest.csv"), saved).unwrap();
+    allbits(&gen_into("--format e2m1fn --op add", listed.path())).text();
+}

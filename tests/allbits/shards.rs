@@ -123,6 +123,44 @@ fn a_damaged_shard_is_named_and_nothing_is_written() {
     }
 }
 
+#[test]
+fn a_merge_replaces_a_file_that_differs_only_by_force() {
+    let request = "--format e5m2 --op add --digests";
+    let (shards, single) = (sharded(request, 2), generated(request));
+    let strangers =
+        [generated(&format!("{request} --round rtz")), generated(request), generated(request)];
+    // The second has the same header and sound checksums, but another digest.
+    let path = &files(&strangers[1])[0];
+    let AnyFile::Digests(file) = AnyFile::open(path).unwrap() else { panic!("digests") };
+    let mut block = file.read_block(0).unwrap();
+    block.values ^= 1;
+    let mut writer = Writer::create(path, file.header()).unwrap();
+    writer.push(&block.to_bytes()).unwrap();
+    writer.finish().unwrap();
+    fs::write(strangers[2].path().join("manifest.csv"), "part,quantity\n").unwrap();
+
+    for out in &strangers {
+        let before = contents(out.path());
+        merge(&[&shards], out.path()).fails("--force to replace it");
+        assert!(contents(out.path()) == before);
+        merge(&[shards.path(), Path::new("--force")], out.path()).text();
+        assert!(contents(out.path())[0] == contents(single.path())[0]);
+        merge(&[&shards], out.path()).text();
+    }
+
+    let shard = shards.path().join("e5m2-add.abd");
+    fs::rename(&files(&shards)[0], &shard).unwrap();
+    merge(&[shards.path(), &shard, Path::new("--force")], shards.path()).fails("is a shard");
+}
+
+#[test]
+fn a_merge_leaves_a_missing_set_listed() {
+    let out = generated("--format e2m1fn --to fp32");
+    fs::remove_file(&files(&out)[0]).unwrap();
+    merge(&[sharded("--format e2m1fn --op add", 2)], out.path()).text();
+    allbits(&format!("verify {}", out.path().display())).fails_after("is listed but missing");
+}
+
 /// Digests of 2^40 cases.
 fn large_header(mpfr_version: &str) -> Header {
     let job = Job::new(Format::EF32, Op::Mul, None).unwrap();

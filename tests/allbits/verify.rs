@@ -7,7 +7,7 @@ use allbits::float::{Format, Inputs, Job, Op, Selection, Span, Values};
 use allbits::vectors::{AnyFile, BlockEncoder, Content, Derivation, Header, Writer};
 use tempfile::tempdir;
 
-use crate::generate::generated;
+use crate::generate::{gen_into, generated, names};
 use crate::support::{Run, allbits};
 
 fn verify(path: &Path, options: &str) -> Run {
@@ -109,19 +109,28 @@ fn a_wrong_function_value_is_named() {
 }
 
 #[test]
-fn digests_are_computed_again_with_mpfr() {
-    let folder = generated("--format e4m3fn --op atan2 --digests");
-    let path = folder.path().join("e4m3fn-atan2.abd");
-    assert!(verify(&path, "").text().contains("checksums only"));
-    assert!(verify(&path, "--mpfr").text().contains("compared with MPFR"));
+fn digests_are_computed_again_or_held_to_the_published_ones() {
+    let sets = [
+        ("--format e4m3fn --op atan2", "the built-in answers"),
+        ("--format fp16 --op fma --inputs edges", "the published digests"),
+    ];
+    for (job, evidence) in sets {
+        let folder = generated(&format!("{job} --digests"));
+        let path = folder.path().join(&names(folder.path())[0]);
+        assert!(verify(&path, "").text().contains(evidence));
+        assert!(verify(&path, "--mpfr").text().contains("compared with MPFR"));
 
-    let AnyFile::Digests(file) = AnyFile::open(&path).unwrap() else { panic!("digests") };
-    let mut block = file.read_block(0).unwrap();
-    block.answers[9].flags ^= 1;
-    let mut writer = Writer::create(&path, file.header()).unwrap();
-    writer.push(&block.to_bytes()).unwrap();
-    writer.finish().unwrap();
-    assert!(verify(&path, "--mpfr").found_fault().contains("digests differ"));
+        let AnyFile::Digests(file) = AnyFile::open(&path).unwrap() else { panic!("digests") };
+        let mut block = file.read_block(0).unwrap();
+        block.answers[9].flags ^= 1;
+        let mut writer = Writer::create(&path, file.header()).unwrap();
+        writer.push(&block.to_bytes()).unwrap();
+        writer.finish().unwrap();
+        for options in ["", "--mpfr"] {
+            assert!(verify(&path, options).found_fault().contains("digests differ"));
+        }
+        assert!(verify(&path, "--checksums-only").text().contains("checksums only"));
+    }
 }
 
 #[test]
@@ -165,4 +174,41 @@ fn a_folder_is_held_to_its_manifest() {
     verify(folder.path(), "").fails_after("other.abv is not the file that it lists");
     fs::remove_file(other).unwrap();
     verify(folder.path(), "").fails_after("other.abv is listed but missing");
+}
+
+#[test]
+fn a_later_gen_leaves_a_missing_or_altered_set_to_be_found() {
+    let folder = generated("--format e2m1fn,e3m2fn --to fp32");
+    let generate = |request: &str| allbits(&gen_into(request, folder.path()));
+    let [listed, other] =
+        ["e2m1fn", "e3m2fn"].map(|from| folder.path().join(format!("{from}-convert-to-fp32.abv")));
+    fs::remove_file(&listed).unwrap();
+    for request in ["--format e2m1fn --op add", "--format e2m1fn --op mul --force"] {
+        generate(request).text();
+        verify(folder.path(), "").fails_after("e2m1fn-convert-to-fp32.abv is listed but missing");
+    }
+    fs::copy(other, &listed).unwrap();
+    generate("--format e2m1fn --op div --force").text();
+    verify(folder.path(), "").fails_after("is not the file that it lists");
+    fs::remove_file(listed).unwrap();
+    generate("--format e2m1fn --to fp32").text();
+    verify(folder.path(), "").text();
+
+    // Digests under other rules have the same name.
+    generate("--format e2m1fn --op sub --digests").text();
+    fs::remove_file(folder.path().join("e2m1fn-sub.abd")).unwrap();
+    let narrower = "--format e2m1fn --op sub --digests --round rtz";
+    generate(narrower).fails_after("it lists another e2m1fn-sub.abd");
+    verify(folder.path(), "").fails_after("is not the file that it lists");
+    generate(&format!("{narrower} --force")).text();
+    verify(folder.path(), "").text();
+}
+
+#[test]
+fn a_folder_whose_gen_was_stopped_does_not_pass() {
+    let folder = generated("--format e2m1fn --op add");
+    fs::write(folder.path().join(".e2m1fn-add.abv.part"), "").unwrap();
+    verify(folder.path(), "").text();
+    fs::write(folder.path().join(".e2m1fn-mul.abv.part"), "").unwrap();
+    verify(folder.path(), "").fails("e2m1fn-mul.abv was never finished");
 }

@@ -7,6 +7,8 @@ use crate::error::about;
 use crate::run::SHARD_EXTENSION;
 use crate::{Content, DigestFile, Error, Header, Problem, VectorFile};
 
+const SET_EXTENSIONS: [&str; 2] = [Content::VALUES_EXTENSION, Content::DIGESTS_EXTENSION];
+
 /// An open file of either content.
 #[allow(missing_docs, reason = "one variant for each content")]
 pub enum AnyFile {
@@ -36,7 +38,7 @@ impl AnyFile {
 /// The value and digest files directly in a folder, by name, or else the one file that is given.
 /// Finding none is an error.
 pub fn find_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    let paths = find(path, &[Content::VALUES_EXTENSION, Content::DIGESTS_EXTENSION])?;
+    let paths = find(path, &SET_EXTENSIONS)?;
     match paths[..] {
         [] if find_shards(path)?.is_empty() => Err(Problem::NoFiles.at(path)),
         [] => Err(Problem::OnlyShards.at(path)),
@@ -47,6 +49,20 @@ pub fn find_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
 /// The shards directly in a folder, by name, or else the one file that is given.
 pub fn find_shards(path: &Path) -> Result<Vec<PathBuf>, Error> {
     find(path, &[SHARD_EXTENSION])
+}
+
+/// The sets of a folder that `gen` has begun, and of which there is no whole file.
+pub fn find_unfinished(folder: &Path) -> Vec<PathBuf> {
+    let set_of = |entry: std::fs::DirEntry| {
+        Some(folder.join(entry.file_name().to_str()?.strip_prefix('.')?.strip_suffix(".part")?))
+    };
+    let mut sets: Vec<_> =
+        folder.read_dir().into_iter().flatten().flatten().filter_map(set_of).collect();
+    sets.retain(|set| {
+        SET_EXTENSIONS.iter().any(|extension| ends_in(set, extension)) && !set.exists()
+    });
+    sets.sort();
+    sets
 }
 
 fn find(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Error> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use allbits_float::group_digits;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,7 @@ use crate::{AnyFile, AtomicFile, Content, Error, Problem, find_files};
 
 /// The manifest's name within its folder.
 pub const FILE_NAME: &str = "manifest.csv";
+const COLUMNS: [&str; 6] = ["set", "cases", "coverage", "derivation", "size", "sha256"];
 
 /// One file of a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +48,7 @@ impl Row {
         };
         let (size, sha256) = about(path, || Ok((path.metadata()?.len(), hash_of_file(path)?)))?;
         Ok(Self {
-            set: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            set: name_of(path),
             cases: header.inputs.count(),
             coverage: format!("{}; {stored}", header.inputs.coverage()),
             derivation,
@@ -55,6 +56,10 @@ impl Row {
             sha256,
         })
     }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn rows_of(folder: &Path) -> Result<Vec<Row>, Error> {
@@ -68,25 +73,60 @@ pub(crate) fn parse(csv: &[u8]) -> Result<Vec<Row>, Problem> {
         .map_err(|error| Problem::Manifest(error.to_string()))
 }
 
-/// Writes the manifest of the files that are in a folder now.
-fn write(folder: &Path) -> Result<(), Error> {
+/// The rows of a folder's manifest, unless it has none or writing them back would lose something.
+fn own_rows(folder: &Path) -> Option<Vec<Row>> {
+    let path = Some(folder.join(FILE_NAME)).filter(|path| path.is_file())?;
+    let is_own = csv::Reader::from_path(&path).ok()?.headers().ok()? == COLUMNS.as_slice();
+    is_own.then(|| parse(&fs::read(path).ok()?).ok())?
+}
+
+/// Whether a folder's `manifest.csv` is one that [`update`] wrote, and not someone else's table.
+pub fn is_own(folder: &Path) -> bool {
+    own_rows(folder).is_some()
+}
+
+/// What a run has done in a folder.
+#[derive(Clone, Copy, Debug)]
+pub struct Update<'a> {
+    /// The sets that it has written, or has found to be there already.
+    pub written: &'a [PathBuf],
+    /// Whether a folder that has no manifest gets one.
+    pub create: bool,
+    /// Whether the rows of those sets may change.
+    pub force: bool,
+}
+
+/// Adds a folder's new files to its manifest. The row of a missing or altered file stays as it is,
+/// so that [`check`] still fails.
+pub fn update(folder: &Path, Update { written, create, force }: Update) -> Result<(), Error> {
     let path = folder.join(FILE_NAME);
+    if written.is_empty() || !(create || path.exists()) {
+        return Ok(());
+    }
     // Runs take turns, so the last one to write has seen the files of all the others.
     let mut file = about(&path, || Ok(AtomicFile::claim(&path)?))?;
-    let rows = rows_of(folder)?;
+    let listed = own_rows(folder).unwrap_or_default().into_iter();
+    let mut rows: BTreeMap<_, _> = listed.map(|row| (row.set.clone(), row)).collect();
+    let mut unlike = None;
+    for set in find_files(folder)? {
+        let (name, is_written) = (name_of(&set), written.contains(&set));
+        if !rows.contains_key(&name) || (is_written && force) {
+            rows.insert(name, Row::of(&set)?);
+        } else if is_written && rows[&name] != Row::of(&set)? {
+            unlike.get_or_insert(name);
+        }
+    }
     about(&path, || {
         let mut csv = csv::Writer::from_writer(Vec::new());
-        rows.iter().try_for_each(|row| csv.serialize(row)).map_err(std::io::Error::from)?;
+        rows.values().try_for_each(|row| csv.serialize(row)).map_err(std::io::Error::from)?;
         csv.flush()?;
         file.file().set_len(0)?;
         file.write_all(csv.get_ref())?;
-        Ok(file.commit()?)
+        file.commit()?;
+        unlike.map_or(Ok(()), |set| {
+            Err(Problem::Manifest(format!("it lists another {set}: add --force to list this one")))
+        })
     })
-}
-
-/// Writes the manifest if that is asked for, or if the folder has one that would go stale.
-pub fn update(folder: &Path, asked: bool) -> Result<(), Error> {
-    if asked || folder.join(FILE_NAME).exists() { write(folder) } else { Ok(()) }
 }
 
 /// Checks that a folder holds exactly the files that its manifest lists.
@@ -107,9 +147,10 @@ pub fn check(folder: &Path) -> Result<(), Error> {
                 None => return Err(Problem::Manifest(format!("it does not list {}", row.set))),
             }
         }
-        listed
-            .into_keys()
-            .next()
-            .map_or(Ok(()), |set| Err(Problem::Manifest(format!("{set} is listed but missing"))))
+        listed.into_keys().next().map_or(Ok(()), |set| {
+            Err(Problem::Manifest(format!(
+                "{set} is listed but missing: make it again, or remove its row"
+            )))
+        })
     })
 }

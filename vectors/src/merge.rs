@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::container::{Container, Kind};
 use crate::run::{ShardHeader, StoredPortion, hash_of_headers};
-use crate::{Error, Header, Problem, Run, Shard, ShardError, Writer};
+use crate::{Error, Header, Outline, Problem, Run, Shard, ShardError, Writer};
 
 /// Threads that check shards at once. Each holds a block.
 const MOST_CHECKERS: usize = 8;
@@ -91,6 +91,21 @@ impl Shards {
     pub fn check(&self) -> Result<(), Error> {
         let files = self.files.par_iter().with_min_len(self.files.len().div_ceil(MOST_CHECKERS));
         files.find_map_first(|file| file.check().err()).map_or(Ok(()), Err)
+    }
+
+    /// Whether a file is set number `set`, or a damaged copy of it: it has that set's header, and
+    /// no intact block that differs.
+    pub fn agree_with(&self, set: usize, path: &Path) -> bool {
+        let Set { header, pieces } = &self.sets[set];
+        let differs = || {
+            let count = header.block_count();
+            let (file, ()) = Container::open(path, None, Kind::Set, |_| Ok(((), count))).ok()?;
+            let new =
+                pieces.iter().map_while(|it| self.files[it.file].blocks(it.blocks.clone()).ok());
+            let mut pairs = file.blocks(0..count).ok()?.zip(new.flatten());
+            Some(pairs.any(|pair| matches!(pair, (Ok(old), Ok(new)) if old != new)))
+        };
+        Outline::from(header).begins(path) && differs() != Some(true)
     }
 
     /// Writes set number `set`, checking its blocks on the way, and returns the file's size.

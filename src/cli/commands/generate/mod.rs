@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use allbits_float::group_digits;
 use allbits_gen::{Assignment, Generator, Made, Manner, Stretch};
-use allbits_vectors::{Content, Outline, manifest};
+use allbits_vectors::{Content, Outline};
 use anyhow::Result;
 use clap::Args;
 use indicatif::DecimalBytes;
@@ -14,10 +14,12 @@ use indicatif::DecimalBytes;
 use crate::cli::cost::Cost;
 use crate::cli::disk;
 use crate::cli::exit::{self, Outcome};
+use crate::cli::files::Files;
 use crate::cli::interrupt::Interrupt;
 use crate::cli::options::{ShardOptions, ThreadOptions};
 use crate::cli::output::make_folder;
 use crate::cli::progress;
+use crate::cli::set_folder::SetFolder;
 use choice::SetOptions;
 
 /// Cases in each piece that the cost is estimated from: a block of values.
@@ -28,7 +30,8 @@ pub(super) struct Generate {
     /// The folder to write to; it is made if it is missing
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Make every file again (default: keep finished files, and resume unfinished ones)
+    /// Make every file again, and replace any other of its name (default: keep finished files,
+    /// resume unfinished ones, and refuse to replace anything else)
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -51,20 +54,36 @@ impl Generate {
                 .iter()
                 .map(|generator| Assignment::whole(generator, &self.out))
                 .collect();
-            let interrupt = self.prepare(&files)?;
+            let sets: Vec<_> = files.iter().map(|file| file.path().to_owned()).collect();
+            self.folder().check(&sets, Files::default())?;
+            let (interrupt, mut done) = (self.prepare(&files)?, 0);
             let written = files.iter().zip(&generators).try_for_each(|(file, generator)| {
                 let inputs = &generator.header().inputs;
                 self.write(file, inputs.job().to_string(), inputs.coverage(), &interrupt)
+                    .map(|()| done += 1)
             });
             // After a failure too, since a stale manifest would condemn the files that did change.
-            let listed = manifest::update(&self.out, has_manifest);
-            return written.and(listed.map_err(Into::into)).map(|()| Outcome::Pass);
+            let listed = self.folder().update_manifest(&sets[..done], has_manifest);
+            return written.and(listed).map(|()| Outcome::Pass);
         };
         let file = Assignment::shard(&generators, shard, has_manifest, &self.out)?;
+        let mut files = Files::default();
+        files.replace([file.path()], "the shard");
+        files.check()?;
         let interrupt = self.prepare(std::slice::from_ref(&file))?;
         let label = format!("shard {shard}");
         let coverage = format!("{label}, {} cases", group_digits(file.cases()));
         self.write(&file, label, coverage, &interrupt).map(|()| Outcome::Pass)
+    }
+
+    fn folder(&self) -> SetFolder<'_> {
+        SetFolder { path: &self.out, force: self.force }
+    }
+
+    /// A damaged copy of the same file may be replaced, since nothing is lost with it.
+    fn refuse_other(&self, file: &Assignment) -> Result<()> {
+        let is_same = || file.outline().begins(file.path());
+        self.folder().refuse_other(file.path(), "what this command makes", is_same)
     }
 
     fn manner(&self) -> Manner {
@@ -73,6 +92,7 @@ impl Generate {
 
     /// Says what the run takes, and makes its folder.
     fn prepare(&self, files: &[Assignment]) -> Result<Interrupt> {
+        files.iter().try_for_each(|file| self.refuse_other(file))?;
         let work: Vec<_> = files.iter().flat_map(|file| file.likely_work(self.manner())).collect();
         let cost = work.iter().map(|stretch| self.cost_of(stretch)).sum::<Result<Cost>>()?;
         cost.announce("gen", disk::room(&self.out))?;
@@ -115,6 +135,8 @@ impl Generate {
     ) -> Result<()> {
         let (path, cases) = (file.path().display(), file.cases());
         interrupt.check(&path)?;
+        // Another run may have made it since this one began.
+        self.refuse_other(file)?;
         let bar = progress::bar(label, cases);
         let Made { size, resumed_cases } = file.write(self.manner(), |left| {
             let is_first = bar.position() == 0;

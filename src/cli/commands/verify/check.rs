@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use allbits_float::{Job, Source, Values, group_digits};
 use allbits_vectors::parallel::{self, Allowance};
-use allbits_vectors::{AnyFile, DigestFile, Digester, Header, Shard, VectorFile};
-use anyhow::Result;
+use allbits_vectors::{
+    AnyFile, DigestBlock, DigestFile, Digester, Header, Shard, VectorFile, published,
+};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use crate::cli::cost::Cost;
@@ -16,6 +18,14 @@ const COST_PIECE: u64 = 1 << 12;
 /// The share of a block that a thread takes at a time, since memory holds only a few blocks.
 const PIECE: usize = 1 << 15;
 
+/// What a file is compared with, once its checksums hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    Checksums,
+    BuiltIn,
+    Mpfr,
+}
+
 /// Some cases of a file, and what to compare them with.
 pub(super) struct Check {
     pub path: PathBuf,
@@ -24,11 +34,13 @@ pub(super) struct Check {
     pub evidence: &'static str,
     file: AnyFile,
     witness: Option<Box<dyn Source>>,
+    /// Every block of a file of digests, if they need not be computed.
+    published: Option<Vec<DigestBlock>>,
 }
 
 impl Check {
     /// A shard's part of file number `number`. This checks the file's header and length.
-    pub fn open(path: &Path, number: usize, shard: Shard, mpfr: bool) -> Result<Self> {
+    pub fn open(path: &Path, number: usize, shard: Shard, depth: Depth) -> Result<Self> {
         let file = AnyFile::open(path)?;
         let (header, job) = (file.header(), file.header().inputs.job());
         let cases = match file {
@@ -37,18 +49,24 @@ impl Check {
                 header.cases_of(shard.share_in_turn(number, header.block_count()))
             }
         };
-        let witness = match file {
-            _ if mpfr => Some(oracle(job)?),
+        let published = match &file {
+            AnyFile::Digests(file) if depth == Depth::BuiltIn => published_blocks(file),
+            _ => None,
+        };
+        let (witness, evidence) = match depth {
+            Depth::Checksums => (None, "checksums only"),
+            Depth::Mpfr => (Some(oracle(job)?), "compared with MPFR"),
+            Depth::BuiltIn if published.is_some() => (None, "compared with the published digests"),
             // Only a build without MPFR can lack a source.
-            AnyFile::Values(_) => crate::source(job).ok(),
-            AnyFile::Digests(_) => None,
+            Depth::BuiltIn => match crate::source(job) {
+                Ok(source) => (Some(source), "compared with the built-in answers"),
+                Err(_) => bail!(
+                    "{}: this build lacks MPFR, and so the answers to {job}: add --checksums-only",
+                    path.display()
+                ),
+            },
         };
-        let evidence = match witness {
-            None => "checksums only",
-            Some(_) if mpfr => "compared with MPFR",
-            Some(_) => "compared with the built-in answers",
-        };
-        Ok(Self { path: path.to_owned(), cases, evidence, file, witness })
+        Ok(Self { path: path.to_owned(), cases, evidence, file, witness, published })
     }
 
     pub fn header(&self) -> &Header {
@@ -76,8 +94,15 @@ impl Check {
         let size = self.header().content.block_cases();
         let blocks = self.cases.start / size..self.cases.end.div_ceil(size);
         if let (AnyFile::Digests(file), None) = (&self.file, &self.witness) {
-            file.read_blocks(blocks)?.try_for_each(|block| block.map(|_| advance(size)))?;
-            return Ok(None);
+            let mut first = None;
+            for (block, stored) in blocks.clone().zip(file.read_blocks(blocks)?) {
+                let stored = stored?;
+                if self.published.as_ref().is_some_and(|all| all[block as usize] != stored) {
+                    first.get_or_insert(block * size);
+                }
+                advance(size);
+            }
+            return Ok(first.map(digests_differ));
         }
         let compare = |number| -> Result<_> {
             let block = blocks.start + number;
@@ -103,21 +128,32 @@ impl Check {
                 group_digits(wrong.count),
                 self.header().inputs.case(first).case_text(0).join(" ")
             ),
-            AnyFile::Digests(_) => {
-                format!(
-                    "the digests differ, first in the block from case {} on",
-                    group_digits(first)
-                )
-            }
+            AnyFile::Digests(_) => digests_differ(first),
         }))
     }
+}
+
+fn digests_differ(first_case: u64) -> String {
+    format!("the digests differ, first in the block from case {} on", group_digits(first_case))
+}
+
+/// What a file should hold, if its set is published under all of its rules.
+fn published_blocks(file: &DigestFile) -> Option<Vec<DigestBlock>> {
+    let inputs = &file.header().inputs;
+    let columns = file.rules().iter().map(|&rules| published::digests(inputs, rules));
+    let columns = columns.collect::<Option<Vec<_>>>()?;
+    let block = |(number, values)| DigestBlock {
+        values,
+        answers: columns.iter().map(|column| column[number]).collect(),
+    };
+    Some(published::value_digests(inputs)?.into_iter().enumerate().map(block).collect())
 }
 
 fn oracle(job: Job) -> Result<Box<dyn Source>> {
     #[cfg(feature = "mpfr")]
     return Ok(Box::new(allbits_gen::Oracle::new(job)));
     #[cfg(not(feature = "mpfr"))]
-    anyhow::bail!("{job} cannot be compared with MPFR: this build lacks the feature `mpfr`")
+    bail!("{job} cannot be compared with MPFR: this build lacks the feature `mpfr`")
 }
 
 #[derive(Clone, Copy, Default)]

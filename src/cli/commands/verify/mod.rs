@@ -5,15 +5,16 @@ mod check;
 use std::path::PathBuf;
 
 use allbits_float::group_digits;
-use allbits_vectors::{Shard, find_files, manifest};
-use anyhow::{Result, ensure};
+use allbits_vectors::{Shard, find_files, find_unfinished, manifest};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use crate::cli::cost::Cost;
 use crate::cli::exit::{self, Outcome};
+use crate::cli::files::Files;
 use crate::cli::options::{ShardOptions, ThreadOptions};
 use crate::cli::progress;
-use check::Check;
+use check::{Check, Depth};
 
 #[derive(Args, Debug)]
 pub(super) struct Verify {
@@ -22,6 +23,9 @@ pub(super) struct Verify {
     /// Compute every case again with MPFR, and compare
     #[arg(long)]
     mpfr: bool,
+    /// Check only that the files are whole, and not that they are right
+    #[arg(long, conflicts_with = "mpfr")]
+    checksums_only: bool,
     #[command(flatten)]
     threads: ThreadOptions,
     #[command(flatten)]
@@ -30,11 +34,25 @@ pub(super) struct Verify {
 
 impl Verify {
     pub(super) fn run(self) -> Result<Outcome> {
+        let mut files = Files::default();
+        files.read_sets(&self.path);
+        files.check()?;
         self.threads.start()?;
         let (paths, shard) = (find_files(&self.path)?, self.shard.shard.unwrap_or(Shard::WHOLE));
+        if let Some(set) = find_unfinished(&self.path).first() {
+            bail!(
+                "{} was never finished: run its `allbits gen` again, or remove its hidden .part file",
+                set.display()
+            );
+        }
+        let depth = match self {
+            Self { mpfr: true, .. } => Depth::Mpfr,
+            Self { checksums_only: true, .. } => Depth::Checksums,
+            _ => Depth::BuiltIn,
+        };
         // Every file is opened first, so a truncated one is named before any long work.
         let checks = paths.iter().enumerate();
-        let checks = checks.map(|(number, path)| Check::open(path, number, shard, self.mpfr));
+        let checks = checks.map(|(number, path)| Check::open(path, number, shard, depth));
         let mut checks = checks.collect::<Result<Vec<_>>>()?;
         checks.retain(|check| !check.cases.is_empty());
         ensure!(
@@ -65,7 +83,7 @@ impl Verify {
             };
             exit::say(format_args!("{}: {verdict}", check.path.display()))?;
         }
-        if shard.index() == 0 && self.path.join(manifest::FILE_NAME).is_file() {
+        if shard.index() == 0 && self.path.join(manifest::FILE_NAME).symlink_metadata().is_ok() {
             manifest::check(&self.path)?;
         }
         Ok(outcome)

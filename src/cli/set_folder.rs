@@ -1,0 +1,46 @@
+//! The folder into which `gen` and `merge` write, and what they may replace there.
+
+use std::path::{Path, PathBuf};
+
+use allbits_vectors::manifest::{self, Update};
+use anyhow::{Result, ensure};
+
+use super::files::Files;
+
+pub struct SetFolder<'a> {
+    pub path: &'a Path,
+    /// Whether `--force` is given.
+    pub force: bool,
+}
+
+impl SetFolder<'_> {
+    /// Refuses to write these sets and the manifest over any of a command's other `files`, or to
+    /// replace a `manifest.csv` that is someone else's.
+    pub fn check(&self, sets: &[PathBuf], mut files: Files) -> Result<()> {
+        let listing = self.path.join(manifest::FILE_NAME);
+        files.replace(sets, "a set that is written");
+        files.replace([&listing], "the manifest");
+        files.check()?;
+        self.refuse_other(&listing, "a manifest of allbits", || manifest::is_own(self.path))
+    }
+
+    /// Refuses to replace a file, unless `is_same` finds that it is `what` is to be written.
+    pub fn refuse_other(
+        &self,
+        path: &Path,
+        what: &str,
+        is_same: impl FnOnce() -> bool,
+    ) -> Result<()> {
+        ensure!(
+            self.force || path.symlink_metadata().is_err() || is_same(),
+            "{} is there already, and is not {what}: use another --out, or --force to replace it",
+            path.display()
+        );
+        Ok(())
+    }
+
+    /// Lists the sets that a run has `written`, if the folder has a manifest or is to get one.
+    pub fn update_manifest(&self, written: &[PathBuf], create: bool) -> Result<()> {
+        Ok(manifest::update(self.path, Update { written, create, force: self.force })?)
+    }
+}
