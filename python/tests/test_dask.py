@@ -8,7 +8,7 @@ import subprocess
 import psutil
 import pytest
 from distributed import Client
-from support import build_library, run, script, wait_for
+from support import build_library, run, script, unmerged, wait_for
 
 from allbits.dask import SpreadError, spread
 from allbits.dask._cluster import connect
@@ -114,9 +114,11 @@ def test_an_audit_survives_a_killed_worker_and_needs_no_shared_files(scheduler, 
         wait_for(lambda: list(tmp_path.glob("allbits-shards-*/*.json")))
         (tmp_path / "faulty.so").unlink()
         kill_in_a_shard(workers[0])
-        assert client.communicate(timeout=120)[0] == single.stdout
+        assert unmerged(client.communicate(timeout=120)[0]) == single.stdout
         assert client.wait(120) == 1
-    assert contents(tmp_path / "spread") == contents(tmp_path / "single")
+    merged = contents(tmp_path / "spread")
+    merged |= {name: unmerged(merged[name]) for name in ["r.html", "r.xml"]}
+    assert merged == contents(tmp_path / "single")
 
 
 def test_no_shard_outlives_its_worker_or_its_run(scheduler, workers, tmp_path):
@@ -159,9 +161,12 @@ def test_a_checkpoint_is_refused_once_the_target_has_changed(tmp_path, monkeypat
     ]
     agent = tmp_path / "agent"
     agent.write_text("cat")
+    with pytest.raises(SpreadError, match="add --depends FILE"):
+        spread(audit, shards=2)
+    audit += ["--depends", "agent"]
     # Every shard arrives, so none is left to show a change to the merge.
     with pytest.raises(SpreadError, match="the shards are kept"):
-        spread([*audit, "--html", "nowhere/r.html"], shards=2, checkpoint="kept")
+        spread([*audit, "--html", "/dev/full"], shards=2, checkpoint="kept")
     agent.write_text("sed s/0ABC/0000/")
     with pytest.raises(SpreadError, match="has changed"):
         spread(audit, shards=2, checkpoint="kept")
@@ -179,6 +184,42 @@ def test_a_file_in_a_workers_own_folder_is_not_taken_for_the_target(tmp_path, mo
         assert "No such file" in client.submit(run_shard, 0, 1, job).result().message
 
 
+def test_a_workers_stale_copy_is_not_taken_for_the_target(tmp_path, monkeypatch):
+    for name, text in [("client", "sed s/0001/0002/"), ("worker", "cat")]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "agent").write_text(text)
+    monkeypatch.chdir(tmp_path / "client")
+    # On another machine, the working directory's path leads to that machine's own files.
+    monkeypatch.setattr("allbits.dask._task._working_folder", lambda *_: tmp_path / "worker")
+    audit = ["runner", "--target=exec:sh agent", "--format=fp16", "--op=abs", "--a=0-FF"]
+    with pytest.raises(SpreadError, match="agent on .* is not the file that this run began with"):
+        spread([*audit, "--depends=agent"], shards=2)
+
+
+def test_no_report_replaces_a_file_that_the_audit_needs(tmp_path):
+    build_library(tmp_path)
+    audit = "--target lib:faulty.so:neg --format fp16 --op neg"
+    (tmp_path / "known").write_bytes(run("runner", f"{audit} --json", tmp_path).stdout)
+    (tmp_path / "table").write_text("sent along")
+    before = contents(tmp_path)
+    for more in ["--html faulty.so", "--baseline known --junit known", "--send table --csv table"]:
+        refused = run("allbits-dask", f"runner {audit} {more}", tmp_path)
+        assert refused.returncode == 2 and b"name another file" in refused.stderr
+    assert contents(tmp_path) == before
+
+
+def test_a_set_that_differs_is_replaced_only_by_force(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line = "gen --format e5m2 --op add --digests --out sets"
+    assert run("allbits", line).returncode == 0
+    before, other = contents(tmp_path / "sets"), [*line.split(), "--round=rtz"]
+    with pytest.raises(SpreadError, match="--force to replace it; the shards are kept"):
+        spread(other, shards=1, checkpoint="kept")
+    assert contents(tmp_path / "sets") == before
+    assert spread([*other, "--force"], shards=1, checkpoint="kept").passed
+    assert contents(tmp_path / "sets") != before and not contents(tmp_path / "kept")
+
+
 def test_the_function_passes_fails_and_raises_as_the_runner_does(tmp_path, monkeypatch):
     build_library(tmp_path)
     monkeypatch.chdir(tmp_path)
@@ -186,7 +227,7 @@ def test_the_function_passes_fails_and_raises_as_the_runner_does(tmp_path, monke
     for op, passes in [("neg", True), ("abs", False)]:
         result = spread(["runner", *audit.format("neg", op).split()], shards=2)
         assert result.passed == passes
-        assert result.output.encode() == run("runner", audit.format("neg", op)).stdout
+        assert unmerged(result.output.encode()) == run("runner", audit.format("neg", op)).stdout
     with pytest.raises(SpreadError, match="BEEF"):
         spread(["runner", *audit.format("faults", "neg").split()], shards=2)
 
@@ -196,6 +237,7 @@ def test_a_target_that_fails_once_is_not_tried_until_it_passes(tmp_path, monkeyp
     right = f"{script('allbits')} eval --format e5m2 --op neg"
     target = f"exec:mkdir once 2>/dev/null && exit 3; {right}"
     audit = ["runner", "--target", target, "--format", "e5m2", "--op", "neg"]
+    audit += ["--depends", script("allbits")]
     with pytest.raises(SpreadError, match="status 3"):
         spread(audit, shards=1)
     assert spread(audit, shards=1).passed

@@ -43,7 +43,7 @@ def divide(words: Sequence[str]) -> Command:
         raise SpreadError("the command is `gen` or `runner`, and then its options")
     is_audit = words[0] == "runner"
     files = ["html", "junit", "csv"] if is_audit else ["out"]
-    switches = ["json", "verbose"] if is_audit else []
+    switches = ["json", "verbose"] if is_audit else ["force"]
     parser = Parser(add_help=False)
     parser.add_argument("--threads", type=count)
     for name in ["shard", "checkpoint", *files]:

@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .._native import VERSION
+from .._native import VERSION, check_runner_files
 from .._programs import command as program
 from ._cluster import connect, threads_of
 from ._command import Command, SpreadError, divide
-from ._task import Job, Refusal, SentFile, run_shard
+from ._task import Job, Refusal, SentFile, hash_of, run_shard
 
 # The last shards leave threads idle for about one part in this many of a run.
 _SHARDS_FOR_EACH_THREAD = 16
@@ -54,13 +54,27 @@ def spread(
         raise SpreadError("there is at least one shard")
     threads = 1 if client is None else divided.threads or 1
     files = tuple(_read(Path(path)) for path in send)
-    job = Job(divided.is_audit, divided.for_shards, threads, os.getcwd(), files)
+    hashes = _check_files(divided, files) if divided.is_audit else ()
+    job = Job(divided.is_audit, divided.for_shards, threads, os.getcwd(), files, hashes)
     with _collection(job, shards, checkpoint) as folder:
         with connect(client, divided.threads) as connected:
             if job.is_audit and checkpoint is not None:
                 _refuse_a_changed_target(connected, job, folder)
             _collect(connected, job, shards, folder)
         return _merge(divided, folder)
+
+
+def _check_files(command: Command, sent: Iterable[SentFile]) -> tuple[tuple[str, str], ...]:
+    """Refuses the reports that `runner` would, and returns the hashes for `Job`."""
+    reports = [option for option in command.for_merge if not option.startswith("--out=")]
+    inputs = [f"--depends={file.path}" for file in sent]
+    try:
+        named = check_runner_files([*command.for_shards, *reports, *inputs, "--shard=0/1"])
+    except ValueError as error:
+        raise SpreadError(str(error)) from error
+    # An absolute path may name a library of the workers' own system.
+    own = (path for path in map(Path, named) if not path.is_absolute() and path.is_file())
+    return tuple((str(path), hash_of(path)) for path in own)
 
 
 def _read(path: Path) -> SentFile:

@@ -1,5 +1,6 @@
 """What a worker does for one shard."""
 
+import hashlib
 import os
 import signal
 import subprocess
@@ -30,6 +31,8 @@ class Job:
     threads: int
     folder: str
     files: tuple[SentFile, ...]
+    #: The target's files in the client's working directory, and the hash of each.
+    hashes: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Refusal:
     """An error that is not tried again, since a target that crashes now and then must not pass."""
 
     message: str
+
+
+def hash_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def run_shard(index: int, count: int, job: Job) -> bytes | Refusal:
@@ -57,7 +65,15 @@ def run_shard(index: int, count: int, job: Job) -> bytes | Refusal:
         program, output = ("runner", ["--json"]) if job.is_audit else ("allbits", [f"--out={name}"])
         words = command(program, "allbits._tethered") + ["gen"] * (not job.is_audit)
         words += [*job.options, *output, f"--shard={index}/{count}", f"--threads={job.threads}"]
-        status = _run(words, _working_folder(job, scratch), scratch, is_wanted)
+        folder = _working_folder(job, scratch)
+        # The workers may agree among themselves on a copy that the client has since rebuilt.
+        for path, wanted in job.hashes:
+            if (folder / path).is_file() and hash_of(folder / path) != wanted:
+                return Refusal(
+                    f"{path} on {worker.address} is not the file that this run began with: "
+                    "give the workers the same one, as --send does"
+                )
+        status = _run(words, folder, scratch, is_wanted)
         if status in (0, 1) and job.is_audit and (report := (scratch / "stdout").read_bytes()):
             return report
         if status == 0 and (shards := list(scratch.glob("*.shard"))):
