@@ -1,6 +1,7 @@
 """Times `allbits-dask` on a local cluster against the plain command on as many threads."""
 
 import argparse
+import json
 import os
 import resource
 import subprocess
@@ -63,7 +64,14 @@ def main() -> None:
             aim = chosen.seconds if wall > chosen.seconds / 20 else chosen.seconds / 10
             rows = min(MOST_ROWS, int(rows * aim / wall))
         dask_wall, dask_cpu, dask_written = measure(f"allbits-dask {name} {sized}")
-        if dask_written != written:
+        if name == "runner":
+            # Its last note says that it was merged.
+            merged = json.loads(dask_written[0])
+            merged["notes"].pop()
+            same = merged == json.loads(written[0])
+        else:
+            same = dask_written == written
+        if not same:
             raise SystemExit(f"{name}: the results differ")
         times = f"{wall:.1f} s | {dask_wall:.1f} s | {dask_wall / wall - 1:.1%}"
         print(f"| {name} | {times} | {cpu:.1f} s | {dask_cpu:.1f} s |", flush=True)

@@ -98,6 +98,11 @@ impl<'a> Assignment<'a> {
         &self.path
     }
 
+    /// What the file begins with.
+    pub fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
     /// How many cases it has.
     pub fn cases(&self) -> u64 {
         self.cases_after(0)

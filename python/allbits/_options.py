@@ -3,7 +3,7 @@
 import itertools
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
@@ -47,6 +47,7 @@ class AuditOptions(AnswerOptions, total=False):
     host_ftz: bool
     vectors: str | os.PathLike[str]
     shard: str
+    depends: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def format_name(format: FormatLike) -> str:
@@ -65,7 +66,8 @@ def arguments(options: Mapping[str, object], known: frozenset[str]) -> list[str]
         )
     return [
         f"--{key.replace('_', '-')}{_value(key, value)}"
-        for key, value in options.items()
+        for key, given in options.items()
+        for value in (given if key == "depends" and isinstance(given, list | tuple) else [given])
         if value is not None and value is not False
     ]
 

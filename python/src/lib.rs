@@ -30,7 +30,7 @@ mod _native {
     use super::{
         AuditError,
         audit::Audit,
-        program::{allbits_main, runner_main},
+        program::{allbits_main, check_runner_files, runner_main},
         report::Report,
         solver::Solver,
     };

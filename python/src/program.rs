@@ -22,6 +22,13 @@ pub fn runner_main(python: Python, words: Vec<OsString>, own_command: Vec<OsStri
     as_program(python, || runner::main(words, Some(own_command)))
 }
 
+/// Checks the outputs of `runner`'s options, and returns the files that they name as the target.
+#[pyfunction]
+pub fn check_runner_files(options: Vec<String>) -> PyResult<Vec<OsString>> {
+    let files = runner::check_files(&options).map_err(crate::refusal)?;
+    Ok(files.into_iter().map(Into::into).collect())
+}
+
 /// Does what Rust's own start-up code does around `main`.
 fn as_program(python: Python, main: impl FnOnce() -> u8 + Send + UnwindSafe) -> u8 {
     python.detach(|| {

@@ -1,6 +1,7 @@
 """What the tests share."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -44,6 +45,20 @@ def build_library(folder):
     """Functions that are mostly fp16 negation with something wrong, as `faulty.so`."""
     source = ROOT / "tests/runner/faulty.c"
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", folder / "faulty.so"], check=True)
+
+
+def unmerged(report):
+    """A report in any form, without the note that it was merged. It has to have that note."""
+    note = rb"This report was merged from \d+ shard\(s\)\."
+    forms = [
+        rb'(?<=\[)\s*"%s"\s*',
+        rb'<p class="note">%s</p>',
+        rb'\n<testsuite name="audit"[^>]*><system-out>%s\n</system-out></testsuite>',
+        rb"\n%s\n",
+    ]
+    rest, count = re.subn(b"|".join(form % note for form in forms), b"", report)
+    assert count == 1
+    return rest
 
 
 def wait_for(find):

@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 
 import numpy as np
 import pytest
-from support import ROOT, bits, causes, only_check, python, run, sqrt16
+from support import ROOT, bits, causes, only_check, python, run, sqrt16, unmerged
 
 import allbits
 
@@ -72,7 +72,7 @@ def test_shards_merge_into_the_report_of_a_single_run(tmp_path):
     assert repr(allbits.audit(sqrt16, shard="0/3", **SQRT)).startswith("<Report part,")
     allbits.audit(wrong_at_four, **SQRT).save(tmp_path / "single", "json")
     assert run("allbits", "merge . --out merged", tmp_path).returncode == 1
-    assert (tmp_path / "merged").read_text() == (tmp_path / "single").read_text()
+    assert unmerged((tmp_path / "merged").read_bytes()) == (tmp_path / "single").read_bytes()
     assert "a='4400'" in (tmp_path / "merged").read_text()
 
 

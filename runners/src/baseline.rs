@@ -76,6 +76,11 @@ impl Saved {
 }
 
 impl Baseline {
+    /// The file that it was read from.
+    pub fn path(&self) -> &Path {
+        Path::new(&self.path)
+    }
+
     /// Reads a report that `--json` wrote, of up to 64 MiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();

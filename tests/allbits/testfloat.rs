@@ -251,12 +251,12 @@ fn a_dead_or_stuck_simulator_does_not_pass() {
     let first = |count| lines.split_inclusive('\n').take(count).collect::<String>();
     verify("f16_mul", &lines).text();
     verify("f16_mul -n 100", first(100)).text();
-    verify("f16_mul", first(100)).refused("add -n 100");
-    verify("f16_mul", lines.clone() + &first(1)).refused("add -n 46465");
-    verify("f16_mul -forever", &lines).refused("give -n 46464");
-    verify("f16_mul", first(1).repeat(1_254_528)).refused("mostly repeats, with only 1 distinct");
-    verify("f16_mul -level 2", lines.repeat(27)).refused("mostly repeats");
-    verify("f16_mul -n 1000", first(400).repeat(3)).refused("mostly repeats");
+    verify("f16_mul", first(100)).fails("add -n 100");
+    verify("f16_mul", lines.clone() + &first(1)).fails("add -n 46465");
+    verify("f16_mul -forever", &lines).fails("give -n 46464");
+    verify("f16_mul", first(1).repeat(1_254_528)).fails("mostly repeats, with only 1 distinct");
+    verify("f16_mul -level 2", lines.repeat(27)).fails("mostly repeats");
+    verify("f16_mul -n 1000", first(400).repeat(3)).fails("mostly repeats");
     // A long run of a small function has to repeat its cases.
     verify("e4m3fn_sqrt -n 5000", generate("e4m3fn_sqrt -n 5000")).text();
 }

@@ -277,7 +277,8 @@ fn two_targets_are_hunted_for_differences_that_both_are_allowed() {
 #[test]
 fn a_baseline_holds_for_the_same_seed_and_count() {
     let (scratch, target) = (fuzzed_library(), "lib:./faulty.so:product");
-    let job = "--format fp32 --op mul --signature native --round rtz --fuzz-cases 500 --seed 1";
+    let job = "--format fp32 --op mul --signature native --round rtz --no-host-round \
+        --fuzz-cases 500 --seed 1";
     for options in [job.to_owned(), format!("{job} --target {target}")] {
         let (report, _) = finished(scratch.runner(target, &options).arg("--json"), 1);
         scratch.write("known.json", report);

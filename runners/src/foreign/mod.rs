@@ -9,7 +9,7 @@ mod file;
 mod float_mode;
 mod implementation;
 mod library;
-mod named_files;
+pub(crate) mod named_files;
 mod options;
 mod program;
 mod supervised;

@@ -14,6 +14,8 @@ pub struct Options {
     pub batch: bool,
     /// A library runs with the processor flushing subnormals.
     pub host_ftz: bool,
+    /// A library of C's float types runs with the processor in the rounding mode that is checked.
+    pub host_round: bool,
     /// A program or a file has words in place of lines.
     pub binary: bool,
     /// Flags come with each result.
@@ -36,6 +38,7 @@ impl Options {
             (self.signature != Signature::Bits, format!(" --signature {}", self.signature.name())),
             (self.batch, " --batch".into()),
             (self.host_ftz, " --host-ftz".into()),
+            (!self.host_round, " --no-host-round".into()),
             (self.binary, " --binary".into()),
             (self.flags, " --flags".into()),
             (self.partial, " --partial".into()),
@@ -52,6 +55,7 @@ impl Default for Options {
             signature: Signature::Bits,
             batch: false,
             host_ftz: false,
+            host_round: true,
             binary: false,
             flags: false,
             partial: false,

@@ -62,6 +62,10 @@ impl Implementation for Program {
         Some(super::named_files::of_command(&self.command))
     }
 
+    fn has_unlisted_files(&self) -> bool {
+        !super::named_files::is_one_binary(&self.command)
+    }
+
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {
         if self.options.binary && setup.job.format() == Format::Decimal {
             return Err(Failure::new("decimal text has no binary form"));

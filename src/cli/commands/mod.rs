@@ -21,6 +21,7 @@ use anyhow::Result;
 use clap::Parser;
 
 use super::exit::{self, Outcome};
+use super::files::Files;
 
 /// Exhaustive conformance vectors for small floating-point formats
 #[derive(Debug, Parser)]
@@ -65,7 +66,10 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
 fn run(arguments: Vec<OsString>) -> Result<Outcome> {
     // A limit on file size then fails a write, as a full disk does, and does not kill the process.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default())?;
-    match Command::parse_from(arguments.into_iter().map(shield_negative_number)) {
+    let command = Command::parse_from(arguments.into_iter().map(shield_negative_number));
+    // This covers stdin and stdout. A command that names files checks again, with those.
+    Files::default().check()?;
+    match command {
         Command::List(command) => command.run(),
         #[cfg(feature = "mpfr")]
         Command::Gen(command) => command.run(),

@@ -1,18 +1,18 @@
 //! The options of `runner`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use allbits_float::{Format, Op, Profile, Round, Tininess};
 use allbits_runners::fuzz::Fuzz;
-use allbits_runners::{Baseline, CSV_ROWS, Host, Request, Subject, Tolerance};
+use allbits_runners::{Baseline, CSV_ROWS, Division, Host, Request, Subject, Tolerance};
 use anyhow::ensure;
 use clap::builder::{PathBufValueParser, RangedU64ValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser};
 
+use super::files::{self, DependsOptions};
 use super::fuzzing::FuzzOptions;
 use super::report::ReportOptions;
 use super::target::{Target, TargetOptions};
-use crate::cli::disk::spare;
 use crate::cli::options::{InputOptions, ShardOptions, ThreadOptions};
 
 /// More would not fit in the memory that an audit may use.
@@ -70,6 +70,8 @@ pub(super) struct Arguments {
     /// removes it
     #[arg(long, value_name = "FILE")]
     pub checkpoint: Option<PathBuf>,
+    #[command(flatten)]
+    pub depends: DependsOptions,
 }
 
 #[derive(Args, Debug)]
@@ -172,11 +174,10 @@ impl Arguments {
                 "--self-test takes neither --shard nor --checkpoint: run it first"
             );
         }
-        if let Some(path) = checkpoint {
-            self.report.spare(path, "the checkpoint")?;
-            spare(path, Path::new("/dev/stdout"), "where the report goes")?;
-        }
-        Ok(request.divide((shard, checkpoint), subjects, host)?)
+        self.depends.check()?;
+        files::check(self, &request)?;
+        let depends = &self.depends.depends;
+        Ok(request.divide(Division { shard, checkpoint, depends }, subjects, host)?)
     }
 
     pub fn request(&self) -> anyhow::Result<Request> {

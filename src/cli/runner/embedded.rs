@@ -15,11 +15,12 @@ use crate::cli::options::ThreadOptions;
 const EXHAUSTIVE_AMONG_MANY: u64 = 1 << 24;
 
 /// The options that only `--target` gives a meaning to.
-const FOR_TARGETS: [&str; 13] = [
+const FOR_TARGETS: [&str; 14] = [
     "target",
     "self_test",
     "signature",
     "batch",
+    "no_host_round",
     "binary",
     "flags",
     "partial",
@@ -65,7 +66,6 @@ impl Embedded {
             let is_given = matches.value_source(id) == Some(ValueSource::CommandLine);
             ensure!(!is_given, "--{} is for the targets of runner", id.replace('_', "-"));
         }
-        arguments.report.check()?;
         let mut request = arguments.request()?;
         if keep_all {
             request = Request { csv_rows: CSV_ROWS, plots: true, ..request };

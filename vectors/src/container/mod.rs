@@ -6,6 +6,8 @@
 mod reader;
 mod writer;
 
+use std::path::Path;
+
 use sha2::{Digest, Sha256};
 
 pub(crate) use reader::{Container, Reader};
@@ -85,6 +87,11 @@ impl Outline {
         let header_hash: Hash = Sha256::digest(&front).into();
         front.extend(header_hash);
         Self { frame: Frame { header_hash, index_start: front.len() as u64, blocks }, front }
+    }
+
+    /// Whether a file has this header, whatever follows it.
+    pub fn begins(&self, path: &Path) -> bool {
+        Container::outlined(path, self).is_some()
     }
 
     /// How much of the file the index takes for so many blocks.

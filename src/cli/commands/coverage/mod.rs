@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use crate::cli::exit::Outcome;
+use crate::cli::files::Files;
 use crate::cli::options::{InputOptions, JobOptions, RuleOptions, ThreadOptions};
 use census::Counter;
 use report::Report;
@@ -46,6 +47,9 @@ impl Coverage {
         let (job, rules) = (self.job.job()?, self.rules.rules());
         let (selection, container) =
             (self.inputs.selection(job.format())?, self.inputs.container.get());
+        let mut files = Files::default();
+        files.read(&self.file, "the file of cases");
+        files.check()?;
         self.threads.start()?;
         let counter = Counter::new(job, rules)?;
         let (census, kind, coverage) = match &self.file {
