@@ -1,6 +1,6 @@
 //! Turns a request into one for a shard, or one that is saved as it goes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use allbits_vectors::Shard;
 use allbits_vectors::hash::hash_of_file;
@@ -9,17 +9,6 @@ use crate::foreign::named_files::with_libraries;
 use crate::shard::{Checkpoint, Terms, program};
 use crate::{CSV_ROWS, Error, Host, Ledger, Request, Subject};
 
-/// How an audit is spread over several processes. By default it is not.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Division<'a> {
-    /// The only part to run.
-    pub shard: Option<Shard>,
-    /// Where it is saved, and resumed from.
-    pub checkpoint: Option<&'a Path>,
-    /// Files that the results come from, besides those that the targets list.
-    pub depends: &'a [PathBuf],
-}
-
 impl Request {
     /// Makes it a request for one shard of an audit of `subjects`, or for an audit that is saved in
     /// a checkpoint and resumed from it, or both. It is then good for one audit.
@@ -27,7 +16,7 @@ impl Request {
     /// A shard keeps plots and rows, which its merge may be asked for.
     pub fn divide(
         mut self,
-        Division { shard, checkpoint, depends }: Division,
+        (shard, checkpoint): (Option<Shard>, Option<&Path>),
         subjects: &[Subject],
         host: &dyn Host,
     ) -> Result<Self, Error> {
@@ -43,7 +32,7 @@ impl Request {
         for &subject in subjects {
             if let Subject::Implementation(target) = subject
                 && target.has_unlisted_files()
-                && depends.is_empty()
+                && self.depends.is_empty()
             {
                 return Err(Error::Usage(format!(
                     "{} may run other code, and shards or a checkpoint would miss a change in that: \
@@ -56,7 +45,7 @@ impl Request {
             own.iter().flatten().try_for_each(|path| files.add_file(path))?;
         }
         // Neither the order of the options nor a machine's folders make another audit.
-        let mut depends = depends.to_vec();
+        let mut depends = self.depends.clone();
         depends.sort_by(|one, other| one.file_name().cmp(&other.file_name()));
         is_known |= !depends.is_empty();
         depends.into_iter().flat_map(with_libraries).try_for_each(|path| files.add_file(&path))?;

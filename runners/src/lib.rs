@@ -39,7 +39,6 @@ pub use baseline::Baseline;
 pub use bound::{Bound, Domain, Metric};
 pub use cases::Cases;
 pub use diagnosis::{Cause, CauseCount, InputRange, Neighbour, Simplest, diagnose};
-pub use divide::Division;
 pub use error::Error;
 pub use host::Host;
 pub use merge::Merge;

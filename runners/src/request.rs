@@ -58,6 +58,9 @@ pub struct Request {
     pub csv_rows: usize,
     /// Gathers the data for the plots of [`crate::Report::html`].
     pub plots: bool,
+    /// Files that the results come from, besides those that the targets list. A change in one makes
+    /// another audit, whose shards are not merged and whose checkpoint is not resumed.
+    pub depends: Vec<PathBuf>,
     /// Which shard this is and where it is saved, as [`Request::divide`] sets that.
     pub ledger: Ledger,
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use allbits_float::{Draws, Format, Inputs, Patterns, Seeded};
 use allbits_runners::cuda::{Card, Device, Entry, Row};
 use allbits_runners::fuzz::{Budget, Fuzz};
-use allbits_runners::{Division, Error, Merge, Report, Request, Subject, side_by_side};
+use allbits_runners::{Error, Merge, Report, Request, Subject, side_by_side};
 use allbits_testkit::host::Answering;
 use allbits_vectors::Shard;
 
@@ -115,11 +115,8 @@ impl Audit {
             let path = folder.path().join(format!("saved {}", shard.map_or(0, Shard::index)));
             let checkpoint = self.has_checkpoint.then_some(&*path);
             let once = || {
-                let request = self.request.clone().divide(
-                    Division { shard, checkpoint, depends: &[] },
-                    subjects,
-                    &Answering,
-                )?;
+                let request =
+                    self.request.clone().divide((shard, checkpoint), subjects, &Answering)?;
                 match *subjects {
                     _ if self.is_fuzzed => {
                         Fuzz { budget: Budget::Cases(5000), seed: 1, corpus: None }

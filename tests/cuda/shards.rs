@@ -2,7 +2,7 @@
 
 use allbits_float::{Format, InputKind, Op, Profile};
 use allbits_runners::cuda::{self, MOST_DIFFERENCES};
-use allbits_runners::{Division, Error, Merge, Report, Request, Subject};
+use allbits_runners::{Error, Merge, Report, Request, Subject};
 use allbits_testkit::host::Answering;
 use allbits_vectors::Shard;
 
@@ -13,11 +13,8 @@ fn merged(devices: &[&StandIn], request: &Request) -> Result<Report, Error> {
     let (folder, mut merge) = (tempfile::tempdir().unwrap(), Merge::new(&Answering, false));
     for (index, &device) in (0..).zip(devices) {
         let shard = Shard::new(index, devices.len() as u32).ok();
-        let request = request.clone().divide(
-            Division { shard, ..Division::default() },
-            &[Subject::Cuda(device)],
-            &Answering,
-        )?;
+        let request =
+            request.clone().divide((shard, None), &[Subject::Cuda(device)], &Answering)?;
         let path = folder.path().join(format!("{index}.json"));
         std::fs::write(&path, cuda::audit(device, &request, &Answering)?.json()).unwrap();
         merge.add(&path)?;

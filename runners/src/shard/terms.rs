@@ -60,6 +60,7 @@ impl Terms {
             vectors,
             csv_rows,
             plots,
+            depends: _,
             ledger: _,
         } = request;
         let options = [

@@ -141,8 +141,9 @@ impl<'a> Judge<'a> {
         let pinned = self.probe.deviation.as_ref().and_then(|deviation| {
             operands.clear();
             operands.extend(self.cases.batch().columns().iter().map(|column| column.get(index)));
-            let is_met =
-                |&bits: &u64| cause != RIGHT && self.matcher.same(self.results.get(index), bits);
+            let is_met = |&bits: &u64| {
+                cause != RIGHT && self.acceptance.agree(self.results.get(index), bits)
+            };
             (deviation.pinned)(operands).filter(|bits| !deviation.optional || is_met(bits))
         });
         Some(match (pinned, cause) {

@@ -6,8 +6,7 @@ use allbits_float::{
     Answer, Batch, Enclosure, Exact, Format, Job, Op, Patterns, Reference, Rules, Source, Value,
 };
 use allbits_runners::{
-    Cases, Check, Division, Error, Host, Merge, Plan, Probe, Report, Request, Tally, TargetInfo,
-    Worker,
+    Cases, Check, Error, Host, Merge, Plan, Probe, Report, Request, Tally, TargetInfo, Worker,
 };
 use allbits_vectors::Shard;
 
@@ -119,11 +118,7 @@ impl Trial {
     pub fn merged_and_single(&self, fault: &Fault, shards: u32) -> [String; 2] {
         let host = Arithmetic { has_reference: self.has_reference };
         let report = |shard| {
-            let request = self
-                .request
-                .clone()
-                .divide(Division { shard, ..Division::default() }, &[], &host)
-                .unwrap();
+            let request = self.request.clone().divide((shard, None), &[], &host).unwrap();
             let probes = [(self.probe.clone(), (self.follows, fault.clone()))];
             let checks = Plan::new(&request, probes, 1 << 32).unwrap().run::<Faulty>(&host);
             Report::new(TargetInfo::default(), &request, checks.unwrap()).unwrap().json()

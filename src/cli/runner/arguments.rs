@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use allbits_float::{Format, Op, Profile, Round, Tininess};
 use allbits_runners::fuzz::Fuzz;
-use allbits_runners::{Baseline, CSV_ROWS, Division, Host, Request, Subject, Tolerance};
+use allbits_runners::{Baseline, CSV_ROWS, Host, Request, Subject, Tolerance};
 use anyhow::ensure;
 use clap::builder::{PathBufValueParser, RangedU64ValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser};
@@ -176,8 +176,7 @@ impl Arguments {
         }
         self.depends.check()?;
         files::check(self, &request)?;
-        let depends = &self.depends.depends;
-        Ok(request.divide(Division { shard, checkpoint, depends }, subjects, host)?)
+        Ok(request.divide((shard, checkpoint), subjects, host)?)
     }
 
     pub fn request(&self) -> anyhow::Result<Request> {
@@ -212,6 +211,7 @@ impl Arguments {
             vectors: self.vectors.clone(),
             csv_rows: self.csv_rows.or(self.report.has_rows().then_some(CSV_ROWS)).unwrap_or(0),
             plots: self.report.has_plots(),
+            depends: self.depends.depends.clone(),
             ledger: Default::default(),
         })
     }
