@@ -25,5 +25,6 @@ void to_bf16_batch(const uint32_t *operands, uint16_t *results, size_t count) {
 uint32_t from_bf16(uint16_t bits, uint8_t *flags) {
     int is_signalling = (bits & 0x7FC0) == 0x7F80 && (bits & 0x3F) != 0;
     *flags = is_signalling ? 0x10 : 0;
-    return (uint32_t)bits << 16;
+    /* IEEE 754 makes a signalling NaN quiet, which a shift alone does not. */
+    return (uint32_t)(is_signalling ? bits | 0x40 : bits) << 16;
 }

@@ -135,6 +135,11 @@ impl Ruler {
         })
     }
 
+    /// The place of an exact value that is a pattern of the format.
+    pub fn place_of(&self, bits: u64) -> Option<Place> {
+        self.place(self.coding.encode(Value::of(self.to, bits)))
+    }
+
     /// The values that a result stands for: infinity is everything past the range. Not for NaN.
     #[inline]
     fn extent(&self, bits: u64) -> (f64, f64) {

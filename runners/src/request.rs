@@ -30,6 +30,9 @@ pub struct Request {
     pub profile: Option<Profile>,
     /// Selects probes that have this text in their name, group or configuration.
     pub text: Option<String>,
+    /// Lists a named value that no probe has as skipped, in place of refusing it. That is for each
+    /// of two targets, since the other may have it.
+    pub skip_absent: bool,
     /// Holds probes to this profile's plain rules, in their own rounding mode.
     pub expect: Option<Profile>,
     /// Compares the bits of NaNs, where a probe defines them.

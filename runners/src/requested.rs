@@ -2,7 +2,11 @@
 
 use allbits_float::{Format, Job, Op, Round, Rules};
 
+use crate::lineup::Lineup;
 use crate::{Check, Error, Probe, Request};
+
+/// The row of the summary that has what was asked for and did not run.
+const GROUP: &str = "asked for";
 
 /// One value, or none, from each list of a request.
 #[derive(Clone, Copy, Default)]
@@ -53,7 +57,7 @@ impl Request {
     ///
     /// `selected` has the job and the rounding mode of each probe that the request selects.
     pub fn unmatched(&self, selected: &[(Job, Round)]) -> Result<Vec<Check>, Error> {
-        if selected.is_empty() {
+        if selected.is_empty() && !self.skip_absent {
             return Err(Error::NoProbe);
         }
         let none = Combination::default();
@@ -64,11 +68,21 @@ impl Request {
         let values = formats.chain(ops).chain(results).chain(rounds);
         let absent: Vec<_> =
             values.filter(|value| !value.is_among(selected)).map(Combination::options).collect();
-        if !absent.is_empty() {
+        if !absent.is_empty() && !self.skip_absent {
             return Err(Error::NoProbeFor(absent.join(", ")));
         }
         let missing = self.combinations().filter(|it| !it.is_among(selected));
         Ok(missing.filter_map(|it| skipped(it, selected, "no probe has")).collect())
+    }
+
+    /// Refuses what is named and what neither of two targets has a probe for.
+    pub(crate) fn check_either_has(&self, sides: [&Lineup; 2]) -> Result<(), Error> {
+        let probes = sides.into_iter().flat_map(|side| &side.contenders).map(|it| &it.probe);
+        let running = probes.map(|probe| (probe.job, probe.target_rules().round));
+        let skipped =
+            sides.into_iter().flat_map(|side| &side.skipped).filter(|it| it.group != GROUP);
+        let selected: Vec<_> = running.chain(skipped.map(|it| (it.as_job(), it.round))).collect();
+        self.unmatched(&selected).map(drop)
     }
 
     /// A skipped check for each named combination that has a selected probe and no vector set.
@@ -105,6 +119,6 @@ impl Request {
 fn skipped(combination: Combination, selected: &[(Job, Round)], lack: &str) -> Option<Check> {
     let (job, round) =
         selected.iter().find_map(|&(job, round)| combination.applied_to(job, round))?;
-    let probe = Probe::new("asked for", job.to_string(), job, Rules::default().rounding(round));
+    let probe = Probe::new(GROUP, job.to_string(), job, Rules::default().rounding(round));
     Some(Check::skipped(&probe, format!("{lack} {}", combination.options())))
 }

@@ -20,8 +20,11 @@ pub fn side_by_side(
     host: &dyn Host,
 ) -> Result<Report, Error> {
     let rows = subjects.map(Subject::rows);
-    let first = subjects[0].lineup(&rows[0], request)?.contenders;
-    let second = subjects[1].lineup(&rows[1], request)?.contenders;
+    let (strict, request) = (request, &Request { skip_absent: true, ..request.clone() });
+    let first = subjects[0].lineup(&rows[0], request)?;
+    let second = subjects[1].lineup(&rows[1], request)?;
+    strict.check_either_has([&first, &second])?;
+    let (first, second) = (first.contenders, second.contenders);
     // A file has no other results than it holds. Otherwise the smaller set is the quicker one.
     let is_file = subjects.map(|subject| matches!(subject, Subject::File(_)));
     let mut comparisons = Vec::new();

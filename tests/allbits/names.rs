@@ -71,7 +71,7 @@ const RESULTS: &str = "add=BF00 sub=4280 mul=BF80 div=B4CD fma=3C80 sqrt=3AEE re
     hypot=4138 sigmoid=396F silu=3813 gelu=38A4 softplus=3C8C dot=3C80 exp=403C exp2=3EBA \
     expm1=3C78 log=B49A log2=B6A4 log10=AFFF log1p=387A sin=3974 cos=39DA tan=3B74 asin=3AC9 \
     acos=39C8 atan=3926 sinh=3A94 cosh=3D2E tanh=3915 asinh=398C acosh=7E00 atanh=3BC9 cbrt=3B45 \
-    convert=3F40 eq=0 lt=0 le=0 isnan=0 isinf=0 classify=040";
+    fmin=C100 fmax=3A00 convert=3F40 eq=0 lt=0 le=0 isnan=0 isinf=0 classify=040";
 
 #[test]
 #[cfg_attr(not(feature = "mpfr"), ignore = "has functions")]

@@ -279,7 +279,8 @@ fn no_damaged_line_passes() {
     }
     verify("f16_add -level 1", &many).fails("ends after 600 of 46464 cases");
     verify("f16_add -n 601", &many).fails("ends after 600 of 601 cases");
-    assert!(verify("f16_add", "3c00 3c00 4000 00\r\n3C00  3C00\t4000 00").text().contains("In 2 "));
+    let loose = "3c00 3c00 4000 00\r\n3C00  3C00\t4000 00";
+    assert!(verify("f16_add -n 2", loose).text().contains("In 2 "));
 }
 
 #[test]
@@ -347,7 +348,7 @@ fn an_endless_run_reports_as_it_goes_and_ends_on_a_signal() {
     terminate(&writer);
     output.read_to_end(&mut lines).unwrap();
     assert!(writer.wait().unwrap().success());
-    assert!(verify("e5m2_add", lines).text().contains("no errors"));
+    assert!(verify("e5m2_add -n 262144", lines).text().contains("no errors"));
 }
 
 #[test]
@@ -356,7 +357,7 @@ fn a_signal_is_a_pass_only_for_an_endless_run() {
         let mut checker = command(&format!("testfloat ver {arguments}")).spawn().unwrap();
         let mut simulator = checker.stdin.take().unwrap();
         // More than a pipe holds, so that some have been checked.
-        simulator.write_all(&b"3C00 3C00 4000 00\n".repeat(200_000)).unwrap();
+        simulator.write_all(generate("f16_add -n 200000").as_bytes()).unwrap();
         terminate(&checker);
         assert_eq!(checker.wait().unwrap().code(), Some(code), "{arguments}");
     }

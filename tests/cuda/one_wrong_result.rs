@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use allbits_float::{Draws, Format, Inputs, Patterns, Seeded};
+use allbits_float::{Draws, Format, InputKind, Inputs, Op, Patterns, Seeded};
 use allbits_runners::cuda::{Card, Device, Entry, Row};
 use allbits_runners::fuzz::{Budget, Fuzz};
 use allbits_runners::{Error, Merge, Report, Request, Subject, side_by_side};
@@ -66,7 +66,7 @@ impl Device for Flaky {
         Ok(digests)
     }
 
-    fn sweep(&self, row: &Row, firsts: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
+    fn sweep(&self, _: &Row, firsts: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
         let wrong = [firsts.start as u16, 0x3C00, 0x7E00, 0];
         Ok(self.launch()?.then_some(wrong).into_iter().collect())
     }
@@ -95,7 +95,8 @@ impl Audit {
         let is_small = operands.ends_with("07");
         request.max_ulp = (is_small && draws.below(2) == 0).then_some(1.0);
         if probe.starts_with("fma") {
-            request.inputs = Some(allbits_float::InputKind::All);
+            request.inputs = Some(InputKind::All);
+            request.ops = vec![Op::Fma];
         }
         let is_fuzzed = is_small && draws.below(3) == 0;
         Self {

@@ -36,6 +36,16 @@ fn no_bound_excuses_a_missed_or_a_false_overflow() {
 }
 
 #[test]
+fn the_error_of_rint_is_measured_from_the_integer() {
+    assert_statuses(
+        "--format fp16 --op rint --max-ulp 1: 3F00 3F00 -> 1
+        --format fp16 --op rint --max-ulp 1: 3400 3400 -> 1
+        --format fp16 --op rint --max-rel 0.01: 3F00 3F00 -> 1
+        --format fp16 --op rint --max-ulp 1: 3F00 4001 -> 0",
+    );
+}
+
+#[test]
 fn a_bound_on_an_integer_is_no_wider_than_it_says() {
     assert_statuses(
         "--format fp16 --op convert --to i32 --max-abs 0.5: 3F00 00000001 -> 1

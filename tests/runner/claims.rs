@@ -24,6 +24,8 @@ fn a_named_value_that_no_probe_has_is_refused() {
         ),
         ("--format bf16 --op sqrt --to bf16,e5m2", "--to e5m2"),
         ("--format bf16 --op sqrt,gelu --fuzz-cases 10", "--op gelu"),
+        ("--target cpu --format bf16 --op sqrt,gelu", "--op gelu"),
+        ("--target cpu --format bf16 --op sqrt,gelu --fuzz-cases 10", "--op gelu"),
         ("--format bf16 --op sqrt,rint --probe sqrtf", "--op rint"),
     ] {
         refused(&mut command(&format!("--target cpu {options}")), absent);
@@ -42,6 +44,7 @@ fn a_combination_that_no_probe_has_is_listed_as_skipped() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn a_job_that_is_named_in_full_runs_all_its_cases() {
     // There are more than 2^24, up to which the CPU runs every case of any job.
     let options =
@@ -51,7 +54,7 @@ fn a_job_that_is_named_in_full_runs_all_its_cases() {
         checks.into_iter().map(|check| check["inputs"].clone()).collect()
     };
     assert_eq!(inputs("--op add"), ["all"]);
-    assert_eq!(inputs("--probe add"), ["edges"]);
+    assert_eq!(inputs("--probe vaddps"), ["edges"]);
 }
 
 #[test]

@@ -120,7 +120,8 @@ fn it_leans_toward_the_kind_that_fails() {
             asked.lock().unwrap().push(a);
             fault.result([a.to_bits(), 0, 0]) as u32
         };
-        audit("fp64 convert to fp32 --fuzz-cases 100000 --seed 1 --threads 1", narrow).unwrap();
+        let _ =
+            audit("fp64 convert to fp32 --fuzz-cases 100000 --seed 1 --threads 1", narrow).unwrap();
         asked.into_inner().unwrap()[..100_000].iter().filter(|a| a.is_nan()).count()
     };
     let faulty = *fault("FP32", "convert", "NaN");
@@ -183,9 +184,9 @@ fn a_corpus_file_that_no_job_would_replay_is_refused() {
     for name in
         ["ieee-4-5_maximum_number_ieee-4-5.txt", "fp16_lt_bool.txt", "decimal_convert_fp16.txt"]
     {
-        run(name, text).unwrap();
+        let _ = run(name, text).unwrap();
     }
-    run("README.txt", "Cases that once failed.").unwrap();
+    let _ = run("README.txt", "Cases that once failed.").unwrap();
 }
 
 #[test]
@@ -230,7 +231,7 @@ fn a_library_is_fuzzed_and_its_finding_reproduces() {
     let (out, err) = finished(&mut run("--fuzz 0.05"), 0);
     let seed = err.trim().strip_prefix("runner: fuzzing with ").unwrap();
     assert!(out.contains(&format!("Fuzzed with {seed}.")), "{out}");
-    let failed = check(&mut run("--round rtz --fuzz-cases 300000 --threads 2"), 1);
+    let failed = check(&mut run("--round rtz --no-host-round --fuzz-cases 300000 --threads 2"), 1);
     assert_eq!(failed["fuzz"]["findings"][0]["kind"], "rounding-mode");
     let again = failed["reproduce"].as_str().unwrap().split_once(":product").unwrap().1;
     assert_eq!(check(&mut scratch.runner("lib:./faulty.so:product", again), 1)["cases"], 1);

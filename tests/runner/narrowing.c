@@ -15,7 +15,7 @@ uint16_t truncates(uint32_t x) { return is_nan(x) ? 0x7FC0 | x : x >> 16; }
 uint16_t ties_away(uint32_t x) { return is_nan(x) ? 0x7FC0 : (x + 0x8000) >> 16; }
 uint16_t truncates_in_a_range(uint32_t x) { return x - 0x3F810000 < 0xC0000 ? x >> 16 : right(x); }
 /* Within 128 ulps, in no pattern, but it loses NaNs. */
-uint16_t dithers(uint32_t x) { return x >= 0x7F800000 ? 0x7F80 : (x >> 16) - (x * x * 0x9E3779B9u >> 25); }
+uint16_t dithers(uint32_t x) { return x >= 0x7F7F8000 ? 0x7F80 : (x >> 16) - (x * x * 0x9E3779B9u >> 25); }
 uint16_t noise(uint32_t x) { return x * 0x9E3779B9u >> 9; }
 
 void slowly(const uint32_t *a, uint16_t *out, size_t n) {

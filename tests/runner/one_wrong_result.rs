@@ -147,7 +147,7 @@ impl Audit {
             None => run(None),
             Some(count) => {
                 let mut merge = Command::new(env!("CARGO_BIN_EXE_allbits"));
-                merge.arg("merge").current_dir(here.path());
+                merge.args(["merge", "--json", "--out", "merged"]).current_dir(here.path());
                 for index in 0..count {
                     let (status, out, err) = run(Some(index));
                     if status > 1 {
@@ -156,6 +156,7 @@ impl Audit {
                     here.write(&format!("{index}.json"), out);
                     merge.arg(format!("{index}.json"));
                 }
+                drop(std::fs::remove_file(here.path().join("merged")));
                 finish(&mut merge)
             }
         };

@@ -47,5 +47,5 @@ fn a_stated_job_without_a_vector_set_is_listed() {
     assert!(generate.output().unwrap().status.success());
     let mut replay = command("--target exec:cat --format e5m2 --op rint,sqrt --vectors");
     let (out, _) = crate::support::finished(replay.arg(folder.path()), 1);
-    assert!(out.contains("skipped: no vector set of it"), "{out}");
+    assert!(out.contains("skipped: no vector set has --format e5m2 --op sqrt"), "{out}");
 }

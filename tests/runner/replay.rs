@@ -38,7 +38,7 @@ fn sets_replay_on_every_probe_of_their_job() {
     assert!(checks.iter().all(|check| check["coverage"] == "all 65,536"));
     assert!(finished(&mut replay(folder.path()), 0).0.contains("skipped: no probe for them"));
     refused(&mut replay(&file_of(&folder, "gelu")), "nothing was checked");
-    refused(replay(folder.path()).args(["--op", "add"]), "no probe");
+    refused(replay(folder.path()).args(["--op", "add"]), "no vector set has --op add");
 }
 
 #[test]

@@ -256,7 +256,7 @@ fn the_summary_tells_how_many_a_bound_does_not_excuse() {
     here.write("r", "3C00 3C01\n4400 4001\n4C00 4405\n");
     let (out, _) = finished(&mut here.runner("file:r", &format!("{SQRT} --max-ulp 1")), 1);
     assert!(out.contains("the bound is 1 ulp, and it excuses all but 1\n"), "{out}");
-    assert!(out.ends_with("FAIL: 1 of 1 check, 3 results\n"), "{out}");
+    assert!(out.ends_with("FAIL: 1 of 1 check, 3 results; inputs: 3 listed of 2^16\n"), "{out}");
 }
 
 #[test]

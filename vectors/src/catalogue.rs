@@ -34,6 +34,7 @@ pub fn entries() -> Vec<Entry> {
         let operations = Op::ALL.iter().filter(|op| op.row().arity <= widest_arity);
         // That leaves out convert, which has no result format here, and all of e8m0.
         operations
+            .filter(|op| op.answered_as() == **op)
             .filter_map(|&op| Job::new(format, op, None).ok())
             .for_each(|job| table.in_full(job));
         for to in small_formats().chain([Format::FP32]).filter(|&to| to != format) {

@@ -82,8 +82,14 @@ impl Fuzz {
         let mut corpus = Corpus::open(self.corpus.as_deref())?;
         let rows: Vec<_> = subjects.iter().map(|subject| subject.rows()).collect();
         let (mut targets, mut sides, mut checks) = (Vec::new(), Vec::new(), Vec::new());
-        for (subject, rows) in subjects.iter().zip(&rows) {
-            let Lineup { target, contenders, skipped } = subject.lineup(rows, request)?;
+        let of_each = Request { skip_absent: subjects.len() > 1, ..request.clone() };
+        let lineups =
+            subjects.iter().zip(&rows).map(|(subject, rows)| subject.lineup(rows, &of_each));
+        let lineups = lineups.collect::<Result<Vec<_>, _>>()?;
+        if let [first, second] = &lineups[..] {
+            request.check_either_has([first, second])?;
+        }
+        for Lineup { target, contenders, skipped } in lineups {
             targets.push(target);
             sides.push(contenders);
             checks.push(skipped);

@@ -17,6 +17,7 @@ use crate::{Baseline, Error, Request};
 
 /// A whole audit, or one shard of it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[must_use = "an audit that fails is no error: look at `passed`"]
 pub struct Report {
     schema: u32,
     verdict: &'static str,

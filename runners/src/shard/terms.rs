@@ -46,6 +46,7 @@ impl Terms {
             tininess,
             profile,
             text,
+            skip_absent: _,
             expect,
             strict_nan,
             any_nan,

@@ -5,7 +5,7 @@ mod keep;
 use std::cell::Ref;
 
 use allbits_float::{
-    Acceptance, Answer, Answers, Enclosure, Flags, Format, Op, Patterns, with_codes,
+    Acceptance, Answer, Answers, Enclosure, Flags, Format, Layout, Op, Patterns, with_codes,
 };
 use serde::{Deserialize, Serialize};
 
@@ -202,7 +202,11 @@ impl<'a> Judge<'a> {
     /// Where the stored value puts the exact one, if that and the result are numbers.
     #[inline]
     fn place(&self, index: usize) -> Option<Place> {
-        let place = || self.ruler.place(self.valued.values.get(index));
+        let place = || match self.probe.job.op() {
+            // The value of `rint` is its operand, from which a result that is no integer is not far.
+            Op::Rint => self.ruler.place_of(self.want.results.get(index)),
+            _ => self.ruler.place(self.valued.values.get(index)),
+        };
         self.acceptance.is_number(self.results.get(index)).then(place).flatten()
     }
 
@@ -286,7 +290,7 @@ impl<'a> Judge<'a> {
     /// Raises the largest error to that of any wrong result here.
     fn measure_all(&self, causes: &[u8], counts: &mut Counts) {
         let mut marks = vec![true; causes.len()];
-        let to = self.to.layout().filter(|layout| layout.fraction_bits > 0);
+        let to = self.screened_layout();
         if let (Some(to), Patterns::Narrow(results), Some((worst, first, _))) =
             (to, self.results, &counts.worst)
             && *first < self.number(0)
@@ -302,6 +306,11 @@ impl<'a> Judge<'a> {
             };
             (0..causes.len()).filter(wrong).for_each(|index| self.measure(index, counts));
         }
+    }
+
+    /// The result's layout, if [`mark_large_errors`] can screen this job's errors.
+    fn screened_layout(&self) -> Option<Layout> {
+        self.to.layout().filter(|to| to.fraction_bits > 0 && self.probe.job.op() != Op::Rint)
     }
 
     /// Asks the reference only if this case could be the worst.

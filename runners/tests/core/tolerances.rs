@@ -63,10 +63,11 @@ fn opencl_has_a_bound_for_each_of_its_operations_and_for_no_other() {
             .run(each_case(move |x, answer| answer.bits += steps * u64::from(x[1] == b)))
             .verdict
     };
-    // The last is 1 / infinity, which has to be exact.
+    // A third rounds down by a third of an ulp. Above a half, one step is two of the ulps below
+    // it. The last is 1 / infinity, which has to be exact.
     assert_eq!(
-        [verdict(0x4000, 1), verdict(0x4000, 2), verdict(0x7C00, 1)],
-        [Verdict::WithinBound, Verdict::Fail, Verdict::Fail]
+        [verdict(0x4200, 1), verdict(0x4200, 2), verdict(0x4000, 1), verdict(0x7C00, 1)],
+        [Verdict::WithinBound, Verdict::Fail, Verdict::Fail, Verdict::Fail]
     );
 }
 

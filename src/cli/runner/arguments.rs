@@ -197,6 +197,7 @@ impl Arguments {
             tininess: probes.tininess,
             profile: probes.profile,
             text: probes.probe.clone(),
+            skip_absent: false,
             expect: expected.expect,
             strict_nan: expected.strict_nan,
             any_nan: expected.any_nan,

@@ -66,7 +66,7 @@ impl Judge<'_> {
         }
         let (run, column) = (first..last + 1, bins.count(grid, spot, mismatches as u32));
         let mut marks = vec![true; run.len()];
-        let to = self.to.layout().filter(|layout| layout.fraction_bits > 0);
+        let to = self.screened_layout();
         if let (Some(to), Patterns::Narrow(results)) = (to, self.results) {
             let results = &results[run.clone()];
             let most = next_distinct(whole_parts(column.ulps));
