@@ -68,7 +68,8 @@ impl<'c> Sampler<'c> {
             }
         }
         let aim = |(op, leaves)| {
-            Ok((Inputs::new(Job::new(chain.format, op, None)?, InputKind::EDGES)?, leaves))
+            // A search dips into several sets at random, for which version 1 needs no preparation.
+            Ok((Inputs::new(Job::new(chain.format, op, None)?, InputKind::Edges(1))?, leaves))
         };
         Ok(Self { chain, seed, aims: steps.into_iter().map(aim).collect::<Result<_>>()? })
     }

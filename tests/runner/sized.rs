@@ -12,7 +12,7 @@ fn a_report_names_the_set() {
     let copy = "--target exec:cat --format fp32 --op convert --to fp32 --cases 500 --a 0-FFFFFF";
     let copied = check(&mut command(copy), 0);
     assert_eq!([&copied["inputs"], &copied["coverage"]], ["sized", "500 of 2^32"]);
-    assert_eq!(copied["input_set"], "sized1-n500-s1 00000000-00FFFFFF");
+    assert_eq!(copied["input_set"], "sized2-n500-s1 00000000-00FFFFFF");
 
     for check in checks_that_ran(&mut command("--target cpu --op mul,sqrt --cases 70000"), 0) {
         let is_small = check["exhaustive"] == true;

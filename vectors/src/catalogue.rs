@@ -1,6 +1,8 @@
 //! Which sets are published. `allbits gen` makes `vectors/golden/` from this table.
 
-use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Tininess};
+use allbits_float::{
+    EDGES_VERSION, Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Tininess,
+};
 
 use crate::Content;
 use crate::published::same_digests;
@@ -62,7 +64,10 @@ pub fn entries() -> Vec<Entry> {
         let pairs =
             BASIC.into_iter().chain([Op::Remainder, Op::Fmod]).filter(|_| format.bits() > 16);
         for op in pairs.chain([Op::Fma]) {
-            table.digests(job(format, op, format), InputKind::EDGES, every_mode_and_flush());
+            for version in 1..=EDGES_VERSION {
+                let edges = InputKind::Edges(version);
+                table.digests(job(format, op, format), edges, every_mode_and_flush());
+            }
         }
     }
     let in_hardware = [Round::Rne, Round::Rtz, Round::Rup, Round::Rdn];

@@ -86,16 +86,25 @@ fn bit_shapes(bits: u32) -> impl Iterator<Item = u64> {
     })
 }
 
+/// Whether a pattern is one of the [`landmarks`] of a floating-point format.
+pub(super) fn is_landmark(layout: Layout, bits: u64) -> bool {
+    let is_bit_or_run = |field: u64| field.is_power_of_two() || field & (field + 1) == 0;
+    is_bit_or_run(bits & layout.fraction_mask()) || is_bit_or_run(!bits & layout.fraction_mask())
+}
+
 /// Stands in for every pattern of a wide format: each exponent with each shape of fraction, which
 /// includes the NaNs that have a single payload bit.
 pub(super) fn landmarks(format: Format) -> Vec<u64> {
     match format {
         Format::Float(layout) => {
-            let shaped = |field: u64| {
-                bit_shapes(layout.fraction_bits)
-                    .map(move |fraction| field << layout.fraction_bits | fraction)
-            };
-            with_both_signs(layout, (0..1 << layout.exponent_bits).flat_map(shaped))
+            let shapes = sorted(bit_shapes(layout.fraction_bits).collect());
+            // The sign counts as the top bit of the field, so the patterns come in order.
+            let fields = 1 << (layout.bits() - layout.fraction_bits);
+            let mut patterns = Vec::with_capacity(fields * shapes.len());
+            for field in 0..fields as u64 {
+                patterns.extend(shapes.iter().map(|shape| field << layout.fraction_bits | shape));
+            }
+            patterns
         }
         _ => {
             let shaped = |top: u32| bit_shapes(top).map(move |rest| 1 << top | rest);

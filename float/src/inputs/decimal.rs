@@ -33,13 +33,18 @@ pub(super) const SPELLINGS: &[&str] = &[
 const LENGTHS: [usize; 20] =
     [3, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 25, 40, 120];
 
-/// How many texts [`around`] gives.
+/// How many texts an [`Expansion`] has.
 pub(super) const VARIANTS: usize = 1 + 2 * LENGTHS.len();
 
-/// Every text of a double's [`Expansion`].
-pub(super) fn around(double: u64) -> impl Iterator<Item = String> {
+/// How many significant digits a variant has, unless it is the double in full.
+pub(super) fn length(variant: usize) -> Option<usize> {
+    variant.checked_sub(1).map(|beside| LENGTHS[beside / 2])
+}
+
+/// Some texts of a double's [`Expansion`].
+pub(super) fn around(double: u64, variants: &[usize]) -> impl Iterator<Item = String> {
     let expansion = Expansion::of(double);
-    (0..VARIANTS).map(move |variant| expansion.text(variant))
+    variants.iter().map(move |&variant| expansion.text(variant))
 }
 
 /// All the digits of a finite double.
@@ -64,9 +69,9 @@ impl Expansion {
     /// The double in full, then for each length the closest texts below and above it in magnitude.
     pub fn text(&self, variant: usize) -> String {
         let Self { sign, digits, exponent } = self;
-        let digits = match variant.checked_sub(1) {
+        let digits = match length(variant) {
             None => digits.clone(),
-            Some(beside) => nudged(digits, LENGTHS[beside / 2], beside % 2 == 1),
+            Some(length) => nudged(digits, length, variant.is_multiple_of(2)),
         };
         match digits.split_at_checked(1) {
             Some((first, rest)) if !rest.is_empty() => format!("{sign}{first}.{rest}e{exponent}"),

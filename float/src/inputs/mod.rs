@@ -3,6 +3,7 @@
 mod aimed;
 mod boundary;
 mod decimal;
+mod distinct;
 mod dots;
 mod draws;
 mod edges;
@@ -35,7 +36,7 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// The set that a selection asks for. Where `edges` would be no smaller, that is `all`.
+    /// The set that a selection asks for. Where `edges` would be hardly smaller, that is `all`.
     pub fn new(job: Job, selection: impl Into<Selection>) -> Result<Self, Error> {
         let selection = selection.into();
         let spans = checked_spans(job, &selection)?;
@@ -45,8 +46,10 @@ impl Inputs {
         } else {
             InputKind::EDGES
         };
-        let segments = match selection.kind.unwrap_or(by_default) {
-            InputKind::Edges(EDGES_VERSION) => edges::segments(job, &spans),
+        let kind = selection.kind.unwrap_or(by_default);
+        let segments = match kind {
+            InputKind::Edges(1) => edges::version1::segments(job, &spans),
+            InputKind::Edges(2) => edges::version2::segments(job, &spans),
             InputKind::Edges(version) => return Err(Error::EdgesVersion(version)),
             InputKind::Sized(size) => {
                 let is_whole = domain.is_some_and(|all| all <= size.cases.into());
@@ -66,8 +69,10 @@ impl Inputs {
                 return Ok(Self::of_segments(job, InputKind::All, spans, vec![grid]));
             }
         };
-        let edges = Self::of_segments(job, InputKind::EDGES, spans, segments);
-        if domain.is_some_and(|size| size <= edges.count.into()) {
+        let edges = Self::of_segments(job, kind, spans, segments);
+        // The last few cases of a domain would take long to find among the repeats.
+        let margin = if kind == InputKind::Edges(1) { 0 } else { edges.count / 8 };
+        if domain.is_some_and(|size| size <= (edges.count + margin).into()) {
             return Self::new(job, Selection { kind: Some(InputKind::All), ..selection });
         }
         Ok(edges)
@@ -79,6 +84,8 @@ impl Inputs {
     }
 
     fn sized(job: Job, size: Size, spans: Vec<Span>) -> Self {
+        // The versions differ only within ranges, so any other set keeps its first name.
+        let size = if is_narrowed(job, &spans) { size } else { Size { version: 1, ..size } };
         let segments = sized::segments(job, size, &spans);
         Self {
             count: size.cases,
@@ -121,7 +128,12 @@ impl Inputs {
 
     /// The request that gives this set again, with only the narrowed operands named.
     pub fn selection(&self) -> Selection {
-        let mut selection = Selection::from(self.kind);
+        let mut selection = Selection::from(match self.kind {
+            InputKind::Sized(Size { cases, seed, .. }) if !is_narrowed(self.job, &self.spans) => {
+                InputKind::Sized(Size::new(cases, seed))
+            }
+            kind => kind,
+        });
         for ((slot, &span), format) in
             selection.spans.iter_mut().zip(&self.spans).zip(self.job.operand_formats())
         {
@@ -130,7 +142,30 @@ impl Inputs {
         selection
     }
 
-    /// How many cases it has: at least one. `edges` repeats a few.
+    /// The end of a message about results that do not fit this set, if 0.1.0 had other cases for it.
+    pub fn version_hint(&self) -> &'static str {
+        match self.kind.earlier_versions().next() {
+            Some(_) => "; if they are of the cases of allbits 0.1.0, give --inputs edges1",
+            None => "",
+        }
+    }
+
+    /// The set that a selection asks for, or an earlier version of it if only that one is `wanted`.
+    pub fn in_version(
+        job: Job,
+        selection: Selection,
+        wanted: impl Fn(&Self) -> bool,
+    ) -> Result<Self, Error> {
+        let asked = Self::new(job, selection)?;
+        if wanted(&asked) {
+            return Ok(asked);
+        }
+        let earlier = selection.kind.unwrap_or(asked.kind).earlier_versions();
+        let set = |kind| Self::new(job, Selection { kind: Some(kind), ..selection }).ok();
+        Ok(earlier.filter_map(set).find(wanted).unwrap_or(asked))
+    }
+
+    /// How many cases it has: at least one.
     pub fn count(&self) -> u64 {
         self.count
     }
@@ -189,8 +224,8 @@ impl Inputs {
 
 fn checked_size(size: Size) -> Result<Size, Error> {
     match size {
-        Size { version: Size::VERSION, cases: 1..=Size::MOST_CASES, .. } => Ok(size),
-        Size { version: Size::VERSION, cases, .. } => Err(Error::CaseCount(cases)),
+        Size { version: 1..=Size::VERSION, cases: 1..=Size::MOST_CASES, .. } => Ok(size),
+        Size { version: 1..=Size::VERSION, cases, .. } => Err(Error::CaseCount(cases)),
         Size { version, .. } => Err(Error::EdgesVersion(version)),
     }
 }
@@ -220,6 +255,10 @@ fn checked_spans(job: Job, selection: &Selection) -> Result<Vec<Span>, Error> {
         Some(span) => Ok(span),
     };
     job.operand_formats().enumerate().map(checked).collect()
+}
+
+fn is_narrowed(job: Job, spans: &[Span]) -> bool {
+    !job.operand_formats().map(Span::whole).eq(spans.iter().copied())
 }
 
 /// `None` if it is past counting.

@@ -1,6 +1,10 @@
 //! The pieces that input sets are made of. Each computes a case from its index.
 
+use std::sync::Arc;
+
 use super::aimed::Aim;
+use super::distinct::Distinct;
+use super::edges::Ties;
 use super::sized::{Drawn, Walk};
 use super::{Seeded, Span, decimal, dots};
 use crate::Batch;
@@ -38,12 +42,14 @@ pub(super) enum Segment {
     Grid { axes: Vec<Axis>, count: u64 },
     /// One operand: each anchor with each offset added, wrapping within `mask`.
     Around { anchors: Vec<u64>, offsets: Vec<i64>, mask: u64 },
+    /// One operand: the results and ties of a conversion, with the patterns beside them.
+    Ties(Arc<Ties>),
     /// This many cases that are built to be hard to round.
     Aimed(u64),
     /// The cases of `dot`.
     Dots,
-    /// Decimal texts at and beside each of these doubles.
-    DecimalAround(Vec<u64>),
+    /// These variants of the decimal text of each of these doubles.
+    DecimalAround { anchors: Vec<u64>, variants: Vec<usize> },
     /// Decimal texts as they stand.
     Texts(&'static [&'static str]),
     /// Any cases as they stand.
@@ -52,6 +58,8 @@ pub(super) enum Segment {
     Drawn { drawn: Drawn, count: u64 },
     /// The cases of a walk, but for those at these steps, which are in order.
     Walked { walk: Walk, skipped: Vec<u64> },
+    /// The cases of other segments, without their repeats.
+    Distinct(Distinct),
 }
 
 impl Segment {
@@ -65,7 +73,9 @@ impl Segment {
             Self::Walked { walk, skipped } => walk.count() - skipped.len() as u64,
             Self::Around { anchors, offsets, .. } => (anchors.len() * offsets.len()) as u64,
             Self::Dots => dots::CASES,
-            Self::DecimalAround(anchors) => (anchors.len() * decimal::VARIANTS) as u64,
+            Self::DecimalAround { anchors, variants } => (anchors.len() * variants.len()) as u64,
+            Self::Ties(ties) => ties.count(),
+            Self::Distinct(distinct) => distinct.count(),
             Self::Texts(texts) => texts.len() as u64,
             Self::Listed(cases) => cases.len() as u64,
         }
@@ -75,7 +85,7 @@ impl Segment {
     pub fn fill(&self, start: u64, len: usize, spans: &[Span], batch: &mut Batch) {
         if matches!(
             self,
-            Self::Around { .. } | Self::Aimed(_) | Self::DecimalAround(_) | Self::Texts(_)
+            Self::Around { .. } | Self::Aimed(_) | Self::DecimalAround { .. } | Self::Texts(_)
         ) {
             batch.resize(len);
         }
@@ -96,10 +106,14 @@ impl Segment {
                     };
                 }
             }
+            Self::Ties(ties) => ties.fill(start, len, batch),
+            Self::Distinct(distinct) => distinct.fill(start, len, batch),
             Self::Aimed(_) => {
-                let job = batch.job();
+                let mut draws = Seeded::new(0);
+                let mut aim = Aim::new(batch.job(), &mut draws);
                 for index in 0..len {
-                    let operands = Aim::new(job, &mut Seeded::new(start + index as u64)).case();
+                    *aim.draws = Seeded::new(start + index as u64);
+                    let operands = aim.case();
                     for ((column, span), bits) in batch.columns.iter_mut().zip(spans).zip(operands)
                     {
                         column.set(index, span.fold(bits));
@@ -118,11 +132,11 @@ impl Segment {
                     batch.push(&dots::case(batch.job(), &mut dots::Remainders(Seeded::new(index))));
                 }
             }
-            Self::DecimalAround(anchors) => {
-                let texts = anchors[start as usize / decimal::VARIANTS..]
+            Self::DecimalAround { anchors, variants } => {
+                let texts = anchors[start as usize / variants.len()..]
                     .iter()
-                    .flat_map(|&anchor| decimal::around(anchor));
-                batch.texts.extend(texts.skip(start as usize % decimal::VARIANTS).take(len));
+                    .flat_map(|&anchor| decimal::around(anchor, variants));
+                batch.texts.extend(texts.skip(start as usize % variants.len()).take(len));
             }
             Self::Texts(texts) => batch
                 .texts

@@ -4,7 +4,7 @@ use super::sized::one_of_each_class;
 use crate::{Error, Format, Job, OperandClass};
 
 /// The newest version of `edges`. A published version never changes.
-pub const EDGES_VERSION: u32 = 1;
+pub const EDGES_VERSION: u32 = 2;
 
 /// So many of the telling cases, the most telling first. A shorter set is the start of a longer one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,8 +18,8 @@ pub struct Size {
 }
 
 impl Size {
-    /// The newest version.
-    pub const VERSION: u32 = 1;
+    /// The newest version. Sized sets are numbered together with `edges`.
+    pub const VERSION: u32 = EDGES_VERSION;
     /// The seed unless another is asked for.
     pub const DEFAULT_SEED: u64 = 1;
     /// The most cases in any set, which is as good as endless.
@@ -69,9 +69,34 @@ impl InputKind {
         }
     }
 
-    /// The command-line options that ask for it.
+    /// Whether there is a later version of it.
+    pub const fn is_superseded(self) -> bool {
+        matches!(
+            self,
+            Self::Edges(..EDGES_VERSION) | Self::Sized(Size { version: ..Size::VERSION, .. })
+        )
+    }
+
+    /// The same request in each earlier version, the newest first.
+    pub fn earlier_versions(self) -> impl Iterator<Item = Self> {
+        let version = match self {
+            Self::Edges(version) | Self::Sized(Size { version, .. }) => version,
+            _ => 0,
+        };
+        (1..version).rev().map(move |version| match self {
+            Self::Sized(size) => Self::Sized(Size { version, ..size }),
+            _ => Self::Edges(version),
+        })
+    }
+
+    /// The command-line options that ask for it. They name any version but the newest.
     pub fn options(self) -> String {
         match self {
+            Self::Edges(..EDGES_VERSION) => format!("--inputs {}", self.label()),
+            Self::Sized(Size { cases, seed, version: version @ ..Size::VERSION }) => {
+                let newest = Self::Sized(Size::new(cases, seed));
+                format!("{} {}", newest.options(), Self::Edges(version).options())
+            }
             Self::Sized(Size { cases, seed: Size::DEFAULT_SEED, .. }) => format!("--cases {cases}"),
             Self::Sized(Size { cases, seed, .. }) => format!("--cases {cases} --seed {seed}"),
             _ => format!("--inputs {}", self.name()),
@@ -83,11 +108,12 @@ impl std::str::FromStr for InputKind {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        crate::names::look_up(
-            "input set",
-            text,
-            [Self::All, Self::EDGES].into_iter().map(|kind| (kind, kind.name(), &[][..])),
-        )
+        let names = [
+            (Self::All, "all", &[][..]),
+            (Self::EDGES, "edges", &["edges2"]),
+            (Self::Edges(1), "edges1", &[]),
+        ];
+        crate::names::look_up("input set", text, names.into_iter())
     }
 }
 

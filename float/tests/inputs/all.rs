@@ -56,7 +56,7 @@ fn impossible_requests_are_refused() {
         refusal(sum, all, [Some(Span::only(0x1_0000)), None, None]),
         Error::TooWide { .. }
     ));
-    assert_eq!(refusal(sum, InputKind::Edges(2), [None; 3]), Error::EdgesVersion(2));
+    assert_eq!(refusal(sum, InputKind::Edges(3), [None; 3]), Error::EdgesVersion(3));
     assert_eq!(refusal(job(Format::FP32, Op::Add), all, [None; 3]), Error::DomainTooLarge);
     assert_eq!(
         refusal(conversion(Format::DECIMAL, Format::FP16), all, [None; 3]),

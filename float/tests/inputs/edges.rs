@@ -88,6 +88,7 @@ fn every_job_has_edges() {
         .chain(odd_layouts)
         .collect();
     let ops = [Op::Add, Op::Mul, Op::Div, Op::Fma, Op::Sqrt, Op::Rint, Op::Pow, Op::Convert];
+    let mut made = 0;
     for (&format, &to) in
         formats.iter().flat_map(|format| formats.iter().map(move |to| (format, to)))
     {
@@ -98,9 +99,15 @@ fn every_job_has_edges() {
             .filter(|&op| usual(op))
             .filter_map(|op| Job::new(format, op, Some(to)).ok())
         {
-            let inputs = edges(job);
-            let last = cases(&inputs, inputs.count().saturating_sub(500)..inputs.count());
-            assert!(last.iter().flatten().all(|&bits| bits <= format.mask()), "{job}");
+            // The last cases of version 2 take a pass over all its candidates, so a sample does.
+            let is_sampled = digest::hash(made, 0).is_multiple_of(16);
+            made += 1;
+            let [old, new] =
+                [InputKind::Edges(1), InputKind::EDGES].map(|kind| Inputs::new(job, kind).unwrap());
+            for inputs in [old].into_iter().chain(is_sampled.then_some(new)) {
+                let last = cases(&inputs, inputs.count().saturating_sub(500)..inputs.count());
+                assert!(last.iter().flatten().all(|&bits| bits <= format.mask()), "{job}");
+            }
         }
     }
 }
@@ -110,7 +117,7 @@ fn aimed_cases_reach_ties_and_both_thresholds() {
     let nearest = Rules::default();
     for format in Format::CORE {
         for op in [Op::Add, Op::Mul, Op::Div, Op::Fma] {
-            let inputs = edges(job(format, op));
+            let inputs = Inputs::new(job(format, op), InputKind::Edges(1)).unwrap();
             let aimed = inputs.count() - AIMED..inputs.count();
             let ties = disputed(
                 &inputs,
@@ -211,9 +218,8 @@ fn decimal_texts_are_numbers_at_and_beside_the_ties() {
     }
 }
 
-/// These change only with a new version, since files and digests depend on the cases.
-#[test]
-fn version_1_is_frozen() {
+/// The size of some sets, and a hash of their cases in order.
+fn fingerprints(version: u32) -> [(u64, u64); 12] {
     let jobs = [
         job(Format::BF16, Op::Add),
         job(Format::FP16, Op::Mul),
@@ -228,8 +234,8 @@ fn version_1_is_frozen() {
         conversion(Format::FP32, Format::U8),
         conversion(Format::DECIMAL, Format::E3M2FN),
     ];
-    let fingerprints = jobs.map(|job| {
-        let (inputs, mut fingerprint) = (Inputs::new(job, InputKind::Edges(1)).unwrap(), 0);
+    jobs.map(|job| {
+        let (inputs, mut fingerprint) = (Inputs::new(job, InputKind::Edges(version)).unwrap(), 0);
         inputs.for_each_batch(0..inputs.count(), |_, batch| {
             for index in 0..batch.len() {
                 let text = batch
@@ -246,7 +252,12 @@ fn version_1_is_frozen() {
             }
         });
         (inputs.count(), fingerprint >> 32)
-    });
+    })
+}
+
+/// These change only with a new version, since files and digests depend on the cases.
+#[test]
+fn version_1_is_frozen() {
     let published = [
         (2623744, 1588740661),
         (2623744, 4090604085),
@@ -261,5 +272,24 @@ fn version_1_is_frozen() {
         (57906, 805968131),
         (2730, 437193555),
     ];
-    assert_eq!(fingerprints, published);
+    assert_eq!(fingerprints(1), published);
+}
+
+#[test]
+fn version_2_is_frozen() {
+    let published = [
+        (2689136, 695655118),
+        (3082352, 2785021347),
+        (3082352, 1166002823),
+        (3452908, 58179071),
+        (1457187, 1290633497),
+        (2852976, 2060675628),
+        (123365, 2752445831),
+        (81920, 206119994),
+        (926711, 3613937235),
+        (896916, 3883322435),
+        (67908, 905466149),
+        (2787, 2480912731),
+    ];
+    assert_eq!(fingerprints(2), published);
 }

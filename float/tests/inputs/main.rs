@@ -3,14 +3,16 @@
 mod all;
 mod corners;
 mod digests;
+mod distinct;
 mod edges;
 mod hard;
+mod narrowed;
 mod plain;
 mod sized;
 
 use std::ops::Range;
 
-use allbits_float::{Format, Inputs, Job, Op};
+use allbits_float::{Format, Inputs, Job, Op, Selection, Span};
 
 fn job(format: Format, op: Op) -> Job {
     Job::new(format, op, None).unwrap()
@@ -18,6 +20,17 @@ fn job(format: Format, op: Op) -> Job {
 
 fn conversion(from: Format, to: Format) -> Job {
     Job::new(from, Op::Convert, Some(to)).unwrap()
+}
+
+/// A set that is written as `fp32 mul fp32 _ 3F81`: the job, then each operand's range or a blank.
+fn set(text: &str, kind: impl Into<Selection>) -> Inputs {
+    let words: Vec<_> = text.split(' ').collect();
+    let [format, to] = [words[0], words[2]].map(|name| name.parse().unwrap());
+    let range = |at: usize| {
+        words.get(at).filter(|&&text| text != "_").map(|text| Span::parse(format, text).unwrap())
+    };
+    let job = Job::new(format, words[1].parse().unwrap(), Some(to)).unwrap();
+    Inputs::new(job, Selection { spans: [3, 4, 5].map(range), ..kind.into() }).unwrap()
 }
 
 fn cases(inputs: &Inputs, indices: Range<u64>) -> Vec<Vec<u64>> {

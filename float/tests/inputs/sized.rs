@@ -177,7 +177,7 @@ fn a_size_or_version_out_of_range_is_refused() {
     let refusal = |size| Inputs::new(job(Format::FP32, Op::Fma), size).unwrap_err();
     assert_eq!(refusal(Size::new(0, 1)), Error::CaseCount(0));
     assert_eq!(refusal(Size::new(u64::MAX, 1)), Error::CaseCount(u64::MAX));
-    assert_eq!(refusal(Size { version: 2, ..Size::new(5, 1) }), Error::EdgesVersion(2));
+    assert_eq!(refusal(Size { version: 3, ..Size::new(5, 1) }), Error::EdgesVersion(3));
 }
 
 /// These digests only record what version 1 is. If one changes, the version has to.
@@ -196,7 +196,10 @@ fn version_1_never_changes() {
         conversion(Format::FP32, Format::E8M0),
     ];
     let digest_of = |(job, spans): (Job, _)| {
-        let (inputs, mut sum) = (just_short_of(job, 100_000_000, spans), 0_u64);
+        let size =
+            Size { version: 1, ..Size::new(just_short_of(job, 100_000_000, spans).count(), 1) };
+        let (inputs, mut sum) =
+            (Inputs::new(job, Selection { spans, ..size.into() }).unwrap(), 0_u64);
         let first = if job.format() == Format::DECIMAL { 6000 } else { OPENING + 4096 };
         for indices in [0..first.min(inputs.count()), inputs.count() - 4096..inputs.count()] {
             inputs.for_each_batch(indices, |first, batch| {

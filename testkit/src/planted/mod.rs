@@ -3,6 +3,7 @@
 mod soft;
 
 use Bug::*;
+use allbits_float::{Batch, Exact, Inputs, Rules, Solver};
 use soft::{Shape, Unit};
 
 /// A switch in the soft-float.
@@ -41,6 +42,12 @@ enum Bug {
     InfiniteAddendWins,
     LeadingZerosUpTo(u32),
     TableEntry(u128, u128),
+    ReciprocalIn(Shape),
+    SubnormalTiesToOdd,
+    StickyIgnoredAt(i32),
+    BorrowStopsAt(u32),
+    NegativeCarryLost,
+    QuotientOnesSaturate(u32),
 }
 
 /// One operation, rounded to nearest-even, with one thing wrong.
@@ -69,6 +76,31 @@ impl Fault {
         (self.operation)(self.unit, operands)
     }
 
+    /// The index of the first case of a set on which it is wrong.
+    ///
+    /// # Panics
+    /// If the mended operation differs from allbits there.
+    pub fn first_catch(&self, inputs: &Inputs) -> Option<u64> {
+        let (mut batch, mended, mut next) = (Batch::new(inputs.job()), self.mended(), 0);
+        let exact = Exact::new(inputs.job()).expect("planted faults are in exact operations");
+        let mut solver = Solver::new(&exact, Rules::default());
+        while next < inputs.count() {
+            inputs.fill(next..inputs.count(), &mut batch);
+            let answers = solver.solve(&batch);
+            for index in 0..batch.len() {
+                let operands =
+                    [0, 1, 2].map(|at| batch.columns().get(at).map_or(0, |it| it.get(index)));
+                let want = answers.get(index).bits;
+                if self.result(operands) != want {
+                    assert_eq!(mended.result(operands), want, "{} {operands:X?}", inputs.job());
+                    return Some(next + index as u64);
+                }
+            }
+            next += batch.len() as u64;
+        }
+        None
+    }
+
     /// The same operation with the fault switched off.
     pub fn mended(&self) -> Self {
         Self { unit: Unit { bug: None, ..self.unit }, ..*self }
@@ -81,6 +113,7 @@ const TF32: Shape = Shape(8, 10);
 const EF32: Shape = Shape(8, 11);
 const FP32: Shape = Shape(8, 23);
 const FP64: Shape = Shape(11, 52);
+const E5M2: Shape = Shape(5, 2);
 
 fn convert(unit: Unit, [a, ..]: [u64; 3]) -> u64 {
     unit.pack(unit.unpack(a))
@@ -195,4 +228,27 @@ pub const LATER_FAULTS: &[Fault] = faults! {
     FP32 mul FP32 "a subnormal result's sticky bit sees only 40 dropped bits" DenormalisingKeeps(40);
     FP32 div FP32 "a remainder under 16 counts as none" RemainderIgnores(4);
     FP32 sqrt FP32 "a remainder under 4,096 counts as none" RemainderIgnores(12);
+};
+
+/// Division by a reciprocal in doubles, which is wrong only at some subnormal ties.
+pub const RECIPROCAL_FAULTS: &[Fault] = faults! {
+    FP32 div FP32 "multiplies by a reciprocal in fp64" ReciprocalIn(FP64);
+    TF32 div TF32 "multiplies by a reciprocal in fp64" ReciprocalIn(FP64);
+    EF32 div EF32 "multiplies by a reciprocal in fp64" ReciprocalIn(FP64);
+};
+
+/// Faults that were written after version 2 of `edges`. Only the one of `sqrt` then led to a change in it.
+pub const LATEST_FAULTS: &[Fault] = faults! {
+    FP32 div E5M2 "multiplies by a reciprocal in fp32" ReciprocalIn(FP32);
+    FP32 div FP32 "subnormal ties go to odd" SubnormalTiesToOdd;
+    FP32 div FP32 "a quotient that starts with 20 ones gets all ones" QuotientOnesSaturate(20);
+    FP32 mul FP32 "the sticky bit is lost at exponent -130" StickyIgnoredAt(-130);
+    FP32 mul FP32 "a negative result cannot carry into the next binade" NegativeCarryLost;
+    FP32 add FP32 "a borrow does not pass exactly 19 zeros" BorrowStopsAt(19);
+    FP32 add FP32 "the sticky bit is lost at exponent 77" StickyIgnoredAt(77);
+    FP32 sqrt FP32 "a remainder under 64 counts as none" RemainderIgnores(6);
+    FP32 fma FP32 "a borrow does not pass exactly 22 zeros" BorrowStopsAt(22);
+    FP32 fma FP32 "subnormal ties go to odd" SubnormalTiesToOdd;
+    BF16 fma BF16 "a negative result cannot carry into the next binade" NegativeCarryLost;
+    FP64 convert FP32 "the sticky bit is lost at exponent -140" StickyIgnoredAt(-140);
 };

@@ -125,12 +125,18 @@ impl Unit {
         if let Some(StickyIgnores(mask)) = self.bug {
             rest &= half | !(u128::from(mask) << (number.scale - scale));
         }
+        if self.has(StickyIgnoredAt(number.exponent())) {
+            // Only the guard bit and the eight after it are left.
+            rest -= shifted(rest, dropped - 9).1;
+        }
         let size = (((last - to.finest()) as u64) << to.1) + kept as u64;
         let (is_max, is_subnormal) = (size + 1 == to.infinity(), size >> to.1 == 0);
         if let (Some(DenormalisingKeeps(count)), true) = (self.bug, is_subnormal) {
             rest -= shifted(rest, dropped.saturating_sub(count)).1;
         }
         let up = match self.bug {
+            Some(SubnormalTiesToOdd) if rest == half && is_subnormal => kept & 1 == 0,
+            Some(NegativeCarryLost) if number.negative && all_ones => false,
             Some(TiesAway) if rest == half => true,
             Some(SubnormalTiesAway) if rest == half && is_subnormal => true,
             Some(LowestTieUp) if rest == half && size == 0 => true,
@@ -182,6 +188,11 @@ impl Unit {
                 Number { negative: a.digits >> self.from.1 == 0, ..sum }
             }
             _ if digits == 0 => Number { negative: false, ..sum },
+            Some(BorrowStopsAt(count))
+                if subtracts && distance == count + 1 && large.digits == 1 << 110 =>
+            {
+                large
+            }
             Some(CarryLosesSticky) if cancelled < 0 => {
                 // It is the third bit below the result's last, and stands for all that follow.
                 let sticky = 110 - self.to.1 - 2;
@@ -252,12 +263,26 @@ impl Unit {
         if self.has(OverflowByExponents) && a.exponent() - b.exponent() > self.to.max_exponent() {
             return infinite;
         }
+        if let Some(ReciprocalIn(wide)) = self.bug {
+            let unit = Self { from: wide, to: wide, bug: None };
+            let one = Number { class: Finite, negative: false, digits: 1, scale: 0 };
+            let reciprocal = unit.unpack(unit.pack(unit.div(one, b)));
+            return unit.unpack(unit.pack(unit.mul(a, reciprocal)));
+        }
         let (a, b) = (a.aligned(self.from.1), b.aligned(self.from.1));
         let extra = self.to.1 + 1 + u32::from(a.digits < b.digits);
         let (quotient, remainder) =
             ((a.digits << extra) / b.digits, (a.digits << extra) % b.digits);
         let [row, column] = [a, b].map(|x| x.digits << 6 >> self.from.1 & 63);
         let quotient = quotient - u128::from(self.has(TableEntry(row, column)));
+        let quotient = match self.bug {
+            Some(QuotientOnesSaturate(count))
+                if (quotient << quotient.leading_zeros()).leading_ones() == count =>
+            {
+                u128::MAX >> quotient.leading_zeros()
+            }
+            _ => quotient,
+        };
         let scale = a.scale - b.scale - extra as i32 - 1;
         Number { negative, digits: quotient << 1 | self.sticky(remainder), scale, ..a }
     }

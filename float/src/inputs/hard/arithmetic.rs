@@ -36,7 +36,7 @@ impl HardCases {
     #[inline]
     fn solved<D: Draws>(&self, kind: Kind, aim: &mut Aim<D>) -> [u64; 3] {
         let wanted = self.results.pick(kind, aim.draws);
-        let (value, far) = (wanted.quarters as i64 as f64 * power(wanted.scale), wanted.far);
+        let (value, far) = (wanted.value(), wanted.far);
         let goal = Goal { value, far };
         match aim.op {
             Op::Add | Op::Sub => {
@@ -126,21 +126,20 @@ impl HardCases {
 
 impl<D: Draws> Aim<'_, D> {
     #[inline]
-    fn value(&self, magnitude: u64) -> f64 {
+    pub(super) fn value(&self, magnitude: u64) -> f64 {
         let (digits, scale) = self.from.split(magnitude);
         digits as i64 as f64 * power(scale)
     }
 
     #[inline]
-    fn minus_if(&self, negative: bool) -> u64 {
+    pub(super) fn minus_if(&self, negative: bool) -> u64 {
         u64::from(negative) * self.from.sign_bit()
     }
 
     /// The magnitude that is `steps` from the largest one that does not exceed a value's.
     #[inline]
-    fn beside(&self, value: f64, steps: i64) -> u64 {
-        let digits = value.to_bits() & ((1 << 52) - 1) | 1 << 52;
-        let floor = self.from.floor(digits, exponent(value) - 52);
+    pub(super) fn beside(&self, value: f64, steps: i64) -> u64 {
+        let floor = self.from.floor(significand(value), exponent(value) - 52);
         floor.saturating_add_signed(steps).min(self.from.max_finite())
     }
 
@@ -210,12 +209,18 @@ pub(super) fn divisors_of_ones(job: Job) -> Vec<u64> {
 }
 
 #[inline]
-fn power(exponent: i32) -> f64 {
+pub(super) fn power(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+/// All 53 bits of a normal double.
+#[inline]
+pub(super) fn significand(value: f64) -> u64 {
+    value.to_bits() & ((1 << 52) - 1) | 1 << 52
 }
 
 /// That of zero is below every format's range.
 #[inline]
-fn exponent(value: f64) -> i32 {
+pub(super) fn exponent(value: f64) -> i32 {
     (value.to_bits() >> 52 & 0x7FF) as i32 - 1023
 }

@@ -13,8 +13,18 @@ impl HardCases {
     }
 
     #[inline]
-    fn pattern(&self, Wanted { quarters, scale, far }: Wanted, draws: &mut impl Draws) -> u64 {
-        let (from, negative) = (source(self.job), draws.below(2) == 1);
+    fn pattern(&self, wanted: Wanted, draws: &mut impl Draws) -> u64 {
+        self.signed_pattern(wanted, draws.below(2) == 1, draws)
+    }
+
+    #[inline]
+    pub(super) fn signed_pattern(
+        &self,
+        wanted: Wanted,
+        negative: bool,
+        draws: &mut impl Draws,
+    ) -> u64 {
+        let (from, Wanted { quarters, scale, far }) = (source(self.job), wanted);
         let signed = |negative| pattern_toward_zero(from, negative, quarters, scale);
         let bits = signed(negative).or_else(|| signed(false)).unwrap_or(from.mask());
         let (last_bit, width) = from.layout().map_or((0, from.bits() - 1), |layout| {

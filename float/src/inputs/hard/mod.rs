@@ -1,14 +1,16 @@
-//! The generator of the fuzzer and of sized sets: it picks the result that it wants, and solves for
-//! operands. Version 1 of the sized sets depends on every draw here, and on their order.
+//! The generator of the fuzzer, of sized sets and of `edges`: it picks the result that it wants, and
+//! solves for operands. Published versions of those sets depend on every draw here, and on their order.
 
 mod arithmetic;
 mod conversion;
+mod equation;
+mod narrowed;
 mod relatives;
 mod shapes;
 mod wanted;
 
 use super::aimed::Aim;
-use super::{Draws, Span, dots};
+use super::{Draws, Span, dots, is_narrowed};
 use crate::{Batch, Format, Inputs, Job, Op};
 pub(super) use shapes::specials;
 use wanted::Results;
@@ -53,6 +55,8 @@ pub struct HardCases {
     divisors_of_ones: Vec<u64>,
     /// Empty unless an operand is narrowed.
     spans: Vec<Span>,
+    /// Version 1 folds a case into the spans, which spoils its aim.
+    folds: bool,
 }
 
 impl HardCases {
@@ -66,17 +70,33 @@ impl HardCases {
             divisors_of_ones: arithmetic::divisors_of_ones(job),
             results,
             spans: Vec::new(),
+            folds: false,
         }
     }
 
-    /// A generator that keeps to the operand ranges of a set. It aims less well within them.
+    /// A generator that aims within the operand ranges of a set.
     pub fn within(inputs: &Inputs) -> Self {
         Self::in_spans(inputs.job(), inputs.spans())
     }
 
     pub(super) fn in_spans(job: Job, spans: &[Span]) -> Self {
-        let is_whole = job.operand_formats().map(Span::whole).eq(spans.iter().copied());
-        Self { spans: if is_whole { Vec::new() } else { spans.to_vec() }, ..Self::new(job) }
+        let spans = if is_narrowed(job, spans) { spans.to_vec() } else { Vec::new() };
+        Self { spans, ..Self::new(job) }
+    }
+
+    /// The generator as it is in a version of the sized sets.
+    #[must_use]
+    pub fn in_version(self, version: u32) -> Self {
+        Self { folds: version == 1, ..self }
+    }
+
+    /// The first version of the sized sets that draws as it does.
+    pub fn version(&self) -> u32 {
+        if self.folds || self.spans.is_empty() { 1 } else { 2 }
+    }
+
+    pub(super) fn with_kinds(self, kinds: &[Kind]) -> Self {
+        Self { kinds: kinds.to_vec(), ..self }
     }
 
     /// The kinds that mean something for the job: at least one.
@@ -105,6 +125,7 @@ impl HardCases {
                 batch.texts.extend((0..count).map(|_| self.text(kind, draws)));
                 self.append(batch, count, || [0; 3]);
             }
+            _ if self.version() > 1 => self.append(batch, count, || self.narrowed(kind, draws)),
             _ if !is_aimed => self.append(batch, count, || self.unaimed(kind, draws)),
             Op::Convert | Op::Rint => {
                 self.append(batch, count, || [self.source(kind, draws), 0, 0])
@@ -135,10 +156,16 @@ fn source(job: Job) -> Format {
     if job.format() == Format::Decimal { Format::FP64 } else { job.format() }
 }
 
+/// Whether there is a solver for the operands of this arithmetic.
+fn is_solved(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Add | Sub | Mul | Div | Fma | Sqrt | Recip | Rsqrt | Hypot)
+}
+
 fn suits(kind: Kind, job: Job, results: &Results) -> bool {
     use Op::*;
     let (op, from) = (job.op(), job.format());
-    let is_solved = matches!(op, Add | Sub | Mul | Div | Fma | Sqrt | Recip | Rsqrt | Hypot);
+    let is_solved = is_solved(op);
     let converts = matches!(op, Convert | Rint);
     match kind {
         Kind::Edges => !converts,

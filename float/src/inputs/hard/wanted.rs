@@ -1,5 +1,6 @@
 //! Picks the exact result that a case should have.
 
+use super::arithmetic::power;
 use super::shapes::shaped;
 use super::{Kind, source};
 use crate::{Draws, Format, Job, Layout, Op};
@@ -11,6 +12,14 @@ pub(super) struct Wanted {
     pub scale: i32,
     /// -1, 0 or 1: one far-off bit to take off or to add.
     pub far: i64,
+}
+
+impl Wanted {
+    /// The value without its far-off bit, for a result of arithmetic.
+    #[inline]
+    pub fn value(self) -> f64 {
+        self.quarters as i64 as f64 * power(self.scale)
+    }
 }
 
 /// The results that a job can round to.
@@ -85,6 +94,20 @@ impl Results {
         };
         let (tail, far) = draws.pick(tails);
         Wanted { quarters: 4 * kept + tail, scale: scale - 2, far }
+    }
+
+    /// A value with the dropped bits of `wanted`, and the kept bits of `significand * 2^scale`.
+    #[inline]
+    pub fn moved_to(&self, wanted: Wanted, significand: u64, scale: i32) -> Wanted {
+        let (kept, scale) = match self.layout {
+            Some(to) => {
+                let (kept, scale) = to.split(to.floor(significand, scale));
+                (kept.into(), scale)
+            }
+            None if scale < 0 => (significand.unbounded_shr(scale.unsigned_abs()).into(), 0),
+            None => (u128::from(significand) << scale.min(60), 0),
+        };
+        Wanted { quarters: 4 * kept + wanted.quarters % 4, scale: scale - 2, far: wanted.far }
     }
 
     #[inline]

@@ -66,7 +66,7 @@ fn ladder(job: Job) -> Vec<u64> {
 }
 
 /// The operands from 1 to 4 whose roots come closest to a tie or to a result, and are neither.
-fn closest_squares(from: Layout, to: Format) -> Vec<u64> {
+pub(in crate::inputs) fn closest_squares(from: Layout, to: Format) -> Vec<u64> {
     let width = to.layout().map_or(0, |to| to.fraction_bits);
     let mut squares = Vec::new();
     // The place of the root's leading bit, and whether its square carries.

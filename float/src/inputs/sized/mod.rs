@@ -1,7 +1,8 @@
-//! Version 1 of the sized sets. Files and digests depend on every case and on their order.
+//! The sized sets. Files and digests depend on every case and on their order.
 //!
 //! A job and a seed give one endless sequence, of which a set is the start: the opening, drawn
-//! cases until those would mostly repeat, the rest of the domain, and drawn cases again.
+//! cases until those would mostly repeat, the rest of the domain, and drawn cases again. Version 2
+//! differs from version 1 only in how it draws within ranges.
 
 mod lists;
 mod opening;
@@ -10,11 +11,11 @@ mod walk;
 
 use std::ops::Range;
 
-use super::segment::{Axis, Segment};
-use super::{HardCases, LARGEST_DOMAIN, Seeded, Size, Span, domain_size};
+use super::segment::Segment;
+use super::{HardCases, Seeded, Size, Span};
 use crate::digest::hash;
 use crate::{Batch, Job};
-pub(super) use lists::one_of_each_class;
+pub(super) use lists::{closest_squares, one_of_each_class};
 pub(super) use walk::Walk;
 
 /// Drawn cases come in runs of one kind, each from a seed of its own.
@@ -24,13 +25,11 @@ const DRAWN_SHARE: u64 = 1 << 10;
 
 /// The segments of the sequence, as far as the set needs them.
 pub(super) fn segments(job: Job, size: Size, spans: &[Span]) -> Vec<Segment> {
-    let hard = HardCases::in_spans(job, spans);
-    let walk = domain_size(job, spans)
-        .filter(|&all| all <= LARGEST_DOMAIN)
-        .map(|_| Walk::new(spans.iter().map(|&span| Axis::Span(span)).collect(), size.seed));
+    let hard = HardCases::in_spans(job, spans).in_version(size.version);
+    let walk = Walk::over_domain(job, spans, size.seed);
     let opening = opening::cases(job, size, spans, &hard, walk.as_ref());
     let drawn = |part, count| Segment::Drawn {
-        drawn: Drawn { hard: hard.clone(), seed: hash(size.seed, part) },
+        drawn: Drawn { hard: hard.clone(), seed: hash(size.seed, part), in_binades: true },
         count,
     };
     let (mut rest, opened) = (Vec::new(), opening.len() as u64);
@@ -51,8 +50,10 @@ pub(super) fn segments(job: Job, size: Size, spans: &[Span]) -> Vec<Segment> {
 /// Hard cases of every kind in turn.
 #[derive(Debug)]
 pub(super) struct Drawn {
-    hard: HardCases,
-    seed: u64,
+    pub hard: HardCases,
+    pub seed: u64,
+    /// Whether cases come again in other binades, which is quicker and gives less variety.
+    pub in_binades: bool,
 }
 
 impl Drawn {
@@ -75,6 +76,10 @@ impl Drawn {
     fn add_run(&self, run: u64, batch: &mut Batch) {
         let (kinds, mut draws) = (self.hard.kinds(), Seeded::new(hash(self.seed, run)));
         let kind = kinds[(run % kinds.len() as u64) as usize];
-        self.hard.add_run(batch, kind, &mut draws);
+        if self.in_binades {
+            self.hard.add_run(batch, kind, &mut draws);
+        } else {
+            self.hard.extend_with_relatives(batch, kind, HardCases::RUN, &mut draws);
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! Goes through a grid in long strides, so that any stretch is spread evenly over it.
 
-use crate::Batch;
 use crate::digest::{INDEX_FACTOR, hash};
 use crate::inputs::segment::Axis;
+use crate::inputs::{LARGEST_DOMAIN, domain_size};
+use crate::{Batch, Job, Span};
 
 /// Visits each combination of its axes once. Their *numbers* count with the first axis slowest.
 #[derive(Clone, Debug)]
@@ -23,6 +24,13 @@ impl Walk {
             .find_map(|stride| Some((stride, inverse_modulo(stride, count)?)))
             .expect("one less than the count shares no factor with it");
         Self { axes, count, first: hash(seed, 0) % count, stride, inverse }
+    }
+
+    /// A walk over every case within some ranges, unless there are too many to number.
+    pub fn over_domain(job: Job, spans: &[Span], seed: u64) -> Option<Self> {
+        domain_size(job, spans)
+            .filter(|&all| all <= LARGEST_DOMAIN)
+            .map(|_| Self::new(spans.iter().map(|&span| Axis::Span(span)).collect(), seed))
     }
 
     pub fn count(&self) -> u64 {

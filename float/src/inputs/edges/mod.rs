@@ -1,58 +1,38 @@
-//! Version 1 of `edges`. Files and digests depend on every case and on their order.
+//! `edges`, and what its versions share. Files and digests depend on every case and on their order.
 
+mod sweeps;
+mod texts;
+mod ties;
+pub(super) mod version1;
+pub(super) mod version2;
+
+use super::Span;
 use super::boundary::{SWEPT_BITS, landmarks, partner_pairs, partners, sorted, specials, survey};
 use super::segment::{Axis, Segment};
-use super::{Span, decimal};
 use crate::{Format, Job, Layout, Op, Value};
+pub(super) use ties::Ties;
 
 const AIMED_CASES: u64 = 1 << 20;
 
-pub(super) fn segments(job: Job, spans: &[Span]) -> Vec<Segment> {
-    let format = job.format();
-    if format == Format::Decimal {
-        return vec![
-            Segment::Texts(decimal::SPELLINGS),
-            Segment::DecimalAround(anchors(Format::FP64, job.to(), TIE)),
-        ];
+/// The patterns that an operand sweeps through.
+fn sweep(format: Format, span: Span) -> Axis {
+    if is_swept_whole(span) {
+        return Axis::Span(span);
     }
-    if job.op() == Op::Dot {
-        return vec![Segment::Dots];
-    }
-    let sweep = |span: Span| {
-        if span.count() <= 1 << SWEPT_BITS {
-            Axis::Span(span)
-        } else {
-            Axis::List(within(landmarks(format), span))
-        }
-    };
-    let mut segments = Vec::new();
-    match (format.layout(), spans) {
-        (_, &[span]) => {
-            segments.push(Segment::grid(vec![sweep(span)]));
-            segments.extend(if matches!(job.op(), Op::Convert | Op::Rint) {
-                around_ties(job)
-            } else {
-                vec![Segment::Aimed(AIMED_CASES)]
-            });
-        }
-        (Some(layout), _) => {
-            segments.push(Segment::grid(
-                spans.iter().map(|&span| Axis::List(within(specials(layout), span))).collect(),
-            ));
-            for (position, &span) in spans.iter().enumerate().filter(|(_, span)| span.count() > 1) {
-                let sweep = sweep(span);
-                for others in fixed_operands(layout, spans, position) {
-                    let mut axes: Vec<_> =
-                        others.into_iter().map(|bits| Axis::Span(Span::only(bits))).collect();
-                    axes.insert(position, sweep.clone());
-                    segments.push(Segment::grid(axes));
-                }
-            }
-            segments.push(Segment::Aimed(AIMED_CASES));
-        }
-        (None, _) => unreachable!("only convert takes integers"),
-    }
-    segments
+    // These are many and in order already, which makes `within` needlessly slow.
+    let mut patterns = landmarks(format);
+    patterns.retain(|&bits| span.low < bits && bits < span.high);
+    patterns.insert(0, span.low);
+    patterns.push(span.high);
+    Axis::List(patterns)
+}
+
+fn is_swept_whole(span: Span) -> bool {
+    span.count() <= 1 << SWEPT_BITS
+}
+
+fn crossed_specials(layout: Layout, spans: &[Span]) -> Segment {
+    Segment::grid(spans.iter().map(|&span| Axis::List(within(specials(layout), span))).collect())
 }
 
 /// The patterns that are in the span, and its two ends.
@@ -82,20 +62,6 @@ fn fixed_operands(layout: Layout, spans: &[Span], position: usize) -> Vec<Vec<u6
 /// Quarters of the way from one result to the next.
 const EXACT: u128 = 0;
 const TIE: u128 = 2;
-
-/// Each result with its two neighbours in the source, and each tie with the values beside it at
-/// every distance, so that a sticky bit lost at any position shows.
-fn around_ties(job: Job) -> Vec<Segment> {
-    let (from, to, mask) = (job.format(), rounded_to(job), job.format().mask());
-    vec![
-        Segment::Around { anchors: anchors(from, to, EXACT), offsets: vec![-1, 0, 1], mask },
-        Segment::Around {
-            anchors: anchors(from, to, TIE),
-            offsets: [0].into_iter().chain(distances(job)).collect(),
-            mask,
-        },
-    ]
-}
 
 /// The format whose values a conversion or `rint` rounds to.
 pub(super) fn rounded_to(job: Job) -> Format {

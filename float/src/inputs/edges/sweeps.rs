@@ -1,0 +1,127 @@
+//! The sweeps of two or three operands, without the cases in which they cross.
+
+use super::{fixed_operands, is_swept_whole, sweep};
+use crate::digest::INDEX_FACTOR;
+use crate::inputs::Span;
+use crate::inputs::boundary::is_landmark;
+use crate::inputs::distinct::Listed;
+use crate::inputs::segment::{Axis, Segment};
+use crate::{Batch, Format, Layout};
+
+const FILTER_BITS: u32 = 10;
+
+/// One operand goes through its patterns while the others are fixed.
+#[derive(Clone, Copy, Debug)]
+struct Sweep {
+    position: usize,
+    /// The operand at `position` and those past the last are 0.
+    fixed: [u64; 3],
+}
+
+#[derive(Debug)]
+pub(super) struct Sweeps {
+    layout: Layout,
+    spans: Vec<Span>,
+    sweeps: Vec<Sweep>,
+    /// For each operand, at the [`slot`] of a pattern, a bit for each sweep that may have it.
+    filters: Vec<[u32; 1 << FILTER_BITS]>,
+}
+
+impl Sweeps {
+    pub fn new(layout: Layout, spans: &[Span]) -> Self {
+        let mut sweeps = Vec::new();
+        for position in (0..spans.len()).filter(|&position| spans[position].count() > 1) {
+            for mut others in fixed_operands(layout, spans, position) {
+                others.insert(position, 0);
+                let fixed = [0, 1, 2].map(|at| others.get(at).copied().unwrap_or(0));
+                sweeps.push(Sweep { position, fixed });
+            }
+        }
+        let mut filters = vec![[0; 1 << FILTER_BITS]; spans.len()];
+        for (number, sweep) in sweeps.iter().enumerate() {
+            filters[sweep.position].iter_mut().for_each(|slot| *slot |= 1 << number);
+            filters
+                .iter_mut()
+                .zip(sweep.fixed)
+                .for_each(|(filter, bits)| filter[slot(bits)] |= 1 << number);
+        }
+        Self { layout, spans: spans.to_vec(), sweeps, filters }
+    }
+
+    pub fn segments(&self) -> Vec<Segment> {
+        let format = Format::Float(self.layout);
+        let patterns: Vec<_> = self.spans.iter().map(|&span| sweep(format, span)).collect();
+        let mut segments = Vec::new();
+        for (number, &Sweep { position, fixed }) in self.sweeps.iter().enumerate() {
+            let crossing = |earlier: &Sweep| {
+                let mut case = fixed;
+                case[position] = earlier.fixed[position];
+                (earlier.position != position && self.is_on(earlier, case))
+                    .then_some(case[position])
+            };
+            let crossings = self.sweeps[..number].iter().filter_map(crossing).collect();
+            for part in without(&patterns[position], crossings) {
+                let only = |&bits: &u64| Axis::Span(Span::only(bits));
+                let mut axes: Vec<_> = fixed[..self.spans.len()].iter().map(only).collect();
+                axes[position] = part;
+                segments.push(Segment::grid(axes));
+            }
+        }
+        segments
+    }
+
+    /// Whether a sweep has a case that is within the spans.
+    fn is_on(&self, &Sweep { position, fixed }: &Sweep, case: [u64; 3]) -> bool {
+        let (span, bits) = (self.spans[position], case[position]);
+        (0..3).fold(true, |all, at| all & ((at == position) | (case[at] == fixed[at])))
+            && (is_swept_whole(span)
+                || is_landmark(self.layout, bits)
+                || [span.low, span.high].contains(&bits))
+    }
+}
+
+impl Listed for Sweeps {
+    fn strike(&self, batch: &Batch, hashes: &mut [u64]) {
+        let (columns, mut possible) = (batch.columns(), vec![u32::MAX; batch.len()]);
+        for (column, filter) in columns.iter().zip(&self.filters) {
+            let operands = possible.iter_mut().zip(column.narrow());
+            operands.for_each(|(sweeps, &bits)| *sweeps &= filter[slot(bits.into())]);
+        }
+        for (index, mut sweeps) in possible.into_iter().enumerate() {
+            while sweeps != 0 {
+                let case =
+                    [0, 1, 2].map(|at| columns.get(at).map_or(0, |column| column.get(index)));
+                hashes[index] *=
+                    u64::from(!self.is_on(&self.sweeps[sweeps.trailing_zeros() as usize], case));
+                sweeps &= sweeps - 1;
+            }
+        }
+    }
+}
+
+#[inline]
+fn slot(bits: u64) -> usize {
+    (bits.wrapping_mul(INDEX_FACTOR) >> (64 - FILTER_BITS)) as usize
+}
+
+/// An axis less some patterns. A span stays in spans, which are quicker to evaluate than lists.
+fn without(axis: &Axis, mut holes: Vec<u64>) -> Vec<Axis> {
+    holes.sort_unstable();
+    match axis {
+        Axis::List(patterns) => {
+            let mut patterns = patterns.clone();
+            for hole in holes {
+                if let Ok(place) = patterns.binary_search(&hole) {
+                    patterns.remove(place);
+                }
+            }
+            vec![Axis::List(patterns)]
+        }
+        Axis::Span(span) => {
+            let lows = [span.low].into_iter().chain(holes.iter().map(|hole| hole + 1));
+            let ends = holes.iter().copied().chain([span.high + 1]);
+            let parts = lows.zip(ends).filter(|(low, end)| low < end);
+            parts.map(|(low, end)| Axis::Span(Span { low, high: end - 1 })).collect()
+        }
+    }
+}
