@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use allbits_float::group_digits;
+use allbits_float::{InputKind, Inputs, Job, Selection, group_digits};
 use allbits_vectors::lines::as_utf8;
 use serde::{Deserialize, Serialize};
 
 use crate::report::{SCHEMA, SIDES};
-use crate::{Check, Error, Verdict};
+use crate::{Check, Error, Request, Verdict};
 
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -71,6 +71,18 @@ impl Saved {
     }
 }
 
+impl Request {
+    /// The selected cases in an earlier version, if that is the one that the baseline has for a job.
+    pub(crate) fn inputs_of_baseline(&self, job: Job, selection: Selection) -> Option<Inputs> {
+        let baseline = self.baseline.as_ref().filter(|_| self.vectors.is_none())?;
+        // Which jobs get `edges` by default has changed too.
+        let selection = Selection { kind: selection.kind.or(Some(InputKind::EDGES)), ..selection };
+        let is_saved = |inputs: &Inputs| baseline.has_cases(job, &inputs.kind().label());
+        let inputs = Inputs::in_version(job, selection, is_saved).ok()?;
+        (inputs.kind() != Inputs::new(job, selection).ok()?.kind()).then_some(inputs)
+    }
+}
+
 impl Baseline {
     /// Reads a report that `--json` wrote, of up to 64 MiB.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
@@ -109,6 +121,25 @@ impl Baseline {
             return self.clone();
         }
         Self { path: self.path.clone(), checks: std::mem::take(&mut sides[side]) }
+    }
+
+    /// Whether it has a check of a job on cases of this name, such as `edges1` or `fuzz`.
+    pub(crate) fn has_cases(&self, job: Job, name: &str) -> bool {
+        let names = [job.format().to_string(), job.op().to_string(), job.to().to_string()];
+        self.checks.iter().any(|check| {
+            [&check.format, &check.op, &check.to] == names.each_ref()
+                && check.input_set.split(' ').next() == Some(name)
+        })
+    }
+
+    /// A line for the report, if it holds a run to version 1 of `edges`.
+    pub(crate) fn version_note(&self) -> Option<String> {
+        let is_old = |check: &Saved| check.input_set.starts_with("edges1 ");
+        self.checks.iter().any(is_old).then(|| {
+            "The baseline has version 1 of the edge cases, so that is what ran. Version 2 finds \
+             more: run once without --baseline, and save a new one with --json."
+                .to_owned()
+        })
     }
 
     /// Excuses the failures that it has, and fails each check that differs from it.

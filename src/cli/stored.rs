@@ -29,7 +29,8 @@ pub struct Stored {
 }
 
 impl Stored {
-    /// Finds the selected cases in a file or folder. The default is whatever its one set holds.
+    /// Finds the selected cases in a file or folder. The default is whatever its one set holds,
+    /// and `edges` or a sized set is in the newest version that is there.
     pub fn find(
         path: &Path,
         job: Job,
@@ -41,7 +42,9 @@ impl Stored {
         let inputs = match &files[..] {
             [] => bail!("{} holds no set of {job}", path.display()),
             [only] if selection == Selection::default() => only.inputs().clone(),
-            _ => Inputs::new(job, selection)?,
+            _ => Inputs::in_version(job, selection, |inputs| {
+                files.iter().any(|file| start_of(inputs, file.inputs()).is_some())
+            })?,
         };
         let held: Vec<_> = files.iter().map(|file| file.inputs().coverage()).collect();
         let found =

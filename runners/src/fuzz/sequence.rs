@@ -9,7 +9,7 @@ use allbits_float::digest::hash;
 use allbits_float::{Batch, Draws, HardCases, InputKind, Inputs, Kind, Seeded};
 
 use super::{Budget, Fuzz};
-use crate::{Check, Tally};
+use crate::{Baseline, Check, Tally};
 
 /// The first piece is short for the sake of slow targets, and each has twice as many cases up to
 /// the longest.
@@ -22,6 +22,11 @@ const RUNS_IN_A_PIECE: u64 = 128;
 /// Whether it is quicker to run every case than to aim.
 pub(super) fn is_small(inputs: &Inputs) -> bool {
     inputs.kind() == InputKind::All && inputs.count() <= 1 << 16
+}
+
+/// What a report calls the cases of a version of the generator.
+fn name(version: u32) -> String {
+    if version == 1 { "fuzz".to_owned() } else { format!("fuzz{version}") }
 }
 
 pub(super) struct Sequence<'a> {
@@ -62,6 +67,16 @@ impl<'a> Sequence<'a> {
         Self { inputs, seed, hard, given, most_new, leanings: Vec::new() }
     }
 
+    /// The sequence in version 1, which folds cases into their ranges, if a baseline has that.
+    pub fn in_version_of(self, baseline: Option<&Baseline>) -> Self {
+        match baseline {
+            Some(baseline) if baseline.has_cases(self.inputs.job(), name(1).as_str()) => {
+                Self { hard: self.hard.in_version(1), ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// How many cases come before the first new one.
     pub fn given_cases(&self) -> u64 {
         self.given.as_ref().map_or(0, Inputs::count)
@@ -90,7 +105,12 @@ impl<'a> Sequence<'a> {
             return tally.finish(self.inputs);
         }
         let check = tally.finish_listed(self.start(pieces), 0);
-        let input_set = format!("fuzz seed {} after {}", self.seed, self.given_cases());
+        let input_set = format!(
+            "{} seed {} after {}",
+            name(self.hard.version()),
+            self.seed,
+            self.given_cases()
+        );
         Check {
             inputs: "fuzz".to_owned(),
             input_set,
