@@ -23,7 +23,7 @@ class AnswerOptions(TypedDict, total=False):
     tininess: Literal["before", "after"]
     saturate: bool
     profile: str
-    inputs: Literal["all", "edges"]
+    inputs: Literal["all", "edges", "edges1"]
     cases: int
     seed: int
     a: Span

@@ -92,6 +92,9 @@ impl<T: Clone> Plan<T> {
 /// The cases that a request asks for: by default all, if there are up to `exhaustive_up_to`.
 pub fn choose_inputs(request: &Request, job: Job, exhaustive_up_to: u64) -> Result<Inputs, Error> {
     let selection = request.selection(job.format())?;
+    if let Some(inputs) = request.inputs_of_baseline(job, selection) {
+        return Ok(inputs);
+    }
     let of_kind = |kind| Inputs::new(job, Selection { kind: Some(kind), ..selection });
     let limit = match request.inputs {
         None => exhaustive_up_to,

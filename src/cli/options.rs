@@ -120,7 +120,8 @@ impl ContainerOptions {
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Inputs", group(ArgGroup::new("seeded").multiple(true)))]
 pub struct InputOptions {
-    /// Every case, or the telling ones (default: all, up to 2^32 cases)
+    /// Every case, or the telling ones (default: all, up to 2^32 cases); edges1 for those of
+    /// allbits 0.1.0, with --cases too
     #[arg(long, value_name = "all|edges")]
     inputs: Option<InputKind>,
     /// So many of the telling cases, the most telling first; all, if there are no more
@@ -149,7 +150,11 @@ impl InputOptions {
     pub fn kind(&self) -> Result<Option<InputKind>> {
         let Some(cases) = self.cases else { return Ok(self.inputs) };
         ensure!(self.inputs != Some(InputKind::All), "give --inputs all or --cases, but not both");
-        Ok(Some(InputKind::Sized(Size::new(cases, self.seed.unwrap_or(Size::DEFAULT_SEED)))))
+        let mut size = Size::new(cases, self.seed.unwrap_or(Size::DEFAULT_SEED));
+        if let Some(InputKind::Edges(version)) = self.inputs {
+            size.version = version;
+        }
+        Ok(Some(InputKind::Sized(size)))
     }
 
     /// The selection for operands in `format`.

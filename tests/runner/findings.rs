@@ -36,12 +36,12 @@ fn half_narrows_fp64_wrongly() {
     let software = |x: f64| f16::from_f64_const(x).to_bits();
     assert_eq!(
         cause(&failure("fp64 convert to fp16", software).0),
-        (Cause::StickyBitsLost, 1_015_934)
+        (Cause::StickyBitsLost, 1_017_973)
     );
     let (_, reported) = failure("fp64 convert to fp16 --a 3FF0020040000000", software);
     assert_eq!(reported, "3FF0020040000000 gives 3C00, not 3C01");
     let (to_bf16, _) = failure("fp64 convert to bf16", |x: f64| bf16::from_f64(x).to_bits());
-    assert_eq!(cause(&to_bf16), (Cause::StickyBitsLost, 1_044_606));
+    assert_eq!(cause(&to_bf16), (Cause::StickyBitsLost, 1_046_827));
     allbits::assert_conforms("fp32 convert to fp16 --inputs edges", |x: f32| {
         f16::from_f32(x).to_bits()
     });
@@ -52,14 +52,14 @@ fn half_narrows_fp64_wrongly() {
 fn half_rounds_fp64_twice_with_f16c() {
     assert!(is_x86_feature_detected!("f16c"), "without F16C, from_f64 is from_f64_const");
     let cast = |x: f64| f16::from_f64(x).to_bits();
-    assert_eq!(cause(&failure("fp64 convert to fp16", cast).0), (Cause::DoubleRounding, 1_841_344));
+    assert_eq!(cause(&failure("fp64 convert to fp16", cast).0), (Cause::DoubleRounding, 1_845_072));
     let (_, reported) = failure("fp64 convert to fp16 --a 409FFDFFFFFF0000", cast);
     assert_eq!(reported, "409FFDFFFFFF0000 gives 6800, not 67FF");
 }
 
 #[test]
 fn half_rounds_fma_twice() {
-    assert_eq!(cause(&failure("fp16 fma", half_fma).0), (Cause::DoubleRounding, 35_432));
+    assert_eq!(cause(&failure("fp16 fma", half_fma).0), (Cause::DoubleRounding, 40_089));
     let (_, reported) = failure("fp16 fma --a 3AA0 --b D260 --c 0012", half_fma);
     assert_eq!(reported, "3AA0 D260 0012 gives D148, not D147");
 }
@@ -87,7 +87,7 @@ fn float8_saturates_by_convention() {
     let (job, cast) =
         ("fp32 convert to e5m2 --inputs edges", |x: f32| F8E5M2::from_f32(x).to_bits());
     let (check, _) = failure(job, cast);
-    assert_eq!(cause(&check), (Cause::Saturation, 19_836));
+    assert_eq!(cause(&check), (Cause::Saturation, 23_356));
     assert_eq!(check.passes_with.as_deref(), Some("--round rne --saturate"));
     allbits::assert_conforms(&format!("{job} --saturate"), cast);
 }

@@ -8,7 +8,8 @@ use fastrand::Rng;
 pub fn samples(job: Job, rounds: usize, size: u64) -> Vec<Batch> {
     let seed = job.to_string().bytes().fold(0, |seed: u64, byte| seed.rotate_left(7) ^ byte as u64);
     let mut rng = Rng::with_seed(seed);
-    let edges = Inputs::new(job, InputKind::EDGES).unwrap();
+    // Version 1 gives a few slices of each of so many jobs without any preparation.
+    let edges = Inputs::new(job, InputKind::Edges(1)).unwrap();
     let mut batches = Vec::new();
     for _ in 0..rounds {
         // The special values come first, and the cases that are hard to round come last.

@@ -113,7 +113,8 @@ pub(super) fn plan<'a>(
             let probes = references
                 .map(placed)
                 .map(|(probe, placed)| (Probe { nan_bits: false, ..probe }, placed));
-            let inputs = Inputs::new(job, InputKind::EDGES)?;
+            let earlier = request.inputs_of_baseline(job, InputKind::EDGES.into());
+            let inputs = earlier.map_or_else(|| Inputs::new(job, InputKind::EDGES), Ok)?;
             let ledger = request.ledger.clone();
             work.push((
                 Task { inputs, file: None, probes: probes.collect(), ledger },

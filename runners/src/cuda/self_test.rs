@@ -16,7 +16,7 @@ const FAULTS: [(&str, Format, Option<&str>, u64); 8] = [
     ("cvt.f32.f16", Format::FP16, None, 0x8001),
     ("hexp", Format::FP16, None, 0x4248),
     ("div.rz.f32", Format::EF32, None, 0x0190_0100),
-    ("mma.m16n8k16.bf16", Format::BF16, None, 40_003),
+    ("mma.m16n8k16.bf16", Format::BF16, None, 40_005),
     ("fma.rn.f16x2", Format::FP16, Some("3C00-3C7F"), 0x0041_4001_B7FF),
 ];
 

@@ -41,7 +41,8 @@ impl Pilot {
         }
         // A small part of a shard's work, unless shards are so many that it would show nothing.
         let size = (count / 64 / ledger.shards().min(16)).clamp(CASES.0, CASES.1);
-        let edges = Selection { kind: Some(InputKind::EDGES), ..inputs.selection() };
+        // Only a few cases are taken, which version 1 gives without any preparation.
+        let edges = Selection { kind: Some(InputKind::Edges(1)), ..inputs.selection() };
         // Only a set of all cases is sure to have its edge cases.
         let edges = (guesses && inputs.kind() == InputKind::All)
             .then(|| Inputs::new(inputs.job(), edges).ok())

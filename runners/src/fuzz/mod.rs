@@ -105,7 +105,8 @@ impl Fuzz {
             };
             let known = corpus.replay(inputs(&hunts[0]))?;
             for entrants in hunts {
-                let sequence = Sequence::new(inputs(entrants), self, &known);
+                let sequence = Sequence::new(inputs(entrants), self, &known)
+                    .in_version_of(request.baseline.as_ref());
                 if !is_small(inputs(entrants)) {
                     clock.start_share();
                 }

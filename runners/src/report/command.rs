@@ -69,7 +69,11 @@ impl Check {
         let switch = |on, name| format!(" --{}{name}", if on { "" } else { "no-" });
         let inputs = match &self.vectors {
             Some(path) => format!(" --vectors {}", quoted(path)),
-            None if !(1..=OPERANDS.len()).contains(&operands.len()) => inputs.clone(),
+            None if !(1..=OPERANDS.len()).contains(&operands.len()) => {
+                // A baseline may have chosen the version.
+                let is_old = self.input_set.starts_with("edges1 ");
+                if is_old { " --inputs edges1".to_owned() } else { inputs.clone() }
+            }
             None => OPERANDS
                 .iter()
                 .zip(operands)

@@ -92,6 +92,7 @@ impl Report {
             check.reproduce = Some(check.command(&target.name, &ending.stated));
             verdict = "fail";
         }
+        notes.extend(ending.baseline.as_ref().and_then(Baseline::version_note));
         // How a tensor core adds up, and what more than 2^32 cases were compared with.
         let told = checks.iter().filter(|check| check.op == Op::Dot || check.cases > 1 << 32);
         notes.extend(

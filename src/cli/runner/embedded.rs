@@ -106,7 +106,8 @@ impl Embedded {
         let (formats, ops, to) = (vec![job.format()], vec![job.op()], vec![job.to()]);
         let mut request = Request { formats, ops, to, ..self.request.clone() };
         if let Some(jobs) = among {
-            request.inputs = Some(choose_inputs(&self.request, job, EXHAUSTIVE_AMONG_MANY)?.kind());
+            request.inputs =
+                choose_inputs(&self.request, job, EXHAUSTIVE_AMONG_MANY)?.selection().kind;
             request.csv_rows = request.csv_rows.div_ceil(jobs.max(1));
         }
         foreign::checks(implementation, &request, &Terminal::default())

@@ -57,7 +57,7 @@ impl ResultFile {
         let mut invocation = self.options.invocation(&self.target().name);
         if listed.is_none() {
             // Other inputs would change what a table means.
-            invocation += &stated_inputs(request);
+            invocation += &stated_inputs(request, &task.inputs);
         }
         check.invocation =
             Some(super::Invocation { command: invocation, narrows: listed.is_some() });
@@ -76,7 +76,11 @@ impl ResultFile {
         let invocation = check.invocation.as_ref()?;
         let is_own = invocation.command.starts_with(&self.options.invocation(&self.target().name));
         let lines = "each field is read as a bit pattern in hexadecimal";
-        is_own.then(|| if invocation.narrows { lines } else { TABLE_ORDER }.to_owned())
+        let table = match check.input_set.starts_with("sized2") {
+            true => "a table of the narrowed --cases of allbits 0.1.0 needs --inputs edges1",
+            false => TABLE_ORDER,
+        };
+        is_own.then(|| if invocation.narrows { lines } else { table }.to_owned())
     }
 
     fn task(&self, request: &Request) -> Result<Task<()>, Error> {
@@ -103,7 +107,9 @@ impl ResultFile {
         if self.options.partial {
             Ok(())
         } else if is_asked && !listed.begins(inputs) {
-            Err(self.error(format!("its {held} cases are not the {cases} that were asked for")))
+            let hint = inputs.version_hint();
+            Err(self
+                .error(format!("its {held} cases are not the {cases} that were asked for{hint}")))
         } else if is_asked
             || (check.verdict != Verdict::Fail && listed.count > 1 && listed.begins(inputs))
         {
@@ -169,8 +175,11 @@ fn is_most_of(listed: Listing, inputs: &Inputs) -> bool {
     inputs.kind() == InputKind::All && listed.count > (inputs.count() / 2).max(FEW_LINES)
 }
 
-fn stated_inputs(request: &Request) -> String {
-    let kind = request.inputs.map(|kind| format!(" {}", kind.options()));
+fn stated_inputs(request: &Request, inputs: &Inputs) -> String {
+    // A baseline may have chosen the version.
+    let earlier =
+        inputs.selection().kind.filter(|it| it.is_superseded() && request.vectors.is_none());
+    let kind = earlier.or(request.inputs).map(|kind| format!(" {}", kind.options()));
     let operands = ["a", "b", "c"].iter().zip(&request.operands);
     let spans =
         operands.filter_map(|(name, span)| Some(format!(" --{name} {}", quoted(span.as_ref()?))));

@@ -170,5 +170,6 @@ impl Reader {
 
 fn miscount(held: &str, inputs: &Inputs) -> Problem {
     let (job, cases) = (inputs.job(), group_digits(inputs.count()));
-    format!("it holds {held} results, but the inputs of {job} are {cases}").into()
+    format!("it holds {held} results, but the inputs of {job} are {cases}{}", inputs.version_hint())
+        .into()
 }
