@@ -106,6 +106,9 @@ impl<T: Clone> Plan<T> {
 /// up to 2^32 in a job that it names.
 pub fn choose_inputs(request: &Request, job: Job, exhaustive_up_to: u64) -> Result<Inputs, Error> {
     let selection = request.selection(job.format())?;
+    if let Some(inputs) = request.inputs_of_baseline(job, selection) {
+        return Ok(inputs);
+    }
     let of_kind = |kind| Inputs::new(job, Selection { kind: Some(kind), ..selection });
     let limit = match request.inputs {
         None if request.names_jobs() => exhaustive_up_to.max(LARGEST_UNASKED),
