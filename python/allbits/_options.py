@@ -10,8 +10,9 @@ import numpy as np
 
 #: A name such as "bf16", or a dtype of NumPy, ml_dtypes, PyTorch or JAX.
 FormatLike: TypeAlias = Any
-#: One bit pattern, an inclusive range of them, or either in hexadecimal as `HEX` or `LO-HI`.
-Span: TypeAlias = int | tuple[int, int] | str
+#: An int is a bit pattern and a float is a value. A pair of either is an inclusive range.
+#: Text is read as on the command line, as in "3C00-3FFF" or "-8..8".
+Span: TypeAlias = int | float | tuple[int, int] | tuple[float, float] | str
 
 
 class AnswerOptions(TypedDict, total=False):
@@ -29,6 +30,8 @@ class AnswerOptions(TypedDict, total=False):
     a: Span
     b: Span
     c: Span
+    values: bool
+    patterns: bool
     container: Literal["fp32"]
     threads: int
 
@@ -88,7 +91,12 @@ def _value(key: str, value: object) -> str:
         return f"={os.fspath(value)}"
     if key in ("a", "b", "c") and not isinstance(value, str):
         ends = value if isinstance(value, tuple) else (value,)
-        if not all(isinstance(end, int | np.integer) and end >= 0 for end in ends):
-            raise TypeError(f"{key} takes a bit pattern or a pair of them, not {value!r}")
-        return "=" + "-".join(f"{end:X}" for end in ends)
+        if all(isinstance(end, int | np.integer) and end >= 0 for end in ends):
+            return "=" + "-".join(f"0x{end:X}" for end in ends)
+        if all(isinstance(end, float | np.floating) for end in ends):
+            return "=" + "..".join(float(end).hex() for end in ends)
+        raise TypeError(
+            f"{key} takes a bit pattern (an int), a value (a float), or a pair of one kind,"
+            f" not {value!r}"
+        )
     return f"={value}"

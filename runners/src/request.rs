@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Tininess};
+use allbits_vectors::cases::Reading;
 use allbits_vectors::export::Container;
+use allbits_vectors::numbers::operand_spans;
 
 use crate::{Baseline, Bound, Error, Keep, Ledger, Metric, Probe, Promise, Tolerance};
 
@@ -46,10 +48,12 @@ pub struct Request {
     pub baseline: Option<Baseline>,
     /// How cases are chosen, if not as the target sees fit.
     pub inputs: Option<InputKind>,
-    /// What the operands a, b and c are narrowed to, as `HEX` or `LO-HI`.
+    /// What the operands a, b and c are narrowed to, as a number, `LO-HI` or `LO..HI`.
     pub operands: [Option<String>; 3],
     /// How those, and the examples in the report, are written.
     pub container: Container,
+    /// How those, and the lines of a file, are read.
+    pub reading: Reading,
     /// Vector sets to replay in place of computed inputs and values.
     pub vectors: Option<PathBuf>,
     /// How many mismatches to keep for [`crate::Report::csv`], shared evenly among the checks.
@@ -127,12 +131,9 @@ impl Request {
 
     /// The inputs that are asked for, for operands in `format`.
     pub fn selection(&self, format: Format) -> Result<Selection, Error> {
-        let mut selection = Selection { kind: self.inputs, ..Selection::default() };
-        for (span, text) in selection.spans.iter_mut().zip(&self.operands) {
-            *span =
-                text.as_deref().map(|text| self.container.parse_span(format, text)).transpose()?;
-        }
-        Ok(selection)
+        let texts = self.operands.each_ref().map(Option::as_deref);
+        let spans = operand_spans(texts, format, self.container, self.reading.notation);
+        Ok(Selection { kind: self.inputs, spans: spans.map_err(Error::Usage)? })
     }
 
     /// The options that a failure needs to come back as it was, each after a space.
@@ -143,6 +144,7 @@ impl Request {
             self.tolerance.map(|tolerance| format!(" --tolerance {tolerance}")),
             self.strict_nan.then(|| " --strict-nan".to_owned()),
             (self.container == Container::Fp32).then(|| " --container fp32".to_owned()),
+            self.reading.notation.map(|notation| format!(" {}", notation.option())),
         ];
         options.into_iter().flatten().collect()
     }

@@ -2,9 +2,10 @@
 
 use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Size, Tininess};
 use allbits_vectors::Shard;
+use allbits_vectors::cases::{NamedColumn, Reading};
 use allbits_vectors::export::Container;
-use allbits_vectors::operands::parse_span;
-use anyhow::{Context, Result, ensure};
+use allbits_vectors::numbers::{Notation, operand_spans};
+use anyhow::{Error, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
@@ -116,6 +117,39 @@ impl ContainerOptions {
     }
 }
 
+/// How a number is read that could be a bit pattern or a value.
+#[derive(Args, Debug)]
+pub struct NotationOptions {
+    /// Numbers such as 1 and 2048 are values
+    #[arg(long)]
+    values: bool,
+    /// They are bit patterns in hexadecimal
+    #[arg(long, conflicts_with = "values")]
+    patterns: bool,
+}
+
+impl NotationOptions {
+    /// The notation, if one is stated.
+    pub fn get(&self) -> Option<Notation> {
+        self.values.then_some(Notation::Values).or(self.patterns.then_some(Notation::Patterns))
+    }
+}
+
+/// Which column of a table holds what.
+#[derive(Args, Debug, Default)]
+pub struct ColumnOptions {
+    /// The header's name for the column of result, flags or an operand, as in result=dut
+    #[arg(long, value_name = "ROLE=NAME")]
+    pub column: Vec<NamedColumn>,
+}
+
+impl ColumnOptions {
+    /// How to read lines.
+    pub fn reading(&self, notation: &NotationOptions) -> Reading {
+        Reading { notation: notation.get(), columns: self.column.clone(), strict_nan: false }
+    }
+}
+
 /// Which cases to run.
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Inputs", group(ArgGroup::new("seeded").multiple(true)))]
@@ -130,18 +164,21 @@ pub struct InputOptions {
     /// Another sequence for --cases (default 1)
     #[arg(long, value_name = "N", requires = "seeded")]
     pub seed: Option<u64>,
-    /// Narrow the first operand to one bit pattern or an inclusive range
-    #[arg(long, value_name = "HEX|LO-HI")]
+    /// Narrow the first operand to one number, to patterns as in 3C00-3FFF, or to values as in -8..8
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     pub a: Option<String>,
     /// Narrow the second operand
-    #[arg(long, value_name = "HEX|LO-HI")]
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     pub b: Option<String>,
     /// Narrow the third operand
-    #[arg(long, value_name = "HEX|LO-HI")]
+    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
     pub c: Option<String>,
     /// How those three are written.
     #[command(flatten)]
     pub container: ContainerOptions,
+    /// How their numbers are read.
+    #[command(flatten)]
+    pub notation: NotationOptions,
 }
 
 impl InputOptions {
@@ -154,14 +191,9 @@ impl InputOptions {
 
     /// The selection for operands in `format`.
     pub fn selection(&self, format: Format) -> Result<Selection> {
-        let span = |option: &'static str, text: &Option<String>| {
-            let parse = |text| parse_span(self.container.get(), format, text).context(option);
-            text.as_deref().map(parse).transpose()
-        };
-        Ok(Selection {
-            kind: self.kind()?,
-            spans: [span("--a", &self.a)?, span("--b", &self.b)?, span("--c", &self.c)?],
-        })
+        let texts = [&self.a, &self.b, &self.c].map(Option::as_deref);
+        let spans = operand_spans(texts, format, self.container.get(), self.notation.get());
+        Ok(Selection { kind: self.kind()?, spans: spans.map_err(Error::msg)? })
     }
 }
 

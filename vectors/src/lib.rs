@@ -4,6 +4,7 @@
 //! block digests, for sets too large to ship.
 
 mod atomic;
+pub mod cases;
 pub mod catalogue;
 mod column;
 mod container;
@@ -16,7 +17,7 @@ mod header;
 pub mod lines;
 pub mod manifest;
 mod merge;
-pub mod operands;
+pub mod numbers;
 pub mod parallel;
 pub mod published;
 mod run;

@@ -7,6 +7,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 /// The most bytes in a line.
 pub const LONGEST_LINE: usize = 1 << 16;
 const BUFFER_BYTES: usize = 4 * LONGEST_LINE;
+/// The first field of a comment that is handed on: see [`LineReader::with_opening_comments`].
+pub const COMMENT: &str = "#";
 /// Cells that would lose their line in silence if they passed for comments.
 const SPREADSHEET_ERRORS: [&str; 7] =
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
@@ -38,8 +40,8 @@ pub fn as_utf8<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
 
 /// Hands on whole lines as soon as they arrive, in bounded memory.
 ///
-/// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are parted by commas or
-/// semicolons if the line has any, else by white space, and may be quoted.
+/// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are parted by
+/// semicolons, commas, bars or white space, and may be quoted.
 pub struct LineReader<'a> {
     input: Box<dyn Read + 'a>,
     buffer: Box<[u8]>,
@@ -48,6 +50,7 @@ pub struct LineReader<'a> {
     lines_read: u64,
     after_carriage_return: bool,
     has_comments: bool,
+    hands_on_comments: bool,
 }
 
 impl<'a> LineReader<'a> {
@@ -61,12 +64,19 @@ impl<'a> LineReader<'a> {
             lines_read: 0,
             after_carriage_return: false,
             has_comments: true,
+            hands_on_comments: false,
         })
     }
 
     /// For input in which a line that looks like a comment is more likely a damaged case.
     pub fn without_comments(self) -> Self {
         Self { has_comments: false, ..self }
+    }
+
+    /// Also hands on the comments before the first line that has fields, as one may be a header.
+    /// Their fields follow [`COMMENT`].
+    pub fn with_opening_comments(self) -> Self {
+        Self { hands_on_comments: true, ..self }
     }
 
     /// Waits for input once, then calls `visit` with the number and the fields of each whole line
@@ -120,6 +130,13 @@ impl<'a> LineReader<'a> {
             }
             split(text, &mut fields);
             let is_excel_hint = self.lines_read == 1 && text.starts_with("sep=");
+            self.hands_on_comments &= fields.is_empty() || is_excel_hint;
+            if self.hands_on_comments
+                && let Some(start) = comment_start(text)
+            {
+                split(text[start..].trim_start_matches(['#', '/']), &mut fields);
+                fields.insert(0, COMMENT);
+            }
             if !(fields.is_empty() || is_excel_hint) {
                 visit(state, self.lines_read, &fields)?;
             }
@@ -148,10 +165,39 @@ fn text_before_comment(line: &[u8]) -> Option<&str> {
     })
 }
 
+/// The characters of a line that are not between double quotes, with their places.
+fn unquoted(line: &str) -> impl Iterator<Item = (usize, char)> {
+    let (has_pairs, mut is_quoted) = (line.matches('"').count().is_multiple_of(2), false);
+    line.char_indices().filter(move |&(_, c)| {
+        is_quoted ^= has_pairs && c == '"';
+        !is_quoted
+    })
+}
+
 fn comment_start(line: &str) -> Option<usize> {
-    let is_cell = |at: usize| SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
-    let hash = line.match_indices('#').map(|(at, _)| at).find(|&at| !is_cell(at));
-    hash.into_iter().chain(line.find("//")).min()
+    memchr::memchr2(b'#', b'/', line.as_bytes())?;
+    // A spreadsheet puts quotes around a comment that has a separator in it.
+    let is_quoted = line.starts_with("\"# ") || line.starts_with("\"// ");
+    let mut starts = unquoted(line).map(|(at, _)| at).filter(|&at| {
+        let is_cell = || SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
+        line[at..].starts_with("//") || (line[at..].starts_with('#') && !is_cell())
+    });
+    if is_quoted { Some(0) } else { starts.next() }
+}
+
+/// What parts the fields of a line, unless any white space does.
+fn separator(line: &str) -> Option<char> {
+    let has = |wanted: char| line.contains(wanted) && unquoted(line).any(|(_, c)| c == wanted);
+    let is_numbers = |cell: &str| {
+        cell.trim().contains(' ') && cell.split_whitespace().all(crate::numbers::is_number)
+    };
+    // Beside semicolons, bars or tabs a comma is a decimal mark, which must not part fields.
+    let has_tabs = line.trim().contains('\t') && !line.contains(",\t") && !line.contains("\t,");
+    match [';', '|'].into_iter().find(|&separator| has(separator)) {
+        None if has_tabs => (!line.split('\t').any(is_numbers)).then_some('\t'),
+        None => has(',').then_some(','),
+        separator => separator,
+    }
 }
 
 /// Replaces `fields` with those of a line, or with none if all are empty.
@@ -162,15 +208,18 @@ fn split<'a>(line: &'a str, fields: &mut Vec<&'a str>) {
     }
     fields.clear();
     let line = &line[..comment_start(line).unwrap_or(line.len())];
-    // With semicolons a comma is a decimal mark, which must not pass for a separator.
-    let separator = [';', ','].into_iter().find(|&separator| line.contains(separator));
-    // Files that were joined have a byte-order mark in the middle.
-    let bare = |field: &'a str| {
-        field.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{FEFF}'))
-    };
-    match separator {
-        Some(separator) => fields.extend(line.split(separator).map(bare)),
-        None => fields.extend(line.split_whitespace().map(bare)),
+    let (separator, mut start) = (separator(line), 0);
+    let parts = |c: char| separator.map_or(c.is_whitespace(), |separator| c == separator);
+    for (at, c) in unquoted(line).filter(|&(_, c)| parts(c)).chain([(line.len(), ' ')]) {
+        let field = line[start..at].trim();
+        start = at + c.len_utf8();
+        // Blanks that align columns make no empty fields.
+        if !(field.is_empty() && separator.is_none_or(char::is_whitespace)) {
+            // `="0001"` keeps a spreadsheet from taking text for a number. Files that were joined
+            // have a byte-order mark in the middle.
+            let is_wrapping = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{FEFF}');
+            fields.push(field.strip_prefix("=\"").unwrap_or(field).trim_matches(is_wrapping));
+        }
     }
     if fields.iter().all(|field| field.is_empty()) {
         fields.clear();
@@ -182,7 +231,7 @@ fn split<'a>(line: &'a str, fields: &mut Vec<&'a str>) {
 fn split_plain<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> bool {
     let (mut start, mut separator) = (0, None);
     for (at, byte) in line.bytes().enumerate() {
-        if !(b'0'..=b'z').contains(&byte) | (byte == b';') {
+        if !((b'0'..=b'z').contains(&byte) | matches!(byte, b'+' | b'-' | b'.')) | (byte == b';') {
             let parts = matches!(byte, b' ' | b'\t' | b',' | b';');
             if !parts || at == start || *separator.get_or_insert(byte) != byte {
                 return false;

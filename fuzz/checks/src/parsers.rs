@@ -5,10 +5,11 @@ use std::io::{self, Read};
 
 use allbits_float::expression::{Node, Order};
 use allbits_float::{Batch, Format, Job, Op, Rules, Solver};
+use allbits_vectors::cases::{CaseError, CaseReader, Expected, Reading, Settings};
 use allbits_vectors::export::Container;
 use allbits_vectors::lines::{LineError, LineReader};
 use allbits_vectors::manifest;
-use allbits_vectors::operands::{CaseError, Cases};
+use allbits_vectors::numbers::{Notation, spans};
 
 /// Hands the text to the parser that its first line names.
 pub fn check(bytes: &[u8]) {
@@ -17,9 +18,11 @@ pub fn check(bytes: &[u8]) {
     match (words[0], job(&words[1..])) {
         ("lines", _) => assert_eq!(lines(text), lines(Trickle(text)), "read a byte at a time"),
         ("decimal", _) => String::from_utf8_lossy(text).lines().for_each(decimal),
+        ("value", _) => String::from_utf8_lossy(text).lines().for_each(value),
         ("expression", _) => String::from_utf8_lossy(text).lines().for_each(expression),
         ("manifest", _) => listing(text),
-        ("operands", Some(job)) => drop(cases(job, container(&words), text)),
+        ("operands", Some(job)) => drop(cases(job, &words, text)),
+        ("range", Some(job)) => range(job, &words, &String::from_utf8_lossy(text)),
         _ => {}
     }
 }
@@ -33,6 +36,16 @@ pub(crate) fn titled(bytes: &[u8]) -> (String, &[u8]) {
 
 pub(crate) fn container(words: &[&str]) -> Container {
     if words.contains(&"left-aligned") { Container::Fp32 } else { Container::default() }
+}
+
+/// The words `values`, `patterns` and `ROLE=NAME` stand for their options.
+pub(crate) fn reading(words: &[&str]) -> Reading {
+    let is_given = |notation: &Notation| words.contains(&&notation.option()[2..]);
+    Reading {
+        notation: [Notation::Values, Notation::Patterns].into_iter().find(is_given),
+        columns: words.iter().filter_map(|word| word.parse().ok()).collect(),
+        strict_nan: false,
+    }
 }
 
 /// A format, an operation and perhaps a result format. Each is found again by the name it prints.
@@ -83,6 +96,32 @@ fn decimal(text: &str) {
     }
 }
 
+/// The reader's own rounding of a value agrees with MPFR's.
+fn value(text: &str) {
+    for to in [Format::FP16, Format::BF16, Format::E4M3FN, Format::FP32, Format::FP64, Format::I64]
+    {
+        let job = Job::new(Format::Decimal, Op::Convert, Some(to)).unwrap();
+        let mut batch = Batch::new(job);
+        let read = spans(&[text], to, Container::Bare, Some(Notation::Values)).remove(0);
+        if let (Ok(()), Ok(span)) = (batch.push_text(&[text]), read) {
+            let source = allbits_gen::fastest(job);
+            let want = Solver::new(&*source, Rules::default()).solve(&batch).get(0).bits;
+            let agrees = span.low == want || (to.is_nan(span.low) && to.is_nan(want));
+            assert!(agrees, "{text:?} to {to} is {want:X}, not {:X}", span.low);
+        }
+    }
+}
+
+/// Each line is an operand's range, whose ends are among its patterns unless it runs backwards.
+fn range(job: Job, words: &[&str], text: &str) {
+    let texts: Vec<_> = text.lines().collect();
+    let spans = spans(&texts, job.format(), container(words), reading(words).notation);
+    for span in spans.into_iter().flatten().filter(|span| span.low <= span.high) {
+        assert!(span.high <= job.format().mask(), "{span:X?}");
+        assert_eq!([span.nth(0), span.nth((span.count() - 1) as u64)], [span.low, span.high]);
+    }
+}
+
 /// However its sums are grouped, an expression is printed so that it reads back the same.
 fn expression(text: &str) {
     for order in [Order::Forward, Order::Backward, Order::Pairwise] {
@@ -107,19 +146,24 @@ fn listing(csv: &[u8]) {
     }
 }
 
-/// The input of `allbits eval`: no line but a header is dropped, and every case can be answered.
-fn cases(job: Job, container: Container, text: &[u8]) -> Result<(), CaseError> {
+/// The input of `allbits eval`: each line is a case, a header or a title that is reported, and every
+/// case can be answered.
+fn cases(job: Job, words: &[&str], text: &[u8]) -> Result<(), CaseError> {
+    let settings = Settings::new(job, container(words), Expected::Operands, reading(words));
+    let (mut reader, mut input) = (CaseReader::new(settings), LineReader::new(text)?);
+    while reader.read(&mut input)? {}
     let (lines, _) = lines(text);
-    let mut rows =
-        lines.iter().map(|(_, fields)| fields.iter().map(String::as_str).collect::<Vec<_>>());
-    let Some(first) = rows.next() else { return Ok(()) };
-    let mut cases = Cases::starting_with(job, container, &first)?;
-    rows.try_for_each(|fields| cases.push(&fields))?;
-    assert!((lines.len() - 1..=lines.len()).contains(&cases.batch.len()));
-    let source = allbits_gen::fastest(cases.batch.job());
-    assert_eq!(
-        Solver::new(&*source, Rules::default()).solve(&cases.batch).len(),
-        cases.batch.len()
-    );
+    let header = lines.iter().find(|(number, _)| Some(*number) == reader.header_line());
+    let is_header =
+        |fields: &[String]| header.is_some_and(|(_, header)| fields.concat() == header.concat());
+    let headers = lines.iter().filter(|(_, fields)| is_header(fields)).count();
+    let titles = reader.notes().iter().filter(|note| note.starts_with("Line ")).count();
+    let mut batch = reader.cases.operands;
+    if !batch.is_empty() {
+        assert!(batch.len() + titles + headers >= lines.len());
+        container(words).unpack(&mut batch);
+        let source = allbits_gen::fastest(batch.job());
+        assert_eq!(Solver::new(&*source, Rules::default()).solve(&batch).len(), batch.len());
+    }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use allbits_float::{Job, Reference, Source};
 use allbits_runners::foreign::{Options, ResultFile};
 use allbits_runners::{Error, Host, Request};
+use allbits_vectors::cases::FIRST_LINES;
 use zstd::bulk::Compressor;
 
 use crate::parsers;
@@ -25,7 +26,8 @@ impl Host for Quiet {
 /// The first line names a job and any switches, as in `fp16 add flags`. The rest is the file.
 ///
 /// A short file arrives in one read, which goes to the general parser. In small zstd frames it
-/// arrives in pieces, which reach the short cut for regular lines. Both have to find the same.
+/// arrives in pieces, which reach the short cut for regular lines if the switch `long` is given.
+/// Both have to find the same.
 pub fn check(bytes: &[u8]) {
     let (title, content) = parsers::titled(bytes);
     let words: Vec<_> = title.split(' ').collect();
@@ -33,12 +35,17 @@ pub fn check(bytes: &[u8]) {
     let [binary, flags, partial] = ["binary", "flags", "partial"].map(|word| words.contains(&word));
     let options = Options { binary, flags, partial, ..Options::default() };
     let (formats, ops, to) = (vec![job.format()], vec![job.op()], vec![job.to()]);
-    let request =
-        Request { formats, ops, to, container: parsers::container(&words), ..Request::default() };
+    let (container, reading) = (parsers::container(&words), parsers::reading(&words));
+    let request = Request { formats, ops, to, container, ..Request::default() };
+    let content = &*lengthened(content, words.contains(&"long"));
     let audit = |suffix: &str, content: &[u8]| {
         let file = tempfile::NamedTempFile::with_suffix(suffix).unwrap();
         std::fs::write(&file, content).unwrap();
-        let target = ResultFile { path: file.path().display().to_string(), options };
+        let target = ResultFile {
+            path: file.path().display().to_string(),
+            options,
+            reading: reading.clone(),
+        };
         let check = target.audit(&request, &Quiet).ok()?.checks()[0].clone();
         Some((check.cases, check.mismatches, check.verdict, check.examples))
     };
@@ -49,4 +56,10 @@ pub fn check(bytes: &[u8]) {
             content.chunks(FRAME_BYTES).flat_map(|part| compressor.compress(part).unwrap());
         assert_eq!(found, audit(".zst", &frames.collect::<Vec<_>>()), "in pieces");
     }
+}
+
+/// The short cut starts only after the first lines, so a long file repeats its first line that often.
+fn lengthened(content: &[u8], is_long: bool) -> Vec<u8> {
+    let first = content.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+    [&first.repeat(if is_long { FIRST_LINES } else { 0 }), content].concat()
 }

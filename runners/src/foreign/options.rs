@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use allbits_vectors::cases::Reading;
+
 use super::Signature;
 use crate::report::quoted;
 
@@ -44,6 +46,15 @@ impl Options {
         let given = switches.into_iter().filter_map(|(on, text)| on.then_some(text));
         format!("runner --target {}{}", quoted(target), given.collect::<String>())
     }
+}
+
+/// Each `--column`, after a space.
+pub(super) fn column_options(reading: &Reading) -> String {
+    reading
+        .columns
+        .iter()
+        .map(|column| format!(" --column {}", quoted(&column.to_string())))
+        .collect()
 }
 
 impl Default for Options {

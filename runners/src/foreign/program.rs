@@ -2,18 +2,23 @@
 //!
 //! It runs once for each batch and then finds its input closed, so it may buffer as it likes.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use allbits_float::{Batch, Format, Patterns, group_digits, with_patterns};
+use allbits_float::{Batch, Format, Job, Patterns, group_digits, with_patterns};
+use allbits_vectors::cases::{Expected, Reading, Settings};
 use allbits_vectors::export::append_operand_lines;
 use allbits_vectors::lines::LineReader;
+use allbits_vectors::numbers::Notation;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::options::column_options;
 use super::supervised::{Supervised, describe, shell};
-use super::text::{Parser, Speaker, TextError};
+use super::text::{Parser, TextError};
 use super::trial::Piece;
 use super::words::{Spacing, read_records};
 use super::{Failure, Implementation, Options, Outcomes, Session, Setup, Threads, Word};
@@ -21,6 +26,8 @@ use crate::TargetInfo;
 
 /// Starting a process is little beside so many cases.
 const BATCH_CASES: usize = 1 << 20;
+/// A program may print another title for each batch.
+const MOST_NOTES: usize = 12;
 
 /// The target `exec:COMMAND`.
 pub struct Program {
@@ -28,6 +35,32 @@ pub struct Program {
     pub command: String,
     /// How it is spoken to.
     pub options: Options,
+    reading: Reading,
+    learnt: Mutex<Learnt>,
+}
+
+/// What its answers so far have shown.
+#[derive(Default)]
+struct Learnt {
+    /// A batch of one case, answered with `2048`, does not show how results are written.
+    notations: BTreeMap<Job, Notation>,
+    notes: BTreeSet<String>,
+}
+
+impl Program {
+    /// A program whose lines are read as `reading` says.
+    pub fn new(command: String, options: Options, reading: Reading) -> Self {
+        Self { command, options, reading, learnt: Mutex::default() }
+    }
+
+    /// Sentences for the report, about what it has written that was not read.
+    pub fn notes(&self) -> Vec<String> {
+        self.learnt().notes.iter().cloned().collect()
+    }
+
+    fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().expect("no holder panics")
+    }
 }
 
 impl Implementation for Program {
@@ -41,7 +74,7 @@ impl Implementation for Program {
     }
 
     fn invocation(&self) -> String {
-        self.options.invocation(&self.target().name)
+        self.options.invocation(&self.target().name) + &column_options(&self.reading)
     }
 
     fn batch_cases(&self) -> usize {
@@ -126,11 +159,17 @@ impl Asked<'_> {
 
     fn read_lines(&self, pipes: Pipes, operands: &Batch, outcomes: &mut Outcomes) -> Heard {
         let Options { flags, timeout, .. } = self.program.options;
-        let mut parser = Parser::new(self.setup, Speaker::Program, flags);
-        let mut lines = LineReader::new(pipes).map_err(TextError::from)?;
+        let Setup { job, container, .. } = self.setup;
+        let mut parser = Parser::new(Settings {
+            needs_flags: flags,
+            results_so_far: self.program.learnt().notations.get(&job).copied(),
+            ..Settings::new(job, container, Expected::Answers, self.program.reading.clone())
+        });
+        let mut lines = LineReader::new(pipes).map_err(TextError::from)?.with_opening_comments();
         let mut heard = Piece::new(self.setup.job);
         let mut last_result = Instant::now();
         while outcomes.results.len() <= operands.len() {
+            let first_lines = parser.reader.first_lines();
             let more = parser.read(&mut lines, &mut heard);
             let (start, fresh) = (outcomes.results.len(), heard.outcomes.results.len());
             let kept =
@@ -141,11 +180,18 @@ impl Asked<'_> {
                 return Err("its line for this input has other operands".into());
             } else if !more? {
                 break;
-            } else if fresh > 0 {
+            } else if fresh > 0 || parser.reader.first_lines() > first_lines {
                 last_result = Instant::now();
             } else if last_result.elapsed() > 2 * timeout {
                 return Err("it keeps writing, but no results".into());
             }
+        }
+        let mut learnt = self.program.learnt();
+        learnt.notations.extend(parser.reader.notation_of_results().map(|shown| (job, shown)));
+        learnt.notes.extend(parser.reader.notes());
+        while learnt.notes.len() > MOST_NOTES {
+            // Titles come first in order, and so go before the columns that were not read.
+            learnt.notes.pop_first();
         }
         Ok(())
     }
@@ -161,7 +207,9 @@ fn first_stranger(given: &Batch, start: usize, repeated: &Batch) -> Option<usize
             bits.iter().zip(asked).position(|(&bits, at)| bits.pattern() != given.get(at))
         })
     };
-    given.columns().iter().zip(repeated.columns()).filter_map(differs).min()
+    let mut texts = given.texts().iter().skip(start).zip(repeated.texts());
+    let text = texts.position(|(given, repeated)| given != repeated);
+    given.columns().iter().zip(repeated.columns()).filter_map(differs).chain(text).min()
 }
 
 /// A child's output. Reading it also writes the child's input, so neither waits for the other.

@@ -9,6 +9,10 @@ use std::path::{Path, PathBuf};
 
 use allbits_float::{Batch, Inputs, Job};
 use allbits_vectors::AtomicFile;
+use allbits_vectors::cases::{CaseError, CaseReader, Expected, Reading, Settings};
+use allbits_vectors::export::Container;
+use allbits_vectors::lines::{LineReader, as_utf8, filled};
+use allbits_vectors::numbers::Notation;
 
 use crate::Error;
 use crate::error::Problem;
@@ -20,6 +24,8 @@ const MOST_BYTES: usize = 4 << 20;
 /// Without a folder it has nothing and keeps nothing.
 pub(super) struct Corpus<'a> {
     folder: Option<&'a Path>,
+    /// There was no such folder before this run.
+    pub is_new: bool,
     pub replayed: u64,
     pub added: u64,
 }
@@ -27,7 +33,13 @@ pub(super) struct Corpus<'a> {
 impl<'a> Corpus<'a> {
     /// Makes the folder if there is none, and sees now that findings can be written to it later.
     pub fn open(folder: Option<&'a Path>) -> Result<Self, Error> {
+        let is_new = folder.is_some_and(|folder| !folder.exists());
         if let Some(folder) = folder {
+            let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty());
+            if let Some(parent) = parent.filter(|parent| !parent.exists()) {
+                let problem = format!("there is no folder {}: make it first", parent.display());
+                return Err(failure(folder, problem.into()));
+            }
             fs::create_dir_all(folder)
                 .and_then(|()| AtomicFile::create(folder.join("trial")))
                 .map_err(|error| failure(folder, error.into()))?;
@@ -39,7 +51,7 @@ impl<'a> Corpus<'a> {
                 }
             }
         }
-        Ok(Self { folder, replayed: 0, added: 0 })
+        Ok(Self { folder, is_new, replayed: 0, added: 0 })
     }
 
     /// The known cases of a set's job that lie within its operands' ranges.
@@ -85,7 +97,7 @@ fn is_misnamed(folder: &Path, path: &Path) -> bool {
     };
     let is_signed = || {
         let mut head = Vec::new();
-        File::open(path).and_then(|file| file.take(64).read_to_end(&mut head)).is_ok()
+        File::open(path).and_then(|file| as_utf8(file)?.take(64).read_to_end(&mut head)).is_ok()
             && version(&String::from_utf8_lossy(&head)) == Some(VERSION)
     };
     path.extension().is_some_and(|extension| extension == "txt")
@@ -95,7 +107,7 @@ fn is_misnamed(folder: &Path, path: &Path) -> bool {
 }
 
 fn version(text: &str) -> Option<&str> {
-    text.lines().next()?.trim_start_matches('\u{FEFF}').trim_end().strip_prefix(SIGNATURE)
+    text.trim_start().split(['\n', '\r']).next()?.trim_end().strip_prefix(SIGNATURE)
 }
 
 fn failure(path: &Path, source: Problem) -> Error {
@@ -109,7 +121,7 @@ fn read(path: &Path, job: Job) -> Result<(String, Batch), Problem> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             text = format!("{SIGNATURE}{VERSION}\n")
         }
-        file => drop(file?.take(MOST_BYTES as u64 + 1).read_to_string(&mut text)?),
+        file => drop(as_utf8(file?)?.take(MOST_BYTES as u64 + 1).read_to_string(&mut text)?),
     }
     if text.len() > MOST_BYTES {
         return Err("it is larger than 4 MiB".into());
@@ -121,14 +133,24 @@ fn read(path: &Path, job: Job) -> Result<(String, Batch), Problem> {
         }
         None => return Err(format!("its first line is not \"{SIGNATURE}{VERSION}\"").into()),
     }
-    for (line, number) in text.lines().zip(1..).skip(1) {
-        let operands: Vec<_> =
-            line.split('#').next().unwrap_or_default().split_whitespace().collect();
-        if !operands.is_empty() {
-            cases.push_text(&operands).map_err(|error| format!("line {number}: {error}"))?;
-        }
-    }
+    let mut lines = LineReader::new(text.as_bytes())?;
+    while lines.read(|number, fields| {
+        read_case(fields, &mut cases).map_err(|error| CaseError::Field(number, error.to_string()))
+    })? {}
+    drop(lines);
     Ok((text, cases))
+}
+
+/// Lines are added one at a time, so each stands alone. It has patterns, unless it has a value.
+fn read_case(fields: &[&str], cases: &mut Batch) -> Result<(), Problem> {
+    let (job, fields) = (cases.job(), filled(fields));
+    job.check_arity(fields.len())?;
+    let has_value = fields.iter().any(|field| Notation::of(field) == Some(Notation::Values));
+    let notation = (!has_value).then_some(Notation::Patterns);
+    let reading = Reading { notation, ..Reading::default() };
+    let settings = Settings::new(job, Container::Bare, Expected::Operands, reading);
+    cases.push_from(&CaseReader::of_arguments(settings, fields)?.cases.operands, 0);
+    Ok(())
 }
 
 fn add(folder: &Path, job: Job, cases: &[(Batch, String)]) -> Result<u64, Problem> {

@@ -140,7 +140,14 @@ impl Fuzz {
     fn note(&self, corpus: &Corpus) -> String {
         let kept = self.corpus.as_ref().map_or(String::new(), |folder| {
             let [replayed, added] = [corpus.replayed, corpus.added].map(group_digits);
-            format!(" Corpus {}: {replayed} replayed, {added} added.", folder.display())
+            let folder = folder.display();
+            match corpus.is_new {
+                true => format!(
+                    " Corpus {folder} did not exist, so nothing was replayed: it was created, and \
+                     {added} added."
+                ),
+                false => format!(" Corpus {folder}: {replayed} replayed, {added} added."),
+            }
         });
         format!("Fuzzed with --seed {}.{kept}", self.seed)
     }

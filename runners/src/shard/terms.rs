@@ -4,13 +4,14 @@ use std::fmt::Display;
 use std::path::Path;
 
 use allbits_vectors::hash::hash_of;
+use allbits_vectors::numbers::Notation;
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{file_hash, pack};
 use crate::{Error, Host, Request, TargetInfo};
 
 /// Rises with each change in what shards and checkpoints hold, or in how pieces are dealt.
-const LAYOUT: u32 = 2;
+const LAYOUT: u32 = 3;
 
 /// Each with its name for a message.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -56,6 +57,7 @@ impl Terms {
             inputs,
             operands: [a, b, c],
             container,
+            reading,
             vectors,
             csv_rows,
             plots,
@@ -84,6 +86,8 @@ impl Terms {
             ("--b", list(b)),
             ("--c", list(c)),
             ("--container", format!("{container:?}").to_lowercase()),
+            ("--values or --patterns", list(reading.notation.map(Notation::option))),
+            ("--column", list(&reading.columns)),
             ("--vectors", list(vectors.iter().map(|path| path.display()))),
             ("--csv-rows", list([csv_rows])),
             ("--html", list([plots])),

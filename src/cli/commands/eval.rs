@@ -3,14 +3,16 @@
 use std::io::{self, IsTerminal, Write};
 
 use allbits_float::{Batch, Job, Rules, Solver, Source};
+use allbits_vectors::cases::{CaseReader, Expected, Settings};
 use allbits_vectors::export::{Container, Encoder, Form};
 use allbits_vectors::lines::LineReader;
-use allbits_vectors::operands::Cases;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::cli::exit::{Outcome, note};
-use crate::cli::options::{ContainerOptions, JobOptions, RuleOptions};
+use crate::cli::options::{
+    ColumnOptions, ContainerOptions, JobOptions, NotationOptions, RuleOptions,
+};
 
 #[derive(Args, Debug)]
 pub struct Eval {
@@ -18,8 +20,12 @@ pub struct Eval {
     job: JobOptions,
     #[command(flatten)]
     container: ContainerOptions,
-    /// Bit patterns in hexadecimal, or a decimal number under --format decimal; with none, one case is read from each line of stdin
-    #[arg(value_name = "OPERAND")]
+    #[command(flatten)]
+    notation: NotationOptions,
+    #[command(flatten)]
+    columns: ColumnOptions,
+    /// Bit patterns such as 3C00, or values such as 1.5; with none, one case is read from each line of stdin
+    #[arg(value_name = "OPERAND", conflicts_with = "column")]
     operands: Vec<String>,
     #[command(flatten)]
     rules: RuleOptions,
@@ -29,10 +35,14 @@ impl Eval {
     pub fn run(self) -> Result<Outcome> {
         let (job, container) = (self.job.job()?, self.container.get());
         let mut printer = Printer::new(job, container, self.rules.rules())?;
+        let reading = self.columns.reading(&self.notation);
+        let settings = Settings::new(job, container, Expected::Operands, reading);
         if self.operands.is_empty() {
-            printer.answer_stdin()?;
+            printer.answer_stdin(CaseReader::new(settings))?;
         } else {
-            printer.answer(&mut Cases::of_arguments(job, container, &self.operands)?.batch)?;
+            let mut reader = CaseReader::of_arguments(settings, &self.operands)?;
+            printer.answer(&mut reader.cases.operands)?;
+            reader.notes().iter().for_each(|text| note(format_args!("{text}")));
         }
         Ok(Outcome::Pass)
     }
@@ -50,7 +60,7 @@ impl Printer {
         Ok(Self { source: crate::source(job)?, container, rules, lines: Vec::new() })
     }
 
-    /// Prints a line for each case, and empties the batch.
+    /// Prints a line for each case of a batch of words, and empties it.
     fn answer(&mut self, batch: &mut Batch) -> Result<()> {
         if batch.is_empty() {
             return Ok(());
@@ -59,6 +69,7 @@ impl Printer {
         if batch.job() != self.source.job() {
             self.source = crate::source(batch.job())?;
         }
+        self.container.unpack(batch);
         let mut solver = Solver::new(&*self.source, self.rules);
         let encoder = Encoder::new(Form::Text, batch.job(), self.container)?;
         self.lines.clear();
@@ -69,39 +80,38 @@ impl Printer {
     }
 
     /// Answers whenever a batch is full or the input may pause.
-    fn answer_stdin(&mut self) -> Result<()> {
+    fn answer_stdin(&mut self, mut reader: CaseReader) -> Result<()> {
         let job = self.source.job();
         if io::stdin().is_terminal() {
             note(format_args!("{job}: type the operands of one case on each line; Ctrl-D ends"));
         }
-        let mut reader = LineReader::new(io::stdin().lock())?;
-        let (mut started, mut any_case) = (None::<Cases>, false);
-        loop {
-            let more = reader.read(|number, fields| {
-                let line = || format!("line {number}");
-                let cases = match &mut started {
-                    Some(cases) => cases.push(fields).with_context(line).map(|()| cases)?,
-                    empty => empty.insert(
-                        Cases::starting_with(job, self.container, fields).with_context(line)?,
-                    ),
-                };
-                any_case |= !cases.batch.is_empty();
-                match cases.batch.len() {
-                    0 => note(format_args!("line {number} is taken as a header")),
-                    Batch::LIMIT => self.answer(&mut cases.batch)?,
-                    _ => {}
+        let mut lines = LineReader::new(io::stdin().lock())?.with_opening_comments();
+        let (mut said, mut more) = (Vec::new(), true);
+        while more {
+            let read = lines.read(|number, fields| {
+                reader.take(number, fields)?;
+                if reader.cases.operands.len() >= Batch::LIMIT {
+                    self.answer(&mut reader.cases.operands)?;
                 }
                 anyhow::Ok(())
             });
-            // The lines before a bad one still get their answers.
-            if let Some(cases) = &mut started {
-                self.answer(&mut cases.batch)?;
-            }
-            if !more? {
-                break;
+            // The writer may be waiting, and the lines before a bad one still get their answers.
+            let flushed = reader.flush();
+            self.answer(&mut reader.cases.operands)?;
+            flushed?;
+            more = read?;
+            let header = reader.header_line().map(|at| format!("line {at} is taken as a header"));
+            for text in header.into_iter().chain(reader.notes()) {
+                if !said.contains(&text) {
+                    note(format_args!("{text}"));
+                    said.push(text);
+                }
             }
         }
-        ensure!(any_case, "no case to answer: give operands as arguments or as lines of stdin");
+        ensure!(
+            reader.columns().is_some(),
+            "no case to answer: give operands as arguments or as lines of stdin"
+        );
         Ok(())
     }
 }

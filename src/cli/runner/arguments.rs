@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use allbits_float::{Format, Op, Profile, Round, Tininess};
 use allbits_runners::fuzz::Fuzz;
 use allbits_runners::{Baseline, CSV_ROWS, Host, Request, Subject, Tolerance};
+use allbits_vectors::cases::Reading;
 use anyhow::ensure;
 use clap::builder::{PathBufValueParser, RangedU64ValueParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser};
@@ -179,7 +180,7 @@ impl Arguments {
     pub fn request(&self) -> anyhow::Result<Request> {
         let Self { probes, expected, inputs, .. } = self;
         if let [format] = probes.format[..] {
-            // The audit would refuse the same, but with no remedy.
+            // The audit would refuse the same, but only once the target is open.
             inputs.selection(format)?;
         }
         let switch = |on: bool, off: bool| (on || off).then_some(on);
@@ -204,6 +205,10 @@ impl Arguments {
             inputs: inputs.kind()?,
             operands: [inputs.a.clone(), inputs.b.clone(), inputs.c.clone()],
             container: inputs.container.get(),
+            reading: Reading {
+                strict_nan: expected.strict_nan,
+                ..self.foreign.columns.reading(&inputs.notation)
+            },
             vectors: self.vectors.clone(),
             csv_rows: self.csv_rows.or(self.report.has_rows().then_some(CSV_ROWS)).unwrap_or(0),
             plots: self.report.has_plots(),

@@ -15,7 +15,7 @@ use crate::cli::options::ThreadOptions;
 const EXHAUSTIVE_AMONG_MANY: u64 = 1 << 24;
 
 /// The options that only `--target` gives a meaning to.
-const FOR_TARGETS: [&str; 13] = [
+const FOR_TARGETS: [&str; 14] = [
     "target",
     "self_test",
     "signature",
@@ -23,6 +23,7 @@ const FOR_TARGETS: [&str; 13] = [
     "binary",
     "flags",
     "partial",
+    "column",
     "timeout",
     "processes",
     "fuzz",

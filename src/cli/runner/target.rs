@@ -7,11 +7,12 @@ use std::time::Duration;
 use allbits_runners::cuda::Gpu;
 use allbits_runners::foreign::{Library, Options, Program, ResultFile, Signature};
 use allbits_runners::{Cause, Check, Subject};
+use allbits_vectors::cases::Reading;
 use allbits_vectors::export::Container;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::cli::options::named;
+use crate::cli::options::{ColumnOptions, named};
 
 /// What is audited.
 #[derive(Clone, Debug)]
@@ -65,6 +66,8 @@ pub(super) struct TargetOptions {
     /// file: its lines may stop early, or leave out or repeat some of a set of inputs
     #[arg(long)]
     partial: bool,
+    #[command(flatten)]
+    pub columns: ColumnOptions,
     /// lib:, exec: how long it may go without progress [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -100,6 +103,11 @@ impl Opened {
         }
     }
 
+    /// What a program has written that was not read, for the report's notes.
+    pub fn notes(&self) -> Vec<String> {
+        if let Self::Program(program) = self { program.notes() } else { Vec::new() }
+    }
+
     /// A wrong option is likelier than a target whose results are mostly wrong for no known cause.
     pub fn advice(&self, checks: &[Check], container: Container) -> Option<String> {
         let is_baffling = |check: &&Check| {
@@ -131,6 +139,12 @@ impl TargetOptions {
             (self.binary, "binary", exec || file, "exec: or file:"),
             (self.flags, "flags", lib || exec || file, "lib:, exec: or file:"),
             (self.partial, "partial", file, "file:"),
+            (
+                !self.columns.column.is_empty(),
+                "column",
+                (exec || file) && !self.binary,
+                "exec: or file:, without --binary",
+            ),
             (self.timeout.is_some(), "timeout", lib || exec, "lib: or exec:"),
             (self.processes.is_some(), "processes", lib || exec, "lib: or exec:"),
         ];
@@ -140,7 +154,7 @@ impl TargetOptions {
         Ok(())
     }
 
-    pub fn open(&self, target: &Target) -> Result<Opened> {
+    pub fn open(&self, target: &Target, reading: &Reading) -> Result<Opened> {
         let options = Options {
             flags: self.flags,
             timeout: self.timeout.unwrap_or(Options::TIMEOUT),
@@ -160,11 +174,12 @@ impl TargetOptions {
                 Opened::Library(Library { path, symbol, worker, options })
             }
             Target::Program(command) => {
-                Opened::Program(Program { command, options: Options { binary, ..options } })
+                let options = Options { binary, ..options };
+                Opened::Program(Program::new(command, options, reading.clone()))
             }
             Target::File(path) => {
                 let options = Options { binary, partial, flags: self.flags, ..Options::default() };
-                Opened::File(ResultFile { path, options })
+                Opened::File(ResultFile { path, options, reading: reading.clone() })
             }
         })
     }

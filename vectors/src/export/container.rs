@@ -1,6 +1,6 @@
 //! Where a pattern sits in the word that is read or written.
 
-use allbits_float::{Batch, Error, Format, Span};
+use allbits_float::{Batch, Error, Format};
 
 /// How the formats that are a shortened fp32 are held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,11 +63,5 @@ impl Container {
     #[inline]
     pub fn parse_hex(self, format: Format, text: &str) -> Result<u64, Error> {
         Ok(self.word(format).parse_hex(text)? >> self.shift(format))
-    }
-
-    /// Reads `HEX` or `LO-HI` in words.
-    pub fn parse_span(self, format: Format, text: &str) -> Result<Span, Error> {
-        let (words, shift) = (Span::parse(self.word(format), text)?, self.shift(format));
-        Ok(Span { low: words.low >> shift, high: words.high >> shift })
     }
 }

@@ -4,12 +4,16 @@ mod listing;
 mod npy;
 mod reader;
 
+use std::fs::File;
+use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
 use allbits_float::digest::of_operands;
-use allbits_float::{InputKind, Inputs, group_digits};
+use allbits_float::{InputKind, Inputs, Op, group_digits};
+use allbits_vectors::cases;
 
+use super::options::column_options;
 use super::trial::{Feed, Piece, Sink};
 use super::{FloatMode, Lineup, Options, Setup, Threads, Trial, plan};
 use crate::error::Problem;
@@ -17,12 +21,14 @@ use crate::report::quoted;
 use crate::shard::Deal;
 use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Task, Verdict};
 use listing::{Listing, keep_within};
-use reader::{PIECE_CASES, Reader, TABLE_ORDER};
+use reader::{Input, PIECE_CASES, Reader, TABLE_ORDER};
 
 /// How much of a pipe is kept, to go over it again in search of causes.
 const MOST_KEPT_BYTES: usize = 96 << 20;
 /// So many lines may be a selection of any set.
 const FEW_LINES: u64 = 128;
+/// Enough for the headings and the first case, however long their lines are.
+const HEAD_BYTES: u64 = 1 << 20;
 
 /// The target `file:PATH`.
 pub struct ResultFile {
@@ -30,6 +36,8 @@ pub struct ResultFile {
     pub path: String,
     /// How it is read.
     pub options: Options,
+    /// How its numbers and columns are read, if it has lines.
+    pub reading: cases::Reading,
 }
 
 impl ResultFile {
@@ -41,9 +49,18 @@ impl ResultFile {
 
     /// Holds the results to what the request states, which is one job in one rounding mode.
     pub fn audit(&self, request: &Request, host: &dyn Host) -> Result<Report, Error> {
-        let task = self.task(request)?;
+        let mut task = self.task(request)?;
+        let input = self.open_for(&mut task, request).map_err(|problem| self.error(problem))?;
         let probe = &task.probes[0].0;
-        let recording = Recording::new(self, Setup::of(probe, request), &task.inputs);
+        let recording = Recording {
+            file: self,
+            setup: Setup::of(probe, request),
+            inputs: &task.inputs,
+            unread: Mutex::new(Some(input)),
+            first: OnceLock::new(),
+            notes: OnceLock::new(),
+            kept: Mutex::new((!self.is_regular()).then(Vec::new)),
+        };
         let trial = Trial::new(probe, &recording, task.file.as_ref(), host)?;
         let is_own = request.ledger.has_next_piece();
         if !is_own {
@@ -55,6 +72,7 @@ impl ResultFile {
             self.refuse_short(listed, &task.inputs, request, &check)?;
         }
         let mut invocation = self.options.invocation(&self.target().name);
+        invocation += &column_options(&self.reading);
         if listed.is_none() {
             // Other inputs would change what a table means.
             invocation += &stated_inputs(request);
@@ -62,12 +80,7 @@ impl ResultFile {
         check.invocation =
             Some(super::Invocation { command: invocation, narrows: listed.is_some() });
         let mut report = Report::new(self.target(), request, vec![check])?;
-        if let Some(names) = recording.unread.get().filter(|names| !names.is_empty()) {
-            report.notes.push(format!(
-                "No flags were compared. To have a column read as flags, put flag in its name. Not read: {:.200}",
-                names.join(", ")
-            ));
-        }
+        report.notes.extend(recording.notes.get().into_iter().flatten().cloned());
         Ok(report)
     }
 
@@ -75,8 +88,28 @@ impl ResultFile {
     pub fn advice(&self, check: &Check) -> Option<String> {
         let invocation = check.invocation.as_ref()?;
         let is_own = invocation.command.starts_with(&self.options.invocation(&self.target().name));
-        let lines = "each field is read as a bit pattern in hexadecimal";
+        let lines =
+            "a field such as 4000 is read like the others, unless --values or --patterns is given";
         is_own.then(|| if invocation.narrows { lines } else { TABLE_ORDER }.to_owned())
+    }
+
+    fn open(&self) -> io::Result<Input> {
+        Ok(if self.path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(&self.path)?) })
+    }
+
+    /// Opens it, and gives the task of a `dot` as many terms as the lines have.
+    fn open_for(&self, task: &mut Task<()>, request: &Request) -> Result<Input, Problem> {
+        let (mut input, mut head, probe) = (self.open()?, Vec::new(), &mut task.probes[0].0);
+        if probe.job.op() != Op::Dot || task.file.is_some() {
+            return Ok(input);
+        }
+        input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        let (start, setup) = (Box::new(Cursor::new(head.clone())), Setup::of(probe, request));
+        let reader = Reader::open(self, start, setup, task.inputs.clone())?;
+        if let Some(job) = reader.job_of_lines() {
+            (probe.job, task.inputs) = (job, Inputs::new(job, task.inputs.selection())?);
+        }
+        Ok(Box::new(Cursor::new(head).chain(input)))
     }
 
     fn task(&self, request: &Request) -> Result<Task<()>, Error> {
@@ -131,8 +164,9 @@ impl ResultFile {
             (Plan { tasks: vec![self.task(request)?], skipped: Vec::new() }, request.container);
         Ok(Lineup::new(self.target(), plan, move |probe, (), inputs| {
             let setup = Setup { job: probe.job, rules: probe.rules, container };
-            let reader =
-                Reader::open(self, setup, inputs.clone()).map_err(|problem| self.error(problem))?;
+            let input = self.open().map_err(|error| self.error(error))?;
+            let reader = Reader::open(self, input, setup, inputs.clone())
+                .map_err(|problem| self.error(problem))?;
             let (mut reader, mut piece) = (reader, Piece::new(setup.job));
             Ok(Box::new(move |_, cases, outcomes| {
                 reader
@@ -192,18 +226,13 @@ struct Recording<'a> {
     file: &'a ResultFile,
     setup: Setup,
     inputs: &'a Inputs,
+    /// The file as it was opened, until it is first played.
+    unread: Mutex<Option<Input>>,
     first: OnceLock<Reading>,
-    /// The columns that might have been meant for flags.
-    unread: OnceLock<Vec<String>>,
+    /// What the reader has to say about the lines.
+    notes: OnceLock<Vec<String>>,
     /// The pieces of a pipe, for as long as they fit.
     kept: Mutex<Option<Vec<Piece>>>,
-}
-
-impl<'a> Recording<'a> {
-    fn new(file: &'a ResultFile, setup: Setup, inputs: &'a Inputs) -> Self {
-        let kept = Mutex::new((!file.is_regular()).then(Vec::new));
-        Self { file, setup, inputs, first: OnceLock::new(), unread: OnceLock::new(), kept }
-    }
 }
 
 impl Feed for Recording<'_> {
@@ -234,7 +263,10 @@ impl Feed for Recording<'_> {
             return pieces.iter().try_for_each(|piece| sink(&mut piece.clone()));
         }
         let blame = |problem| self.file.error(problem);
-        let mut reader = Reader::open(self.file, self.setup, self.inputs.clone()).map_err(blame)?;
+        let input = self.unread.lock().expect("no holder panics").take();
+        let input = input.map_or_else(|| self.file.open(), Ok).map_err(|it| self.file.error(it))?;
+        let mut reader =
+            Reader::open(self.file, input, self.setup, self.inputs.clone()).map_err(blame)?;
         let (mut piece, mut listed) = (Piece::new(self.setup.job), Listing::default());
         let is_narrowed = self.inputs.selection().spans.iter().any(Option::is_some);
         let (mut more, mut kept_bytes, mut operands) = (true, 0, 0_u64);
@@ -256,7 +288,7 @@ impl Feed for Recording<'_> {
             kept.iter_mut().for_each(|pieces| pieces.push(piece.clone()));
             sink(&mut piece)?;
         }
-        self.unread.get_or_init(|| reader.unread_columns());
+        self.notes.get_or_init(|| reader.notes());
         let listed = (!reader.is_table()).then_some(listed);
         if listed.is_some_and(|listed| listed.count == 0) {
             return Err(self.file.error("none of its lines has such operands"));

@@ -1,16 +1,16 @@
 //! One reading of a file of results, from start to end.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 
-use allbits_float::{Batch, Inputs, Patterns, group_digits};
+use allbits_float::{Batch, Inputs, Job, Patterns, group_digits};
+use allbits_vectors::cases::{Expected, Settings};
 use allbits_vectors::lines::{LineError, LineReader};
 
 use super::{Problem, ResultFile, npy};
 use crate::foreign::Setup;
 use crate::foreign::asking::unpack;
-use crate::foreign::text::{Parser, Speaker, TextError};
+use crate::foreign::text::{Parser, TextError};
 use crate::foreign::trial::Piece;
 use crate::foreign::words::read_records;
 
@@ -24,6 +24,8 @@ const ARCHIVES: [(&[u8], &str); 2] = [
     (b"\x1F\x8B", "compressed with gzip"),
     (b"PK\x03\x04", "a zip archive, as .npz, .pt and .xlsx are"),
 ];
+
+pub(super) type Input = Box<dyn Read + Send>;
 
 enum Content {
     Lines(LineReader<'static>, Box<Parser>),
@@ -40,12 +42,14 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub fn open(file: &ResultFile, setup: Setup, inputs: Inputs) -> Result<Self, Problem> {
+    pub fn open(
+        file: &ResultFile,
+        input: Input,
+        setup: Setup,
+        inputs: Inputs,
+    ) -> Result<Self, Problem> {
         let name = file.path.to_lowercase();
-        let mut input: Box<dyn BufRead> = match &*file.path {
-            "-" => Box::new(io::stdin().lock()),
-            path => Box::new(BufReader::new(File::open(path)?)),
-        };
+        let mut input: Box<dyn BufRead> = Box::new(BufReader::new(input));
         let is_raw = |name: &str| name.ends_with(".bin") || name.ends_with(".raw");
         // Raw words may begin with any bytes, so there only the name counts.
         let may_sniff = !file.options.binary && !is_raw(&name);
@@ -56,6 +60,11 @@ impl Reader {
         let is_raw = is_raw(name) || file.options.binary;
         let is_array =
             name.ends_with(".npy") || (!is_raw && input.fill_buf()?.starts_with(npy::MAGIC));
+        if let Some(column) = file.reading.columns.first().filter(|_| is_array || is_raw) {
+            return Err(
+                format!("--column {column} is for lines, and this is a binary table").into()
+            );
+        }
         let content = if is_array {
             let array = npy::read_header(&mut input, setup.result_word())?;
             if flags {
@@ -72,8 +81,10 @@ impl Reader {
             if let Some((_, kind)) = ARCHIVES.iter().find(|(magic, _)| start.starts_with(magic)) {
                 return Err(format!("it is {kind}: save the results as .npy, .bin or text").into());
             }
-            let parser = Parser::new(setup, Speaker::File, flags);
-            Content::Lines(LineReader::new(input)?, Box::new(parser))
+            let settings =
+                Settings::new(setup.job, setup.container, Expected::Results, file.reading.clone());
+            let parser = Parser::new(Settings { needs_flags: flags, ..settings });
+            Content::Lines(LineReader::new(input)?.with_opening_comments(), Box::new(parser))
         };
         Ok(Self { content, setup, inputs, cases_read: 0, is_table: false })
     }
@@ -83,12 +94,19 @@ impl Reader {
         self.is_table
     }
 
-    /// Columns of the lines so far that might have been meant for flags, and are not read.
-    pub fn unread_columns(&self) -> Vec<String> {
+    /// Sentences about what was not read, or was rounded, in the lines so far.
+    pub fn notes(&self) -> Vec<String> {
         match &self.content {
-            Content::Lines(_, parser) => parser.unread_columns(),
+            Content::Lines(_, parser) => parser.reader.notes(),
             Content::Words { .. } => Vec::new(),
         }
+    }
+
+    /// The job of the first case, if there are lines. Only they tell how many terms a `dot` has.
+    pub fn job_of_lines(mut self) -> Option<Job> {
+        let Content::Lines(lines, parser) = &mut self.content else { return None };
+        while parser.reader.columns().is_none() && parser.reader.read(lines).unwrap_or(false) {}
+        parser.reader.columns().map(|columns| columns.job)
     }
 
     /// Replaces `piece` with the next cases, which may be none. Returns false after the last.
@@ -117,6 +135,10 @@ impl Reader {
                 !buffer.is_empty()
             }
         };
+        if piece.operands.job() != self.setup.job {
+            let (given, wanted) = (piece.operands.job().terms(), self.setup.job.terms());
+            return Err(format!("its lines have {given} terms, where {wanted} are needed").into());
+        }
         unpack(self.setup, &mut piece.outcomes.results);
         self.setup.container.unpack(&mut piece.operands);
         piece.first = self.cases_read;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{Format, Patterns, with_patterns};
+use allbits_vectors::cases::FLAGS;
 
 use crate::foreign::Word;
 
@@ -17,6 +18,16 @@ const DIGIT: u8 = 0xFF;
 /// A field is loaded with the bytes before it.
 const MARGIN: usize = 16;
 
+/// What every line has to be like.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub fields: usize,
+    /// The fields are joined by `_`.
+    pub is_joined: bool,
+    /// Even after `0x`.
+    pub needs_all_digits: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Shortcut {
     /// A line's layout, repeated for a strip.
@@ -26,20 +37,23 @@ pub(super) struct Shortcut {
 }
 
 impl Shortcut {
-    /// Reads lines of `count` fields from the start of `bytes`, and appends the fields at the wanted
+    /// Reads lines of one shape from the start of `bytes`, and appends the fields at the wanted
     /// positions to their columns. Returns how many bytes and lines it took.
     pub fn take(
         &mut self,
         bytes: &[u8],
-        count: usize,
-        needs_all_digits: bool,
+        shape: Shape,
         wanted: &mut [(usize, Format, &mut Patterns)],
     ) -> (usize, u64) {
-        let Some((line, fields)) = layout_of(bytes) else { return (0, 0) };
-        let has_text = wanted.iter().any(|(_, format, _)| *format == Format::Decimal);
-        let is_odd =
-            |(at, format, _): &(usize, Format, _)| fields[*at].len() != format.hex_digits();
-        if fields.len() != count || has_text || (needs_all_digits && wanted.iter().any(is_odd)) {
+        let Some((line, fields)) = layout_of(bytes, shape.is_joined) else { return (0, 0) };
+        // Bare digits of another width could be a value, or a pattern in binary.
+        let is_odd = |(at, format, _): &(usize, Format, _)| {
+            let has_prefix = line[..fields[*at].start].ends_with(b"0x");
+            let needs_all = shape.needs_all_digits || shape.is_joined;
+            fields[*at].len() != format.hex_digits()
+                && (needs_all || !(has_prefix || *format == FLAGS))
+        };
+        if fields.len() != shape.fields || wanted.iter().any(is_odd) {
             return (0, 0);
         }
         if !self.layout.starts_with(&line) {
@@ -71,10 +85,11 @@ impl Shortcut {
 
 /// The first line with [`DIGIT`] for its digits, and where they are, if it is plain: fields of
 /// digits, perhaps after `0x`, with the same one separator between them.
-fn layout_of(bytes: &[u8]) -> Option<(Vec<u8>, Vec<Range<usize>>)> {
+fn layout_of(bytes: &[u8], is_joined: bool) -> Option<(Vec<u8>, Vec<Range<usize>>)> {
     let end = bytes.iter().take(LONGEST_LINE).position(|&byte| byte == b'\n')?;
     let text = bytes[..end].strip_suffix(b"\r").unwrap_or(&bytes[..end]);
-    let separator = text.iter().find(|byte| b" \t,;".contains(byte));
+    let separators: &[u8] = if is_joined { b"_" } else { b" \t,;" };
+    let separator = text.iter().find(|byte| separators.contains(byte));
     let (mut line, mut fields, mut start) = (bytes[..=end].to_vec(), Vec::new(), 0);
     for field in text.split(|byte| Some(byte) == separator) {
         let digits = field.strip_prefix(b"0x").unwrap_or(field);

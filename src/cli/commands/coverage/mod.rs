@@ -8,11 +8,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use allbits_float::{Corner, Exact, InputKind, Inputs, Selection, group_digits};
-use anyhow::{Context, Result};
+use allbits_vectors::cases::{Expected, Settings};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::cli::exit::Outcome;
-use crate::cli::options::{InputOptions, JobOptions, RuleOptions, ThreadOptions};
+use crate::cli::options::{ColumnOptions, InputOptions, JobOptions, RuleOptions, ThreadOptions};
 use census::Counter;
 use report::Report;
 
@@ -24,9 +25,11 @@ const SMALL_DOMAIN_OF_FUNCTION: u64 = 1 << 16;
 pub struct Coverage {
     #[command(flatten)]
     job: JobOptions,
-    /// Cases of your own, as TestFloat's lines or operands alone; - is stdin
+    /// Cases of your own, as TestFloat's lines, operands alone or a table with a header; - is stdin
     #[arg(conflicts_with_all = ["inputs", "cases", "a", "b", "c"])]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    columns: ColumnOptions,
     /// Print every class as JSON
     #[arg(long)]
     json: bool,
@@ -47,20 +50,24 @@ impl Coverage {
         let (selection, container) =
             (self.inputs.selection(job.format())?, self.inputs.container.get());
         self.threads.start()?;
-        let counter = Counter::new(job, rules)?;
-        let (census, kind, coverage) = match &self.file {
+        let (counter, census, kind, coverage) = match &self.file {
             Some(path) => {
-                let census = file::count(path, container, &counter)
+                let reading = self.columns.reading(&self.inputs.notation);
+                let settings = Settings::new(job, container, Expected::AnyCases, reading);
+                let (counter, census) = file::count(path, settings, rules)
                     .with_context(|| path.display().to_string())?;
                 let coverage = format!("{} listed", group_digits(census.cases));
-                (census, InputKind::Listed, coverage)
+                (counter, census, InputKind::Listed, coverage)
             }
             None => {
-                let inputs = Inputs::new(job, selection)?;
-                (counter.count(&inputs)?, inputs.kind(), inputs.coverage())
+                ensure!(self.columns.column.is_empty(), "--column is for the cases in a file");
+                let (counter, inputs) = (Counter::new(job, rules)?, Inputs::new(job, selection)?);
+                let census = counter.count(&inputs)?;
+                (counter, census, inputs.kind(), inputs.coverage())
             }
         };
 
+        let job = counter.job();
         let classifier = counter.classifier();
         let told = Corner::ALL.iter().filter(|&&corner| classifier.tells(corner));
         let told: u64 = told.map(|corner| corner.bit()).sum();

@@ -6,13 +6,13 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, Write};
 
 use allbits_float::{Format, group_digits};
-use allbits_vectors::operands::parse_span;
+use allbits_vectors::numbers::spans;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::chain::{Chain, Search, Side};
 use crate::cli::exit::Outcome;
-use crate::cli::options::{ContainerOptions, ThreadOptions};
+use crate::cli::options::{ContainerOptions, NotationOptions, ThreadOptions};
 use crate::cli::progress;
 use report::Report;
 
@@ -33,8 +33,8 @@ pub struct Diverge {
     /// How the right side computes
     #[arg(long, value_name = "WORDS", default_value = "plain")]
     right: String,
-    /// Narrow a variable to one bit pattern or an inclusive range
-    #[arg(long, value_name = "NAME=HEX|LO-HI")]
+    /// Narrow a variable to one number, to patterns as in x=3C00-3FFF, or to values as in x=-8..8
+    #[arg(long, value_name = "NAME=RANGE")]
     range: Vec<String>,
     /// How many cases to try; a domain that is no larger is run whole
     #[arg(long, value_name = "N|2^N", default_value = "2^24", value_parser = count)]
@@ -50,6 +50,8 @@ pub struct Diverge {
     json: bool,
     #[command(flatten)]
     container: ContainerOptions,
+    #[command(flatten)]
+    notation: NotationOptions,
     #[command(flatten)]
     threads: ThreadOptions,
 }
@@ -104,10 +106,12 @@ impl Diverge {
         let right = (right, self.right.parse().context("--right")?);
         let mut chain = Chain::new(self.format, [left, right])?;
         let mut narrowed = BTreeSet::new();
-        for range in &self.range {
-            let (name, span) =
-                range.split_once('=').context("--range takes NAME=HEX or NAME=LO-HI")?;
-            let span = parse_span(self.container.get(), self.format, span).context("--range")?;
+        let ranges: Option<(Vec<_>, Vec<_>)> =
+            self.range.iter().map(|range| range.split_once('=')).collect();
+        let (names, texts) = ranges.context("--range takes NAME=RANGE, as in x=1..2")?;
+        let spans = spans(&texts, self.format, self.container.get(), self.notation.get());
+        for (name, span) in names.into_iter().zip(spans) {
+            let span = span.context("--range")?;
             ensure!(narrowed.insert(name.trim()), "--range: {} has two ranges", name.trim());
             chain.narrow(name.trim(), span).context("--range")?;
         }

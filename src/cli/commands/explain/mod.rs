@@ -8,13 +8,13 @@ use allbits_float::{
     Answer, Batch, Enclosure, Flags, Format, Op, Profile, Round, Rules, Solver, Source, Tininess,
     Value,
 };
+use allbits_vectors::cases::{CaseReader, Expected, Reading, Settings};
 use allbits_vectors::export::{Container, operand_names};
-use allbits_vectors::operands::Cases;
 use anyhow::Result;
 use clap::Args;
 
 use crate::cli::exit::Outcome;
-use crate::cli::options::{ContainerOptions, JobOptions, RuleOptions};
+use crate::cli::options::{ContainerOptions, JobOptions, NotationOptions, RuleOptions};
 use crate::cli::table::{self, Rows, row};
 use crate::cli::words;
 
@@ -27,7 +27,9 @@ pub struct Explain {
     job: JobOptions,
     #[command(flatten)]
     container: ContainerOptions,
-    /// Bit patterns in hexadecimal, or a decimal number under --format decimal
+    #[command(flatten)]
+    notation: NotationOptions,
+    /// Bit patterns such as 3C00, or values such as 1.5
     #[arg(value_name = "OPERAND", required = true)]
     operands: Vec<String>,
     #[command(flatten)]
@@ -37,7 +39,11 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<Outcome> {
         let container = self.container.get();
-        let batch = Cases::of_arguments(self.job.job()?, container, &self.operands)?.batch;
+        let reading = Reading { notation: self.notation.get(), ..Reading::default() };
+        let settings = Settings::new(self.job.job()?, container, Expected::Operands, reading);
+        let reader = CaseReader::of_arguments(settings, &self.operands)?;
+        let (rounded, mut batch) = (reader.notes(), reader.cases.operands);
+        container.unpack(&mut batch);
         let job = batch.job();
         let case =
             Case { source: crate::source(job)?, batch, container, rules: self.rules.rules() };
@@ -45,6 +51,7 @@ impl Explain {
 
         let mut out = io::stdout().lock();
         writeln!(out, "{job}: {}", job.op().row().summary)?;
+        rounded.iter().try_for_each(|text| writeln!(out, "{text}"))?;
         for rows in [case.operands(), case.exact_value(), case.answers(modes), case.changes(modes)]
         {
             if !rows.is_empty() {

@@ -1,0 +1,256 @@
+//! Reads the numbers of each line, in the notation that the first lines have shown.
+
+use allbits_float::{Flags, Format};
+
+use super::columns::Columns;
+use super::{Cases, Expected, Settings};
+use crate::numbers::{Evidence, Notation, NumberReader, Role, hex_digits, is_hex};
+
+/// Flags are read like a pattern of five bits.
+pub const FLAGS: Format = Format::Integer { bits: Flags::ALL.0.count_ones(), signed: false };
+
+/// A column of operands or of results.
+struct Column {
+    place: usize,
+    reader: NumberReader,
+    seen: Evidence,
+    /// How a field was read that could have been read two ways, with nothing in its line to tell.
+    assumed: Option<Notation>,
+}
+
+/// So many rounded operands are named, and one more note says that there are others.
+const MOST_ROUNDED: usize = 3;
+
+pub(super) struct Fields {
+    /// The operands, unless they are decimal text, and then any result.
+    numbers: Vec<Column>,
+    has_result: bool,
+    /// Where the operand of a conversion from decimal is.
+    text: Option<usize>,
+    flags: Option<usize>,
+    stated: Option<Notation>,
+    strict_nan: bool,
+    /// What the first lines show, all columns together.
+    seen: Evidence,
+    /// Some column has both notations, so each line has to speak for itself.
+    is_mixed: bool,
+    /// The first lines are past.
+    pub is_settled: bool,
+    /// The first case has all its digits and no `0x`, as a simulator writes it. Among such fields
+    /// `0x3C` is four digits, of which the second is unknown.
+    pub is_padded: bool,
+    words: Vec<u64>,
+    /// Notes on the operands that were no values of their format.
+    pub rounded: Vec<String>,
+}
+
+impl Fields {
+    pub fn new(settings: &Settings, columns: &Columns, first: &[&str]) -> Self {
+        let column = |place, format, role| Column {
+            place,
+            reader: NumberReader::new(format, settings.container, role),
+            seen: Evidence::default(),
+            assumed: None,
+        };
+        let (job, is_typed) = (columns.job, settings.expected == Expected::Operands);
+        let role = if is_typed { Role::Operand } else { Role::PrintedOperand };
+        let text = columns.operands.first().copied().filter(|_| job.format() == Format::Decimal);
+        let operands =
+            columns.operands.iter().zip(job.operand_formats()).filter(|_| text.is_none());
+        let mut numbers: Vec<_> = operands.map(|(&at, format)| column(at, format, role)).collect();
+        numbers.extend(columns.result.map(|at| {
+            let seen = Evidence::default().settled(settings.results_so_far);
+            Column { seen, ..column(at, job.to(), Role::Result) }
+        }));
+        let field = |at: usize| first.get(at).copied().unwrap_or_default();
+        let is_padded = columns.result.is_some()
+            && numbers.iter().all(|column| column.reader.has_full_width(field(column.place)))
+            && columns.flags.is_none_or(|at| field(at).len() == FLAGS.hex_digits())
+            && numbers.iter().any(|column| is_hex(field(column.place)));
+        Self {
+            numbers,
+            has_result: columns.result.is_some(),
+            text,
+            flags: columns.flags,
+            stated: settings.reading.notation,
+            strict_nan: settings.reading.strict_nan,
+            seen: Evidence::default(),
+            is_mixed: false,
+            is_settled: false,
+            is_padded,
+            words: Vec::new(),
+            rounded: Vec::new(),
+        }
+    }
+
+    /// Takes one of the first lines as evidence.
+    pub fn learn(&mut self, fields: &[&str]) {
+        for column in &mut self.numbers {
+            let field = fields.get(column.place).copied().unwrap_or_default();
+            if !(column.seen.patterns && is_spreadsheet_number(field)) {
+                column.seen.add(field);
+                column.seen.binary |= column.reader.is_binary(field, Evidence::default());
+                self.seen.add(field);
+                self.is_mixed |= column.seen.is_mixed();
+            }
+        }
+    }
+
+    /// The notation that the results have shown.
+    pub fn notation_of_results(&self) -> Option<Notation> {
+        self.numbers.last().filter(|_| self.has_result)?.seen.notation()
+    }
+
+    /// Whether from now on every field of full width is a pattern in hexadecimal.
+    pub fn is_hexadecimal(&self) -> bool {
+        let is_hex = |column: &Column| {
+            let notation = self.notation(column).or(column.assumed);
+            !column.seen.binary
+                && (notation == Some(Notation::Patterns) || column.reader.format == Format::Boolean)
+        };
+        self.is_settled && !self.is_mixed && self.text.is_none() && self.numbers.iter().all(is_hex)
+    }
+
+    /// How a column's fields are read where they could be read two ways.
+    fn notation(&self, column: &Column) -> Option<Notation> {
+        let is_class = column.reader.format == Format::Class;
+        let shown = column.seen.notation().or(self.seen.notation()).filter(|_| !self.is_mixed);
+        is_class.then_some(Notation::Patterns).or(self.stated).or(shown)
+    }
+
+    /// Adds the case of a line, or nothing.
+    pub fn read(&mut self, number: u64, fields: &[&str], cases: &mut Cases) -> Result<(), String> {
+        self.words.clear();
+        for index in 0..self.numbers.len() {
+            let column = &self.numbers[index];
+            let field = fields[column.place];
+            let is_plain = self.is_settled
+                && column.assumed == Some(Notation::Patterns)
+                && !matches!(field.as_bytes(), [b'0', b'b' | b'x' | b'X', ..])
+                && self.notation(column) == Some(Notation::Patterns);
+            let word = match is_plain.then(|| column.reader.word.parse_hex(field)) {
+                Some(Ok(word)) => word,
+                _ => self.read_number(index, number, fields)?,
+            };
+            self.words.push(word);
+        }
+        let flags = self.flags.map(|at| self.read_flags(fields[at])).transpose()?;
+        if let Some(at) = self.text {
+            cases.operands.push_text(&[fields[at]]).map_err(|error| error.to_string())?;
+        }
+        if self.has_result {
+            cases.results.push(self.words.pop().expect("the result is the last number"));
+        }
+        for (column, &word) in cases.operands.columns_mut().iter_mut().zip(&self.words) {
+            column.push(word);
+        }
+        cases.flags.extend(flags);
+        Ok(())
+    }
+
+    fn read_number(&mut self, index: usize, number: u64, fields: &[&str]) -> Result<u64, String> {
+        let column = &self.numbers[index];
+        let (field, is_result) =
+            (fields[column.place], self.has_result && index + 1 == self.numbers.len());
+        self.refuse_unknown_digit(field, column.reader.word)?;
+        let (shown, notation) = (Notation::of(field), self.notation(column));
+        if let Some(shown) = shown {
+            self.refuse_change(column, field, shown)?;
+        }
+        let is_either = shown.is_none() && is_hex(field);
+        let in_line = match is_either && (self.is_mixed || !self.is_settled) {
+            true => Evidence::of(self.numbers.iter().map(|it| fields[it.place])).notation(),
+            false => None,
+        };
+        let evidence = Evidence {
+            patterns: self.is_mixed,
+            values: self.is_mixed,
+            binary: column.seen.binary,
+            decimal_comma: self.seen.decimal_comma,
+        };
+        let notation = notation.or(in_line.filter(|_| self.is_mixed));
+        let column = &mut self.numbers[index];
+        let read =
+            column.reader.read(field, evidence.settled(notation)).map_err(|it| it.to_string())?;
+        // A lone 0 is the same either way, and so commits the column to nothing.
+        if is_either
+            && field != "0"
+            && !self.is_mixed
+            && (notation.is_none() || in_line != notation)
+        {
+            column.assumed = notation.or(Some(Notation::Patterns));
+        } else if self.is_settled && shown.is_some() && column.seen.notation().is_none() {
+            column.seen.values |= shown == Some(Notation::Values);
+            column.assumed = column.assumed.or(shown);
+        }
+        let is_nan = column.reader.word.is_nan(read.word) && shown == Some(Notation::Values);
+        if is_nan && is_result && self.strict_nan {
+            return Err(format!(
+                "--strict-nan compares a NaN's bits, and {field} does not show them"
+            ));
+        }
+        if read.is_rounded && self.rounded.len() <= MOST_ROUNDED {
+            let place = if number > 0 { format!(" in line {number}") } else { String::new() };
+            self.rounded.push(match self.rounded.len() {
+                MOST_ROUNDED => "Later operands were rounded too.".into(),
+                _ => format!(
+                    "{field:.40}{place} was rounded to {}.",
+                    column.reader.describe(read.word)
+                ),
+            });
+        }
+        Ok(read.word)
+    }
+
+    /// Refuses a field that shows that others of its column were misread, or have been damaged.
+    fn refuse_change(&self, column: &Column, field: &str, shown: Notation) -> Result<(), String> {
+        let is_value = shown == Notation::Values;
+        if !is_value && !is_hex(field) && self.notation(column) == Some(Notation::Values) {
+            // `0x` is the way to give a NaN's bits among values.
+            return Ok(());
+        }
+        if is_spreadsheet_number(field) && column.seen.patterns && self.stated.is_none() {
+            return Err(format!(
+                "{field:.40?} is not a bit pattern, as others of its column are: a spreadsheet makes \
+                 such a number of a pattern like 3E00, unless the column is imported as text"
+            ));
+        }
+        let so_far = column.assumed.or(column.seen.notation().filter(|_| self.is_settled));
+        let kind = if is_value { "a value" } else { "a bit pattern" };
+        match (self.stated, so_far) {
+            _ if matches!(column.reader.format, Format::Boolean | Format::Class) => Ok(()),
+            (Some(stated), _) if stated != shown => {
+                Err(format!("{field:.40} is {kind}, but {} is given", stated.option()))
+            }
+            (None, Some(so_far)) if so_far != shown => Err(format!(
+                "{field:.40} is {kind}, but earlier fields of its column were read as {}: write \
+                 them all alike, and say how with --patterns or --values",
+                if is_value { "patterns" } else { "values" }
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn refuse_unknown_digit(&self, field: &str, word: Format) -> Result<(), String> {
+        let has_prefix = !is_hex(field) && hex_digits(field).is_some();
+        match self.is_padded && has_prefix && field.len() == word.hex_digits() {
+            true => Err(format!("{field:?} has an unknown digit")),
+            false => Ok(()),
+        }
+    }
+
+    fn read_flags(&self, field: &str) -> Result<u8, String> {
+        let binary =
+            field.strip_prefix("0b").and_then(|digits| u64::from_str_radix(digits, 2).ok());
+        match binary.or_else(|| FLAGS.parse_hex(field).ok()) {
+            Some(flags) if flags <= FLAGS.mask() => Ok(flags as u8),
+            _ if field.is_empty() => Err("its flags are empty: write 00 for none".into()),
+            _ => Err(format!("{field:.40?} is not a set of flags from 00 to 1F")),
+        }
+    }
+}
+
+/// As in `3.00E+00`.
+fn is_spreadsheet_number(field: &str) -> bool {
+    field.contains("E+") && field.starts_with(|c: char| c.is_ascii_digit())
+}

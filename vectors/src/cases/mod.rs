@@ -1,0 +1,389 @@
+//! The one reader of cases, from arguments or from lines of fields. `docs/numbers.md` has the rules.
+
+mod columns;
+mod fields;
+mod heading;
+mod names;
+mod unread;
+
+use std::io;
+
+use allbits_float::{Batch, Job, Patterns};
+
+use crate::export::Container;
+use crate::lines::{COMMENT, LineError, LineReader, filled};
+use crate::numbers::{Notation, is_hex};
+pub use columns::Columns;
+pub use fields::FLAGS;
+use fields::Fields;
+pub use names::NamedColumn;
+
+/// Lines of titles and column names that may come before the first case.
+const MOST_HEADINGS: usize = 8;
+/// So many cases are looked at to learn how numbers are written, before any is read.
+pub const FIRST_LINES: usize = 1000;
+
+/// Why lines are not cases.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum CaseError {
+    #[error("{0}")]
+    Io(io::Error),
+    #[error(transparent)]
+    Line(LineError),
+    #[error("line {0}: {1}")]
+    Field(u64, String),
+    #[error("{0}")]
+    Argument(String),
+}
+
+impl From<LineError> for CaseError {
+    fn from(error: LineError) -> Self {
+        match error {
+            LineError::Io(error) => Self::Io(error),
+            error => Self::Line(error),
+        }
+    }
+}
+
+/// What a user has said about the input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// `--values` or `--patterns`.
+    pub notation: Option<Notation>,
+    /// Each `--column`.
+    pub columns: Vec<NamedColumn>,
+    /// The bits of NaNs are compared, so `nan` will not do as a result.
+    pub strict_nan: bool,
+}
+
+/// What a line holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    /// `OPERAND...`
+    Operands,
+    /// `OPERAND... [RESULT [FLAGS]]`, of which only the operands are read.
+    AnyCases,
+    /// `[OPERAND...] RESULT [FLAGS]`. With one operand, two fields are that and the result.
+    Results,
+    /// The same from a program that was asked. Two fields are the result and flags if they can be.
+    Answers,
+    /// `OPERAND... RESULT FLAGS` in hexadecimal, and no other line.
+    TestFloat,
+}
+
+impl Expected {
+    const fn has_results(self) -> bool {
+        !matches!(self, Self::Operands | Self::AnyCases)
+    }
+}
+
+/// What is to be read, and how.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The job. The lines may give a `dot` another number of terms.
+    pub job: Job,
+    /// Where a pattern sits in its word.
+    pub container: Container,
+    /// What a line holds.
+    pub expected: Expected,
+    /// What the user has said.
+    pub reading: Reading,
+    /// Lines without flags are an error.
+    pub needs_flags: bool,
+    /// How the same source has written its results before.
+    pub results_so_far: Option<Notation>,
+}
+
+impl Settings {
+    /// With no need for flags, and no knowledge of the source.
+    pub fn new(job: Job, container: Container, expected: Expected, reading: Reading) -> Self {
+        Self { job, container, expected, reading, needs_flags: false, results_so_far: None }
+    }
+}
+
+/// Cases that have been read, as words of their container.
+#[derive(Clone, Debug)]
+pub struct Cases {
+    /// Empty if the lines have only results.
+    pub operands: Batch,
+    /// Empty if results are not read.
+    pub results: Patterns,
+    /// Empty if flags are not read.
+    pub flags: Vec<u8>,
+}
+
+impl Cases {
+    fn new(job: Job) -> Self {
+        Self { operands: Batch::new(job), results: Patterns::new(job.to()), flags: Vec::new() }
+    }
+
+    /// Empties it.
+    pub fn clear(&mut self) {
+        self.operands.clear();
+        self.results.resize(0);
+        self.flags.clear();
+    }
+}
+
+struct Line {
+    number: u64,
+    fields: Vec<String>,
+}
+
+impl Line {
+    fn new(number: u64, fields: &[&str]) -> Self {
+        Self { number, fields: fields.iter().map(|&field| field.to_owned()).collect() }
+    }
+}
+
+/// What is known from the first case on.
+struct Table {
+    columns: Columns,
+    header: Option<Line>,
+    /// Its fields are joined by `_`, as in a file for `$readmemh`.
+    is_joined: bool,
+    fields: Fields,
+}
+
+/// Turns lines into cases. Every line is a case, an error, or is accounted for in the notes.
+pub struct CaseReader {
+    /// What has been read and not yet cleared by the caller.
+    pub cases: Cases,
+    settings: Settings,
+    /// The titles, and until the first case also the header.
+    headings: Vec<Line>,
+    /// The last comment before the first case that names columns, as `numpy.savetxt` writes them.
+    commented_header: Option<Line>,
+    table: Option<Table>,
+    /// Cases that wait for more of the first lines.
+    held: Vec<Line>,
+    lines_seen: usize,
+    follows_header: bool,
+}
+
+impl CaseReader {
+    /// A reader that has seen no line.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            cases: Cases::new(settings.job),
+            settings,
+            headings: Vec::new(),
+            commented_header: None,
+            table: None,
+            held: Vec::new(),
+            lines_seen: 0,
+            follows_header: false,
+        }
+    }
+
+    /// Reads the one case in a command's arguments.
+    pub fn of_arguments(
+        mut settings: Settings,
+        arguments: &[impl AsRef<str>],
+    ) -> Result<Self, CaseError> {
+        // A case that a shell variable holds arrives as one argument.
+        let fields: Vec<_> =
+            arguments.iter().flat_map(|text| text.as_ref().split_whitespace()).collect();
+        let job = settings.job.with_arity(fields.len());
+        settings.job = job.map_err(|error| CaseError::Argument(error.to_string()))?;
+        let mut reader = Self::new(settings);
+        reader.take_case(0, &fields).and_then(|()| reader.flush()).map_err(
+            |error| match error {
+                CaseError::Field(_, message) => CaseError::Argument(message),
+                error => error,
+            },
+        )?;
+        Ok(reader)
+    }
+
+    /// Waits for input once, and adds its cases, but for any that are held back as first lines.
+    /// Returns false at the end of the input. The cases before an error are still added.
+    pub fn read(&mut self, lines: &mut LineReader) -> Result<bool, CaseError> {
+        let more = lines.read(|number, fields| self.take(number, fields));
+        self.finish_read(more)
+    }
+
+    /// Ends a read whose lines went to [`CaseReader::take`].
+    pub fn finish_read(&mut self, more: Result<bool, CaseError>) -> Result<bool, CaseError> {
+        if !matches!(more, Ok(true)) {
+            self.flush()?;
+        }
+        more
+    }
+
+    /// Takes the fields of the next line.
+    pub fn take(&mut self, number: u64, fields: &[&str]) -> Result<(), CaseError> {
+        if self.table.is_some() || self.settings.expected == Expected::TestFloat {
+            return self.take_case(number, fields);
+        }
+        let words = filled(fields);
+        if let [COMMENT, words @ ..] = words {
+            if heading::is_header(&self.settings, words) {
+                self.commented_header = Some(Line::new(number, words));
+            }
+        } else if joined(words).is_some() || !heading::is_heading(&self.settings, words) {
+            return self.take_case(number, fields);
+        } else if self.headings.len() == MOST_HEADINGS {
+            let message =
+                format!("more than {MOST_HEADINGS} lines are no cases: put # before them");
+            return Err(CaseError::Field(number, message));
+        } else {
+            self.headings.push(Line::new(number, words));
+        }
+        Ok(())
+    }
+
+    /// Reads the cases that are held back, going by what has been seen so far.
+    pub fn flush(&mut self) -> Result<(), CaseError> {
+        let Some(table) = &mut self.table else { return Ok(()) };
+        for Line { number, fields } in self.held.drain(..) {
+            let fields: Vec<_> = fields.iter().map(String::as_str).collect();
+            let read = table.fields.read(number, &fields, &mut self.cases);
+            read.map_err(|message| CaseError::Field(number, message))?;
+        }
+        Ok(())
+    }
+
+    /// How many of the first lines have been cases, whether or not they are still held back.
+    pub fn first_lines(&self) -> usize {
+        self.lines_seen
+    }
+
+    /// The columns, from the first case on.
+    pub fn columns(&self) -> Option<&Columns> {
+        self.table.as_ref().map(|table| &table.columns)
+    }
+
+    /// The columns, if from now on any line of full-width hexadecimal fields is just those patterns.
+    /// The caller may then read such lines in a quicker way, and add them to [`CaseReader::cases`].
+    pub fn hexadecimal_columns(&self) -> Option<&Columns> {
+        let table = self.table.as_ref().filter(|table| table.fields.is_hexadecimal())?;
+        (!self.follows_header).then_some(&table.columns)
+    }
+
+    /// Whether the fields of a line are joined by `_`.
+    pub fn is_joined(&self) -> bool {
+        self.table.as_ref().is_some_and(|table| table.is_joined)
+    }
+
+    /// Whether a field such as `0x3C` would be a simulator's unknown digit.
+    pub fn is_padded(&self) -> bool {
+        self.table.as_ref().is_some_and(|table| table.fields.is_padded)
+    }
+
+    /// The notation that the results have shown.
+    pub fn notation_of_results(&self) -> Option<Notation> {
+        self.table.as_ref()?.fields.notation_of_results()
+    }
+
+    /// The number of the line that names the columns.
+    pub fn header_line(&self) -> Option<u64> {
+        Some(self.table.as_ref()?.header.as_ref()?.number)
+    }
+
+    /// Sentences about what was not read, or was rounded.
+    pub fn notes(&self) -> Vec<String> {
+        let Some(Table { columns, header, fields, .. }) = &self.table else { return Vec::new() };
+        let titles = self.headings.iter().map(|Line { number, fields }| {
+            format!("Line {number} was taken as a title: {:.60?}", fields.join(" "))
+        });
+        let unread = header.as_ref().and_then(|header| unread::note(columns, &header.fields));
+        titles.chain(unread).chain(fields.rounded.iter().cloned()).collect()
+    }
+
+    fn take_case(&mut self, number: u64, fields: &[&str]) -> Result<(), CaseError> {
+        let at_line = |message| CaseError::Field(number, message);
+        let is_joined = self.table.as_ref().is_none_or(|table| table.is_joined);
+        let parts = if is_joined { joined(filled(fields)) } else { None };
+        let fields = parts.as_deref().unwrap_or(fields);
+        let table = match &mut self.table {
+            Some(table) => table,
+            None => {
+                let table = self.start(number, fields, parts.is_some())?;
+                self.cases = Cases::new(table.columns.job);
+                self.table.insert(table)
+            }
+        };
+        let (given, count) = (filled(fields).len(), table.columns.count);
+        if let Some(header) = &table.header {
+            // Files that were joined repeat their header.
+            if header.fields == fields[..given]
+                && !std::mem::replace(&mut self.follows_header, true)
+            {
+                return Ok(());
+            }
+            self.follows_header = false;
+            if !(given..=fields.len()).contains(&count) {
+                return Err(at_line(format!("{given} field(s), where the header has {count}")));
+            }
+        } else if given != count {
+            return Err(at_line(format!("{given} field(s), where others have {count}")));
+        } else {
+            unread::refuse_other_job(&self.settings, &table.columns, &fields[..given])
+                .map_err(at_line)?;
+        }
+        if parts.is_some() {
+            refuse_grouped_digits(&self.settings, &table.columns, fields).map_err(at_line)?;
+        }
+        if table.fields.is_settled {
+            return table.fields.read(number, fields, &mut self.cases).map_err(at_line);
+        }
+        if let Some(header) = &table.header {
+            unread::refuse_rivals(&self.settings, &table.columns, &header.fields, fields)
+                .map_err(|message| CaseError::Field(header.number, message))?;
+        }
+        table.fields.learn(fields);
+        self.held.push(Line::new(number, fields));
+        self.lines_seen += 1;
+        if self.lines_seen == FIRST_LINES || self.settings.expected == Expected::TestFloat {
+            self.flush()?;
+            self.table.iter_mut().for_each(|table| table.fields.is_settled = true);
+        }
+        Ok(())
+    }
+
+    /// Settles the columns, on seeing the first case.
+    fn start(&mut self, number: u64, first: &[&str], is_joined: bool) -> Result<Table, CaseError> {
+        let (settings, given) = (&self.settings, filled(first));
+        let is_as_long = |line: &Line| line.fields.len() == given.len();
+        let header = heading::header_among(settings, &self.headings, given.len())
+            .map(|at| self.headings.remove(at))
+            .or(self.commented_header.take().filter(is_as_long));
+        let columns = match &header {
+            Some(Line { number, fields }) => Columns::by_name(settings, fields)
+                .map_err(|message| CaseError::Field(*number, message)),
+            None => Columns::by_position(settings, given)
+                .map_err(|message| CaseError::Field(number, message)),
+        }?;
+        if settings.needs_flags && columns.flags.is_none() {
+            let message = "no flags: they follow the result, or a header names their column flags";
+            return Err(CaseError::Field(number, message.into()));
+        }
+        let fields = Fields::new(settings, &columns, first);
+        Ok(Table { columns, header, is_joined, fields })
+    }
+}
+
+/// The fields of a line that is one word with `_` in it, and starts with a pattern.
+fn joined<'a>(fields: &[&'a str]) -> Option<Vec<&'a str>> {
+    let [word] = fields else { return None };
+    let (first, _) = word.split_once('_')?;
+    (is_hex(first) || heading::has_unknown_digits(first)).then(|| word.split('_').collect())
+}
+
+/// In `3F80_0000` the `_` may only group the digits of one pattern.
+fn refuse_grouped_digits(
+    settings: &Settings,
+    columns: &Columns,
+    fields: &[&str],
+) -> Result<(), String> {
+    let formats = columns.operands.iter().copied().zip(columns.job.operand_formats());
+    let mut formats = formats.chain(columns.result.map(|at| (at, columns.job.to())));
+    match formats
+        .all(|(at, format)| fields[at].len() == settings.container.word(format).hex_digits())
+    {
+        true => Ok(()),
+        false => Err("fields that are joined by _ need all their digits".into()),
+    }
+}

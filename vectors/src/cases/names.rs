@@ -1,0 +1,97 @@
+//! What the name of a column says about it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use allbits_float::Job;
+
+const RESULTS: [&str; 4] = ["result", "got", "output", "out"];
+/// With two operands, `x` and `y` do not say which comes first.
+const ONLY_OPERANDS: [&str; 4] = ["x", "input", "in", "operand"];
+const EXCEPTIONS: [&str; 5] = ["exc", "excs", "except", "exception", "exceptions"];
+const RIGHT_ANSWERS: [&str; 8] =
+    ["want", "wanted", "expect", "expected", "ref", "reference", "gold", "golden"];
+const COUNTERS: [&str; 9] = ["", "n", "i", "id", "index", "case", "row", "time", "cycle"];
+
+/// What a column holds, going by its name. Operands are [`Role::Unknown`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Result,
+    Flags,
+    /// Someone's own right answers, which must not be judged in place of the target's.
+    RightAnswers,
+    /// It numbers the lines.
+    Counter,
+    Unknown,
+}
+
+/// In lower case, and without a unit or a width, as in `A (hex)` or `result[15:0]`.
+fn plain(name: &str) -> String {
+    let end = name.find(['(', '[']).unwrap_or(name.len());
+    name[..end].trim().to_lowercase()
+}
+
+pub(super) fn role(name: &str) -> Role {
+    let (whole, plain) = (name.to_lowercase(), plain(name));
+    let has =
+        |known: &[&str]| whole.split(|c: char| !c.is_alphabetic()).any(|it| known.contains(&it));
+    if has(&RIGHT_ANSWERS) {
+        Role::RightAnswers
+    } else if whole.contains("flag") || has(&EXCEPTIONS) {
+        Role::Flags
+    } else if RESULTS.contains(&&*plain) {
+        Role::Result
+    } else if COUNTERS.contains(&&*plain) {
+        Role::Counter
+    } else {
+        Role::Unknown
+    }
+}
+
+/// Whether a column of this name holds `result`, `flags` or the operand that is called `wanted`.
+pub(super) fn fits(name: &str, wanted: &str, job: Job) -> bool {
+    match wanted {
+        "result" => role(name) == Role::Result,
+        "flags" => role(name) == Role::Flags,
+        _ => plain(name) == wanted || (job.arity() == 1 && ONLY_OPERANDS.contains(&&*plain(name))),
+    }
+}
+
+/// The number of a factor of `dot`, such as `a3`.
+pub(super) fn term(name: &str) -> Option<usize> {
+    plain(name).strip_prefix(['a', 'b'])?.parse::<u16>().ok().map(usize::from)
+}
+
+/// The option `--column ROLE=NAME`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedColumn {
+    /// `result`, `flags`, or an operand such as `a`.
+    pub role: String,
+    /// The column's name in the header.
+    pub name: String,
+}
+
+impl NamedColumn {
+    pub(super) fn is_named(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
+}
+
+impl FromStr for NamedColumn {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (role, name) = text.split_once('=').unwrap_or_default();
+        let (role, name) = (role.trim().to_lowercase(), name.trim().to_owned());
+        let is_role = ["result", "flags", "a", "b", "c"].contains(&&*role) || term(&role).is_some();
+        (is_role && !name.is_empty())
+            .then_some(Self { role, name })
+            .ok_or("write result=NAME, flags=NAME, or for an operand a=NAME, b=NAME or c=NAME")
+    }
+}
+
+impl fmt::Display for NamedColumn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.role, self.name)
+    }
+}

@@ -1,0 +1,151 @@
+//! The text of a value: a decimal number, a hex float, `inf` or `nan`.
+
+use std::cmp::Ordering;
+
+use allbits_float::{Format, Value};
+
+/// Far outside the range of every format, and inside that of a [`Value`].
+const FARTHEST_SCALE: i64 = 1900;
+/// Far above every integer format, and inside 128 bits.
+const MOST_WHOLE_DIGITS: i64 = 30;
+
+/// A value as it is written, before any rounding.
+#[derive(Clone, Copy)]
+pub(super) enum Literal<'a> {
+    Decimal(Decimal<'a>),
+    /// A hex float or an infinity.
+    Binary(Value),
+    Nan {
+        negative: bool,
+    },
+}
+
+/// A finite decimal number.
+#[derive(Clone, Copy)]
+pub(super) struct Decimal<'a> {
+    pub negative: bool,
+    /// The nearest double to its magnitude.
+    pub double: f64,
+    /// Its digits, with any point.
+    mantissa: &'a str,
+    /// The power of ten that its last digit stands for.
+    pub last_place: i64,
+}
+
+impl<'a> Literal<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['-', '+', '\u{2212}']).unwrap_or(text);
+        let negative = text.starts_with(['-', '\u{2212}']);
+        let is = |word: &str| unsigned.eq_ignore_ascii_case(word);
+        if let Some(digits) = unsigned.strip_prefix("0x").or(unsigned.strip_prefix("0X")) {
+            hex_float(negative, digits).map(Self::Binary)
+        } else if unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+            Decimal::parse(negative, unsigned).map(Self::Decimal)
+        } else if is("inf") || is("infinity") {
+            Some(Self::Binary(Value::Infinite { negative }))
+        } else {
+            is("nan").then_some(Self::Nan { negative })
+        }
+    }
+}
+
+fn hex_float(negative: bool, text: &str) -> Option<Value> {
+    let (mantissa, exponent) = match text.split_once(['p', 'P']) {
+        Some((mantissa, exponent)) => (mantissa, i64::from(exponent.parse::<i32>().ok()?)),
+        None => (text.contains('.').then_some(text)?, 0),
+    };
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let (mut significand, mut scale) = (0_u128, exponent - 4 * fraction.len() as i64);
+    for digit in whole.chars().chain(fraction.chars()) {
+        let digit = u128::from(digit.to_digit(16)?);
+        if significand >> 100 == 0 {
+            significand = significand << 4 | digit;
+        } else {
+            (significand, scale) = (significand | u128::from(digit != 0), scale + 4);
+        }
+    }
+    let scale = scale.clamp(-FARTHEST_SCALE, FARTHEST_SCALE) as i32;
+    (whole.len() + fraction.len() > 0).then(|| finite(negative, significand, scale))
+}
+
+fn finite(negative: bool, significand: u128, scale: i32) -> Value {
+    match significand {
+        0 => Value::Zero { negative },
+        _ => Value::Finite { negative, significand, scale },
+    }
+}
+
+impl<'a> Decimal<'a> {
+    pub fn parse(negative: bool, text: &'a str) -> Option<Self> {
+        let double = text.parse().ok()?;
+        let (mantissa, exponent) = match text.split_once(['e', 'E']) {
+            Some((mantissa, exponent)) => (mantissa, exponent.parse::<i32>().ok()?),
+            None => (text, 0),
+        };
+        let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        Some(Self { negative, double, mantissa, last_place: i64::from(exponent) - places as i64 })
+    }
+
+    /// Its digits, from the first that is not zero.
+    pub fn digits(&self) -> impl Iterator<Item = u8> + use<'a> {
+        self.mantissa.bytes().filter(|&byte| byte != b'.').skip_while(|&digit| digit == b'0')
+    }
+
+    /// How many digits stand before the point. Below 0.1 that is negative.
+    fn whole_digits(&self) -> i64 {
+        self.last_place + self.digits().count() as i64
+    }
+
+    /// Compares the magnitudes, exactly.
+    pub fn compare(&self, other: &Decimal) -> Ordering {
+        let key = |number: &Decimal| {
+            let mut digits: Vec<_> = number.digits().collect();
+            digits.truncate(digits.iter().rposition(|&digit| digit != b'0').map_or(0, |at| at + 1));
+            (!digits.is_empty()).then(|| (number.whole_digits(), digits))
+        };
+        key(self).cmp(&key(other))
+    }
+
+    /// Compares its magnitude with a printed number.
+    pub fn compare_with(&self, printed: &str) -> Ordering {
+        self.compare(&Decimal::parse(false, printed).expect("the print of a finite double"))
+    }
+
+    /// On which side of its nearest double its magnitude lies. This is slow.
+    pub fn side(&self) -> Ordering {
+        match Value::of(Format::FP64, self.double.to_bits()) {
+            Value::Finite { significand, scale, .. } => {
+                // Each factor of 2, or of a half, adds less than one digit.
+                let digits = 17 + (scale + significand.trailing_zeros() as i32).unsigned_abs();
+                self.compare_with(&format!("{:.*e}", digits as usize, self.double))
+            }
+            Value::Zero { .. } => self.compare_with("0"),
+            _ => Ordering::Less,
+        }
+    }
+
+    /// Its nearest double, or a value just to one side of that.
+    pub fn beside_double(&self, side: Ordering) -> Value {
+        let (significand, scale) = match Value::of(Format::FP64, self.double.to_bits()) {
+            Value::Finite { significand, scale, .. } => (significand, scale),
+            Value::Zero { .. } => (0, -FARTHEST_SCALE as i32),
+            _ => (1, FARTHEST_SCALE as i32),
+        };
+        finite(self.negative, (significand << 8).saturating_add_signed(side as i128), scale - 8)
+    }
+
+    /// In quarters, rounded to odd. A double would lose the last digits of a 64-bit integer.
+    pub fn in_quarters(&self) -> Value {
+        let mut digits = self.digits().map(|digit| u128::from(digit - b'0'));
+        let whole_digits = self.whole_digits().min(MOST_WHOLE_DIGITS);
+        let whole = (0..whole_digits).fold(0, |whole, _| 10 * whole + digits.next().unwrap_or(0));
+        let tenths = if whole_digits < 0 { 0 } else { digits.next().unwrap_or(0) };
+        let quarters = match (tenths, digits.any(|digit| digit != 0)) {
+            (0, false) => 0,
+            (0..5, _) => 1,
+            (5, false) => 2,
+            _ => 3,
+        };
+        finite(self.negative, 4 * whole + quarters, -2)
+    }
+}
