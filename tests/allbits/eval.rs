@@ -23,8 +23,8 @@ fn arguments_give_testfloats_line() {
         ("--format u8 --op convert --to u8 000000000000000000aF", "AF AF 00"),
         ("--format fp16 --op lt 7E00 0", "7E00 0000 0 10"),
         ("--format fp16 --op classify 8001", "8001 004 00"),
-        ("--format fp16 --op add 1 1 --daz", "0001 0001 0000 00"),
-        ("--format fp16 --op add 1 1 --ftz", "0001 0001 0000 03"),
+        ("--format fp16 --op add 0001 0001 --daz", "0001 0001 0000 00"),
+        ("--format fp16 --op add 1 1 --patterns --ftz", "0001 0001 0000 03"),
         ("--format fp16 --op add 7BFF 7BFF --saturate", "7BFF 7BFF 7BFF 05"),
         ("--format fp32 --op convert --to fp16 387FF000", "387FF000 0400 01"),
         ("--format fp32 --op convert --to fp16 387FF000 --tininess before", "387FF000 0400 03"),
@@ -75,13 +75,13 @@ fn the_container_left_aligns_and_ignores_low_bits() {
 #[test]
 fn a_bad_operand_is_named() {
     for (arguments, cause) in [
-        ("fp16 --op neg 10000", "10000 is too wide for fp16, which has 16 bits"),
+        ("fp16 --op neg 0x10000", "10000 is too wide for fp16, which has 16 bits"),
         ("u64 --op convert --to fp16 10000000000000000", "too wide for u64"),
         ("e2m3fn --op neg 40", "too wide for e2m3fn"),
         ("tf32 --op neg 3F800000", "add --container fp32"),
         ("tf32 --op neg --container fp32 13F800000", "too wide"),
         ("fp16 --op neg 3G00", "\"3G00\" is not a bit pattern"),
-        ("fp16 --op neg -1.5", "--format decimal --op convert --to fp16 -1.5"),
+        ("fp16 --op neg 1.5.0", "\"1.5.0\" is not a bit pattern or a value"),
         ("fp16 --op add 0", "add takes 2 operand(s), not 1"),
         ("fp16 --op dot 0 0", "n a's, n b's and c"),
     ] {
@@ -115,6 +115,8 @@ fn lines_may_be_saved_in_any_usual_way() {
 #[test]
 fn a_header_is_never_dropped_in_silence_nor_taken_from_four_bit_data() {
     assert!(add("\nx y\n0 0\n").stderr().contains("line 2 is taken as a header"));
+    assert!(add("Sums that went wrong\n0 0\n").stderr().contains("Line 1 was taken as a title"));
+    assert_eq!(add("inf nan\n").text(), "7C00 7E00 7E00 00\n");
     assert_eq!(add("0xA 0xB\n").text(), "000A 000B 0015 00\n");
     let four_bits = run(&mut command("eval --format e2m1fn --op add"), "A B\n");
     assert_eq!(four_bits.text(), "A B C 01\n");
@@ -124,8 +126,8 @@ fn a_header_is_never_dropped_in_silence_nor_taken_from_four_bit_data() {
 fn a_bad_line_is_named_after_the_good_ones_are_answered() {
     let long = "0".repeat(100_000);
     for (line, cause) in [
-        ("3C00", "line 3: add takes 2 operand(s), not 1"),
-        ("3C00 3C00 4000 00", "line 3: add takes 2 operand(s), not 4"),
+        ("3C00", "line 3: 1 field(s), where others have 2"),
+        ("3C00 3C00 4000 00", "line 3: 4 field(s), where others have 2"),
         (",3C00", "line 3: \"\" is not a bit pattern"),
         ("3C00 13C00", "line 3: 13C00 is too wide"),
         ("#N/A,1", "line 3: \"#N/A\" is not a bit pattern"),
@@ -138,8 +140,7 @@ fn a_bad_line_is_named_after_the_good_ones_are_answered() {
             SUMS
         );
     }
-    add("Sums that went wrong\n0 0\n").fails("a title has to start with #");
-    add("inf nan\n0 0\n").fails("line 1: \"inf\"");
+    add("Sums 3C00 to 4000\n0 0\n").fails("if it is a title, put # before it");
     add("a,b,note\n1,2\n").fails("line 2: 2 field(s), where the header has 3");
     add(b"\x28\xB5\x2F\xFD\n").fails("line 1: not text");
 }

@@ -41,7 +41,7 @@ fn the_place_is_right_at_ties_at_ends_and_for_negative_values() {
         ("fp16 --op add 6800 3C00", "exactly halfway: a tie"),
         ("fp16 --op add E800 B800", "0.7500 of the way from the one below to the one above"),
         ("fp16 --op add 3C00 3C00", "no rounding is needed"),
-        ("fp16 --op nextafter 0 1", "no rounding is needed"),
+        ("fp16 --op nextafter 0 0001", "no rounding is needed"),
         ("fp16 --op add 7BFF 4C00", "outside the range of fp16, by 0.5000 of the last step"),
         ("fp16 --op mul 7BFF 7BFF", "outside the range of fp16"),
         ("fp16 --op convert --to i8 5C00", "outside the range of i8"),

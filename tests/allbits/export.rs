@@ -97,7 +97,7 @@ fn edges_chosen_by_default_are_announced() {
 #[test]
 fn a_bad_selection_is_refused() {
     for (options, cause) in [
-        ("fp16 --op add --b 10000", "--b: 10000 is too wide for fp16"),
+        ("fp16 --op add --b 1000A", "--b: 1000A is too wide for fp16"),
         ("fp16 --op add --a 4000-3C00", "runs backwards"),
         ("tf32 --op neg --container fp32 --a 3F802000-3F800000", "runs backwards"),
         ("fp16 --op add --c 0", "add takes 2 operand(s)"),

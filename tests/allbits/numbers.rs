@@ -13,7 +13,7 @@ fn operands(job: &str, written: &str) -> String {
 #[track_caller]
 fn range(format: &str, written: &str) -> Vec<String> {
     let lines =
-        allbits(&format!("export --format {format} --op convert --to fp32 {written}")).text();
+        allbits(&format!("export --format {format} --op convert --to fp16 {written}")).text();
     lines.lines().map(|line| line.split(' ').next().unwrap().to_owned()).collect()
 }
 
@@ -94,7 +94,8 @@ fn a_value_is_rounded_once_and_that_is_said() {
 #[test]
 fn values_are_rounded_as_mpfr_rounds_them() {
     for to in ["fp16", "bf16", "fp32", "fp64", "e5m2", "e2m1fn", "e8m0", "e4m3fnuz", "i8", "u64"] {
-        let answers = allbits(&format!("export --format decimal --op convert --to {to}")).text();
+        let answers =
+            allbits(&format!("export --format decimal --op convert --to {to} --cases 3000")).text();
         let format: allbits::float::Format = to.parse().unwrap();
         let mut compared = 0;
         for line in answers.lines() {
@@ -154,6 +155,9 @@ fn every_kind_of_set_stays_within_a_range_that_crosses_zero() {
         let distinct: std::collections::HashSet<_> = lines.lines().collect();
         assert!(cases.is_none_or(|cases| cases == distinct.len()), "{inputs}");
     }
+    let casts = range("fp32", "--a=-8..8 --inputs edges");
+    let value = |field: &String| f32::from_bits(u32::from_str_radix(field, 16).unwrap());
+    assert!(casts.iter().map(value).all(|value| value.abs() <= 8.0));
     let report = allbits("diverge x*x x*x+0 --format fp16 --range x=-8..8").text();
     assert!(report.contains("36,866"), "{report}");
     if cfg!(feature = "mpfr") {

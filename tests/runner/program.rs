@@ -93,7 +93,7 @@ fn misbehaviour_is_an_error_that_names_the_input() {
         ("cat; echo 0", "", "more than 31,744 results"),
         ("yes 0000", "", "more than 31,744 results"),
         ("sed s/2000/oops/", "", "input 2000: line 8193"),
-        ("sed 's/2000/2000 00/'", "", "input 2000: line 8193: 2 fields"),
+        ("sed 's/2000/2000 00/'", "", "input 2000: line 8193: 2 field(s)"),
         ("sed 's/.*/& & 00/; s/^2000/2001/'", "", "input 2000: its line for this input has other"),
         ("cat", "--flags", "no flags"),
         ("head -n 3; sleep 100 & sleep 100", "--timeout 0.5", "input 0003: it was silent"),

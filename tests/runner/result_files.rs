@@ -118,7 +118,7 @@ fn damage_is_named_with_its_line() {
         ("BC 3D 3G 00", "line 48190: "),
         ("BC 3D 34 20", "line 48190: \"20\" is not a set of flags"),
         ("BC 3D 134 00", "line 48190: "),
-        ("BC 3D 34", "line 48190: 3 fields, where others have 4"),
+        ("BC 3D 34", "line 48190: 3 field(s), where others have 4"),
         ("BC 3D 3.4E+01 00", "line 48190: "),
     ];
     for (line, cause) in damaged {
@@ -126,7 +126,7 @@ fn damage_is_named_with_its_line() {
     }
     assert_refused("r", format!("xx 00 00 00\n{text}"), ADD, "line 1: ");
     assert_refused("r", format!("a,b,result\n00,<b>;01</b>,01\n{text}"), ADD, "line 2: ");
-    assert_refused("r", "a,result,flags\n00,01,01\n", ADD, "a b result [flags]");
+    assert_refused("r", "a,result,flags\n00,01,01\n", ADD, "no column is named b");
     assert_refused("r", "00 00 00 00 00\n", ADD, "a b result [flags]");
     assert_refused("r", "0".repeat(100_000), ADD, "line 1: longer than the limit");
 }
@@ -271,9 +271,11 @@ fn a_column_of_flags_is_compared_or_named() {
     }
     for name in ["status", "fpsr", "excess"] {
         let out = run(name, 0);
-        assert!(out.contains("No flags were") && out.contains(&format!("Not read: {name}\n")));
+        assert!(
+            out.contains("No flags were") && out.contains(&format!("Not read: {name}, want\n"))
+        );
     }
-    assert!(!run("want_exc", 0).contains("No flags were"));
+    assert!(run("want_exc", 0).contains("Not read: want_exc, want\n"));
 }
 
 #[test]
@@ -281,8 +283,8 @@ fn a_file_in_another_form_is_told_what_to_be() {
     assert_refused("r.npz", b"PK\x03\x04\xFF", SQRT, "zip archive");
     assert_refused("r.csv.gz", b"\x1F\x8B\x08", SQRT, "gzip");
     assert_refused("r.dat", exported(&format!("{SQRT} --as raw")), SQRT, "add --binary");
-    assert_refused("r.csv", "x,y\n2.25,1.5\n", SQRT, "never read as decimal");
-    assert_refused("r.csv", "x,y\n15360,15360\n", SQRT, "never read as decimal");
+    assert_refused("r.csv", "x,y\n2.25,1.5\n", SQRT, "--column result=NAME");
+    assert_refused("r.csv", "15360,15360\n", SQRT, "--patterns or --values");
 
     // As from an array of the signed integers in their order.
     let (here, mut table) = (Scratch::new(), exported(&format!("{SQRT} --as raw")));

@@ -41,11 +41,16 @@ fn the_golden_column_is_not_judged_in_place_of_the_targets() {
     assert_eq!(audit(&table, &format!("{mul} --column result=dut"), 1)["examples"][0]["got"], "55");
     assert!(report(&table, &format!("{mul} --column result=result"), 0).contains("Not read: dut"));
 
-    for dut in ["0x4001", "00004001", "2.001953125", "xxxx", "nan"] {
-        let table = format!("a,result,flags,dut\n3C00,3C00,00,\n4400,4000,00,{dut}\n");
+    let own = "a,result,flags,dut\n4000,3DA8,01,3DA8\n";
+    assert_eq!(audit(own, &format!("{SQRT} --column result=dut"), 0)["flags_compared"], false);
+    assert_refused("a,,result\n4400,4001,4000\n", SQRT, "either result or column 2");
+    for dut in ["0x4001", "00004001", "2.001953125", "xxxx", "nan", "16'h4001"] {
+        let table = format!("a,result,flags,mine\n3C00,3C00,00,\n4400,4000,00,{dut}\n");
         assert_refused(&table, SQRT, "--column result=NAME");
     }
-    assert_refused("a,result,dut\n2.25,1.5,7\n", SQRT, "--column result=NAME");
+    for table in ["a,result,y\n2.25,1.5,7\n", "a,result,dut_vs_ref\n4400,4000,\n"] {
+        assert_refused(table, SQRT, "--column result=NAME");
+    }
 }
 
 #[test]
@@ -61,6 +66,12 @@ fn under_a_header_no_column_is_chosen_by_position() {
             audit(table, &format!("{div} --column result=res"), 1)["examples"][0]["want"],
             "4000"
         );
+    }
+    for comment in ["result of run", "sqrt of x", "x root flags"] {
+        audit(format!("# {comment}\n4400 4000 00\n"), SQRT, 0);
+    }
+    for mark in ["#", "\"#\""] {
+        audit(format!("{mark},b,a,result\n1,4000,4400,4000\n"), div, 0);
     }
     let table = "den,num,result\n4000,4400,3800\n";
     assert_refused(table, div, "--column a=NAME");
@@ -130,9 +141,9 @@ fn numbers_that_could_be_read_two_ways_are_refused_with_both() {
     assert_refused(
         table,
         ADD,
-        "as a pattern it is 0001 (5.9604644775390625e-8), and as a value it is 3C00 (1)",
+        "as a pattern it is 0001 (5.9604644775390625e-8), and as a value of fp16 it is 3C00 (1)",
     );
-    audit(table, &format!("{ADD} --patterns"), 1);
+    audit(table, &format!("{ADD} --patterns"), 0);
     assert_refused(table, &format!("{ADD} --values"), "line 2: the result 2049 is no fp16 value");
     // The third line shows that the first is no patterns, although they would have full width.
     assert_eq!(audit("1024,2048,3072\n1,2,3\n0.5,1,1.5\n", ADD, 0)["cases"], 3);
@@ -154,6 +165,10 @@ fn a_result_is_never_rounded_into_the_right_one() {
     for line in ["65504.0 65504 131008", "65504.0 65504 1e5", "0.0 0 1e-9", "2048.0 1 2049"] {
         assert_refused(line, ADD, "is no fp16 value");
     }
+    // `%f` prints the subnormal numbers of fp16, and the neighbours of 1 in fp32, in the same way.
+    assert_refused("1.0 -1.0 0.000000", ADD, "too few digits");
+    assert_refused("1.0 1.000000", "--format fp32 --op sqrt", "too few digits");
+    audit("1.0 1.000000", SQRT, 0);
     // This is the shortest print of 2^-96, although 1.2621774e-29 is nearer.
     audit("0F800000 1.2621775e-29", "--format fp32 --op abs", 0);
     let to = |format| format!("--format fp16 --op convert --to {format}");

@@ -22,6 +22,7 @@ pub mod parallel;
 pub mod published;
 mod run;
 mod shard;
+mod split;
 mod table;
 mod values;
 

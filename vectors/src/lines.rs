@@ -4,14 +4,14 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::split::{Splitter, comment_start, could_be_case, has_open_cell};
+
 /// The most bytes in a line.
 pub const LONGEST_LINE: usize = 1 << 16;
 const BUFFER_BYTES: usize = 4 * LONGEST_LINE;
 /// The first field of a comment that is handed on: see [`LineReader::with_opening_comments`].
-pub const COMMENT: &str = "#";
-/// Cells that would lose their line in silence if they passed for comments.
-const SPREADSHEET_ERRORS: [&str; 7] =
-    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+/// No real field can be mistaken for it.
+pub const COMMENT: &str = "\n";
 
 /// Why the input cannot be read any further.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,8 @@ pub enum LineError {
     NotText(u64),
     #[error("line {0}: a comment, where only cases may be")]
     Comment(u64),
+    #[error("line {0}: a quote that an earlier cell opened is not closed")]
+    OpenQuote(u64),
     #[error("cannot read the input")]
     Io(#[from] io::Error),
 }
@@ -51,6 +53,9 @@ pub struct LineReader<'a> {
     after_carriage_return: bool,
     has_comments: bool,
     hands_on_comments: bool,
+    splitter: Splitter,
+    /// The lines so far of a row that has a line break in a quoted cell.
+    open_row: String,
 }
 
 impl<'a> LineReader<'a> {
@@ -65,6 +70,8 @@ impl<'a> LineReader<'a> {
             after_carriage_return: false,
             has_comments: true,
             hands_on_comments: false,
+            splitter: Splitter::default(),
+            open_row: String::new(),
         })
     }
 
@@ -103,7 +110,8 @@ impl<'a> LineReader<'a> {
             result => result.map_err(LineError::from)?,
         };
         let arrived = &self.buffer[..self.held + fresh];
-        let (taken, lines) = shortcut(state, arrived);
+        let (taken, lines) =
+            if self.open_row.is_empty() { shortcut(state, arrived) } else { (0, 0) };
         self.lines_read += lines;
         self.after_carriage_return &= taken == 0;
         let bytes = &arrived[taken..];
@@ -111,6 +119,7 @@ impl<'a> LineReader<'a> {
         let (mut start, mut fields) = (0, Vec::new());
         // One check for the whole buffer is much quicker than one for each line, if it passes.
         let all_text = str::from_utf8(bytes).unwrap_or("");
+        let has_quotes = memchr::memchr(b'"', bytes).is_some();
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes).chain(last_line) {
             let (line, ending) = (start..end, bytes.get(end));
             start = end + 1;
@@ -128,13 +137,29 @@ impl<'a> LineReader<'a> {
             if !self.has_comments && comment_start(text).is_some() {
                 return Err(LineError::Comment(self.lines_read).into());
             }
-            split(text, &mut fields);
+            if !self.open_row.is_empty() || (has_quotes && has_open_cell(text)) {
+                let is_lost = !self.open_row.is_empty() && could_be_case(text);
+                self.open_row.extend([text, " "]);
+                if is_lost || self.open_row.len() > LONGEST_LINE {
+                    return Err(LineError::OpenQuote(self.lines_read).into());
+                } else if !has_open_cell(&self.open_row) {
+                    let (row, mut fields) = (std::mem::take(&mut self.open_row), Vec::new());
+                    self.splitter.split(&row, &mut fields);
+                    if !fields.is_empty() {
+                        self.hands_on_comments = false;
+                        visit(state, self.lines_read, &fields)?;
+                    }
+                }
+                continue;
+            }
+            self.splitter.split(text, &mut fields);
             let is_excel_hint = self.lines_read == 1 && text.starts_with("sep=");
             self.hands_on_comments &= fields.is_empty() || is_excel_hint;
             if self.hands_on_comments
                 && let Some(start) = comment_start(text)
             {
-                split(text[start..].trim_start_matches(['#', '/']), &mut fields);
+                Splitter::default()
+                    .split(text[start..].trim_start_matches(['#', '/']), &mut fields);
                 fields.insert(0, COMMENT);
             }
             if !(fields.is_empty() || is_excel_hint) {
@@ -144,6 +169,9 @@ impl<'a> LineReader<'a> {
         let unfinished = taken + start.min(bytes.len())..arrived.len();
         if unfinished.len() > LONGEST_LINE {
             return Err(LineError::TooLong(self.lines_read + 1).into());
+        }
+        if fresh == 0 && !self.open_row.is_empty() {
+            return Err(LineError::OpenQuote(self.lines_read).into());
         }
         self.held = unfinished.len();
         self.buffer.copy_within(unfinished, 0);
@@ -163,85 +191,6 @@ fn text_before_comment(line: &[u8]) -> Option<&str> {
         (chunk.invalid().is_empty() || comment_start(chunk.valid()).is_some())
             .then(|| chunk.valid())
     })
-}
-
-/// The characters of a line that are not between double quotes, with their places.
-fn unquoted(line: &str) -> impl Iterator<Item = (usize, char)> {
-    let (has_pairs, mut is_quoted) = (line.matches('"').count().is_multiple_of(2), false);
-    line.char_indices().filter(move |&(_, c)| {
-        is_quoted ^= has_pairs && c == '"';
-        !is_quoted
-    })
-}
-
-fn comment_start(line: &str) -> Option<usize> {
-    memchr::memchr2(b'#', b'/', line.as_bytes())?;
-    // A spreadsheet puts quotes around a comment that has a separator in it.
-    let is_quoted = line.starts_with("\"# ") || line.starts_with("\"// ");
-    let mut starts = unquoted(line).map(|(at, _)| at).filter(|&at| {
-        let is_cell = || SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
-        line[at..].starts_with("//") || (line[at..].starts_with('#') && !is_cell())
-    });
-    if is_quoted { Some(0) } else { starts.next() }
-}
-
-/// What parts the fields of a line, unless any white space does.
-fn separator(line: &str) -> Option<char> {
-    let has = |wanted: char| line.contains(wanted) && unquoted(line).any(|(_, c)| c == wanted);
-    let is_numbers = |cell: &str| {
-        cell.trim().contains(' ') && cell.split_whitespace().all(crate::numbers::is_number)
-    };
-    // Beside semicolons, bars or tabs a comma is a decimal mark, which must not part fields.
-    let has_tabs = line.trim().contains('\t') && !line.contains(",\t") && !line.contains("\t,");
-    match [';', '|'].into_iter().find(|&separator| has(separator)) {
-        None if has_tabs => (!line.split('\t').any(is_numbers)).then_some('\t'),
-        None => has(',').then_some(','),
-        separator => separator,
-    }
-}
-
-/// Replaces `fields` with those of a line, or with none if all are empty.
-fn split<'a>(line: &'a str, fields: &mut Vec<&'a str>) {
-    fields.clear();
-    if split_plain(line, fields) {
-        return;
-    }
-    fields.clear();
-    let line = &line[..comment_start(line).unwrap_or(line.len())];
-    let (separator, mut start) = (separator(line), 0);
-    let parts = |c: char| separator.map_or(c.is_whitespace(), |separator| c == separator);
-    for (at, c) in unquoted(line).filter(|&(_, c)| parts(c)).chain([(line.len(), ' ')]) {
-        let field = line[start..at].trim();
-        start = at + c.len_utf8();
-        // Blanks that align columns make no empty fields.
-        if !(field.is_empty() && separator.is_none_or(char::is_whitespace)) {
-            // `="0001"` keeps a spreadsheet from taking text for a number. Files that were joined
-            // have a byte-order mark in the middle.
-            let is_wrapping = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{FEFF}');
-            fields.push(field.strip_prefix("=\"").unwrap_or(field).trim_matches(is_wrapping));
-        }
-    }
-    if fields.iter().all(|field| field.is_empty()) {
-        fields.clear();
-    }
-}
-
-/// The short cut for a line as programs write it: words with the same one separator between them.
-#[inline]
-fn split_plain<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> bool {
-    let (mut start, mut separator) = (0, None);
-    for (at, byte) in line.bytes().enumerate() {
-        if !((b'0'..=b'z').contains(&byte) | matches!(byte, b'+' | b'-' | b'.')) | (byte == b';') {
-            let parts = matches!(byte, b' ' | b'\t' | b',' | b';');
-            if !parts || at == start || *separator.get_or_insert(byte) != byte {
-                return false;
-            }
-            fields.push(&line[start..at]);
-            start = at + 1;
-        }
-    }
-    fields.push(&line[start..]);
-    start < line.len()
 }
 
 #[cfg(test)]
@@ -275,6 +224,17 @@ mod tests {
                 let expected = ["1:1|2", "3:3|4", "4:5|6,5||", "7:7||8", "8:9|A"];
                 assert_eq!(lines(input, step).unwrap(), expected, "{step} bytes at a time");
             }
+        }
+    }
+
+    #[test]
+    fn a_cell_of_text_may_hold_anything_but_a_case() {
+        let text = b"1,\"a, #b\",2\n3,x;y,4\n5,\"two\nlines\",6\n";
+        for step in 1..=text.len() {
+            assert_eq!(lines(text, step).unwrap(), ["1:1|a, #b|2", "2:3|x;y|4", "4:5|two lines|6"]);
+        }
+        for text in [&b"1,2,\"\n3,4,\"\n"[..], b"1,2,\"open\n"] {
+            assert!(matches!(lines(text, 100), Err(LineError::OpenQuote(2))));
         }
     }
 

@@ -5,7 +5,7 @@ use allbits_float::{Format, Job, Op};
 use super::names::{self, Role};
 use super::{Expected, Settings};
 use crate::export::operand_names;
-use crate::numbers::{Notation, hex_digits};
+use crate::numbers::{Notation, hex_digits, is_number};
 
 /// The places of the fields, which are the same in every line.
 #[derive(Clone, Debug)]
@@ -60,8 +60,12 @@ impl Columns {
         Ok(Self { job, count, operands: (0..operands).collect(), result, flags })
     }
 
-    /// The columns that a header names.
-    pub(super) fn by_name(settings: &Settings, header: &[String]) -> Result<Self, String> {
+    /// The columns that a header names, above this first case.
+    pub(super) fn by_name(
+        settings: &Settings,
+        header: &[String],
+        first: &[&str],
+    ) -> Result<Self, String> {
         let job = job_of_header(settings, header);
         let (mut roles, count) = (operand_names(job), header.len());
         let arity = roles.len();
@@ -83,6 +87,12 @@ impl Columns {
             }
         }
         let [result, flags] = [arity, arity + 1].map(|at| places.get(at).copied().flatten());
+        // Flags that follow a column of results which is not judged belong to that column.
+        let flags = flags.filter(|&at| {
+            let follows_other =
+                at > 0 && Some(at - 1) != result && names::role(&header[at - 1]) == Role::Result;
+            stated.contains(&at) || !follows_other
+        });
         let operands = places[..arity].iter().flatten().copied().collect();
         let columns = Self { job, count, operands, result, flags };
         let lacks = |role: &str| {
@@ -92,7 +102,10 @@ impl Columns {
                 header.join(", ")
             ))
         };
-        let could_be_operand = |at: usize| names::role(&header[at]) == Role::Unknown;
+        let could_be_operand = |at: usize| {
+            names::role(&header[at]) == Role::Unknown
+                && (result.is_none() || first.get(at).is_some_and(|field| is_number(field)))
+        };
         match places[..arity].iter().position(Option::is_none) {
             _ if result.is_none() && settings.expected.has_results() => lacks("result"),
             None => Ok(columns),

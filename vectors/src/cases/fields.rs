@@ -163,8 +163,8 @@ impl Fields {
             false => None,
         };
         let evidence = Evidence {
-            patterns: self.is_mixed,
-            values: self.is_mixed,
+            patterns: self.seen.is_mixed(),
+            values: self.seen.is_mixed(),
             binary: column.seen.binary,
             decimal_comma: self.seen.decimal_comma,
         };

@@ -1,11 +1,11 @@
 //! The lines before the first case: titles, and a header.
 
-use allbits_float::{Format, Op};
+use allbits_float::Op;
 
 use super::names::{self, Role};
 use super::{Line, Settings};
 use crate::export::operand_names;
-use crate::numbers::{Notation, hex_digits, is_number};
+use crate::numbers::{Notation, hex_digits, is_number, truth};
 
 /// Whether a line has words, and nothing that could be left of a damaged case.
 pub(super) fn is_heading(settings: &Settings, fields: &[&str]) -> bool {
@@ -26,16 +26,22 @@ pub(super) fn is_heading(settings: &Settings, fields: &[&str]) -> bool {
     let is_data = |field: &&str| {
         let is_word = field.chars().all(char::is_alphabetic) && field.len() != digits;
         has_unknown_digits(field)
+            || truth(field).is_some()
             || Notation::of(field) == Some(Notation::Values)
             || (is_number(field) && !is_word)
     };
     let data = fields.iter().filter(|field| is_data(field)).count();
     let could_be_case = (job.arity()..=job.arity() + 2).contains(&fields.len());
+    // A title may end in a small number, as in `Sums on board 3`.
+    let is_count =
+        |field: &str| field.len() < digits && field.bytes().all(|byte| byte.is_ascii_digit());
     let is_unknown = |field: &&str| field.len() == 1 && is_unknown_digit(field.as_bytes()[0]);
     !(is_data(&fields[0])
-        || fields[0].starts_with(|c: char| c.is_ascii_digit() || c == '#')
+        || fields[0].starts_with(|c: char| c.is_ascii_digit())
+        || (fields[0].starts_with('#') && fields[0].len() > 1)
         || fields.iter().filter(|field| is_unknown(field) && **field == fields[0]).count() > 1
-        || data >= if could_be_case || job.format() == Format::Decimal { 1 } else { 2 })
+        || data > 1
+        || (could_be_case && fields.iter().any(|field| is_data(field) && !is_count(field))))
 }
 
 /// Whether a line names the result, or every operand.
@@ -52,6 +58,24 @@ pub(super) fn is_header(settings: &Settings, fields: &[impl AsRef<str>]) -> bool
     !fields().any(is_data)
         && (operand_names(job).iter().all(has)
             || fields().any(|field| is_stated(field) || names::role(field) == Role::Result))
+}
+
+/// Whether a comment names the columns, and as something other than their positions say.
+pub(super) fn is_commented_header(settings: &Settings, words: &[&str]) -> bool {
+    let (job, operands) = (settings.job, operand_names(settings.job));
+    let is_operand = |word: &&str| operands.iter().any(|name| names::fits(word, name, job));
+    let is_in_place = |(at, word): (usize, &&str)| match at.checked_sub(operands.len()) {
+        None => names::fits(word, &operands[at], job),
+        Some(0) => matches!(names::role(word), Role::Result | Role::Target | Role::Unknown),
+        Some(after) => after == 1 && names::role(word) == Role::Flags,
+    };
+    let is_list =
+        words.first().is_some_and(|it| is_operand(it) || names::role(it) != Role::Unknown)
+            && words.iter().filter(|word| is_operand(word)).count() == operands.len();
+    match settings.reading.columns.is_empty() {
+        true => is_list && !words.iter().enumerate().all(is_in_place),
+        false => is_header(settings, words),
+    }
 }
 
 /// The header among the headings: the last that names columns, or else is as long as the first case.

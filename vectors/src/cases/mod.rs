@@ -4,19 +4,20 @@ mod columns;
 mod fields;
 mod heading;
 mod names;
+mod settings;
 mod unread;
 
 use std::io;
 
 use allbits_float::{Batch, Job, Patterns};
 
-use crate::export::Container;
 use crate::lines::{COMMENT, LineError, LineReader, filled};
-use crate::numbers::{Notation, is_hex};
+use crate::numbers::{Notation, is_hex, is_number, truth};
 pub use columns::Columns;
 pub use fields::FLAGS;
 use fields::Fields;
 pub use names::NamedColumn;
+pub use settings::{Expected, Reading, Settings};
 
 /// Lines of titles and column names that may come before the first case.
 const MOST_HEADINGS: usize = 8;
@@ -43,62 +44,6 @@ impl From<LineError> for CaseError {
             LineError::Io(error) => Self::Io(error),
             error => Self::Line(error),
         }
-    }
-}
-
-/// What a user has said about the input.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reading {
-    /// `--values` or `--patterns`.
-    pub notation: Option<Notation>,
-    /// Each `--column`.
-    pub columns: Vec<NamedColumn>,
-    /// The bits of NaNs are compared, so `nan` will not do as a result.
-    pub strict_nan: bool,
-}
-
-/// What a line holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Expected {
-    /// `OPERAND...`
-    Operands,
-    /// `OPERAND... [RESULT [FLAGS]]`, of which only the operands are read.
-    AnyCases,
-    /// `[OPERAND...] RESULT [FLAGS]`. With one operand, two fields are that and the result.
-    Results,
-    /// The same from a program that was asked. Two fields are the result and flags if they can be.
-    Answers,
-    /// `OPERAND... RESULT FLAGS` in hexadecimal, and no other line.
-    TestFloat,
-}
-
-impl Expected {
-    const fn has_results(self) -> bool {
-        !matches!(self, Self::Operands | Self::AnyCases)
-    }
-}
-
-/// What is to be read, and how.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The job. The lines may give a `dot` another number of terms.
-    pub job: Job,
-    /// Where a pattern sits in its word.
-    pub container: Container,
-    /// What a line holds.
-    pub expected: Expected,
-    /// What the user has said.
-    pub reading: Reading,
-    /// Lines without flags are an error.
-    pub needs_flags: bool,
-    /// How the same source has written its results before.
-    pub results_so_far: Option<Notation>,
-}
-
-impl Settings {
-    /// With no need for flags, and no knowledge of the source.
-    pub fn new(job: Job, container: Container, expected: Expected, reading: Reading) -> Self {
-        Self { job, container, expected, reading, needs_flags: false, results_so_far: None }
     }
 }
 
@@ -219,10 +164,13 @@ impl CaseReader {
         }
         let words = filled(fields);
         if let [COMMENT, words @ ..] = words {
-            if heading::is_header(&self.settings, words) {
+            if heading::is_commented_header(&self.settings, words) {
                 self.commented_header = Some(Line::new(number, words));
             }
-        } else if joined(words).is_some() || !heading::is_heading(&self.settings, words) {
+        } else if joined(words).is_some()
+            || self.fits_header(words)
+            || !heading::is_heading(&self.settings, words)
+        {
             return self.take_case(number, fields);
         } else if self.headings.len() == MOST_HEADINGS {
             let message =
@@ -292,6 +240,16 @@ impl CaseReader {
         titles.chain(unread).chain(fields.rounded.iter().cloned()).collect()
     }
 
+    /// Whether a line has a number, and as many fields as a header before it.
+    fn fits_header(&self, fields: &[&str]) -> bool {
+        let is_header = |line: &Line| {
+            line.fields.len() == fields.len() && heading::is_header(&self.settings, &line.fields)
+        };
+        self.headings.iter().any(is_header)
+            && fields.iter().any(|field| is_number(field))
+            && !heading::is_header(&self.settings, fields)
+    }
+
     fn take_case(&mut self, number: u64, fields: &[&str]) -> Result<(), CaseError> {
         let at_line = |message| CaseError::Field(number, message);
         let is_joined = self.table.as_ref().is_none_or(|table| table.is_joined);
@@ -317,11 +275,11 @@ impl CaseReader {
             if !(given..=fields.len()).contains(&count) {
                 return Err(at_line(format!("{given} field(s), where the header has {count}")));
             }
-        } else if given != count {
-            return Err(at_line(format!("{given} field(s), where others have {count}")));
-        } else {
+        } else if self.settings.expected == Expected::AnyCases {
             unread::refuse_other_job(&self.settings, &table.columns, &fields[..given])
                 .map_err(at_line)?;
+        } else if given != count {
+            return Err(at_line(format!("{given} field(s), where others have {count}")));
         }
         if parts.is_some() {
             refuse_grouped_digits(&self.settings, &table.columns, fields).map_err(at_line)?;
@@ -350,8 +308,18 @@ impl CaseReader {
         let header = heading::header_among(settings, &self.headings, given.len())
             .map(|at| self.headings.remove(at))
             .or(self.commented_header.take().filter(is_as_long));
+        let is_word = given[0].starts_with(char::is_alphabetic)
+            && !(is_number(given[0])
+                || truth(given[0]).is_some()
+                || heading::has_unknown_digits(given[0]));
         let columns = match &header {
-            Some(Line { number, fields }) => Columns::by_name(settings, fields)
+            None if is_word && number > 0 => {
+                let line = given.join(" ");
+                let message =
+                    format!("{line:.60?} is not a case: if it is a title, put # before it");
+                Err(CaseError::Field(number, message))
+            }
+            Some(Line { number, fields }) => Columns::by_name(settings, fields, first)
                 .map_err(|message| CaseError::Field(*number, message)),
             None => Columns::by_position(settings, given)
                 .map_err(|message| CaseError::Field(number, message)),

@@ -11,6 +11,7 @@ const ONLY_OPERANDS: [&str; 4] = ["x", "input", "in", "operand"];
 const EXCEPTIONS: [&str; 5] = ["exc", "excs", "except", "exception", "exceptions"];
 const RIGHT_ANSWERS: [&str; 8] =
     ["want", "wanted", "expect", "expected", "ref", "reference", "gold", "golden"];
+const TARGETS: [&str; 7] = ["dut", "actual", "res", "rtl", "hw", "observed", "measured"];
 const COUNTERS: [&str; 9] = ["", "n", "i", "id", "index", "case", "row", "time", "cycle"];
 
 /// What a column holds, going by its name. Operands are [`Role::Unknown`].
@@ -18,6 +19,8 @@ const COUNTERS: [&str; 9] = ["", "n", "i", "id", "index", "case", "row", "time",
 pub(super) enum Role {
     Result,
     Flags,
+    /// It sounds like the target's results, but is not a name for them.
+    Target,
     /// Someone's own right answers, which must not be judged in place of the target's.
     RightAnswers,
     /// It numbers the lines.
@@ -35,9 +38,12 @@ pub(super) fn role(name: &str) -> Role {
     let (whole, plain) = (name.to_lowercase(), plain(name));
     let has =
         |known: &[&str]| whole.split(|c: char| !c.is_alphabetic()).any(|it| known.contains(&it));
-    if has(&RIGHT_ANSWERS) {
+    let has_flags = whole.contains("flag") || has(&EXCEPTIONS);
+    if has(&TARGETS) && !has_flags && !RESULTS.contains(&&*plain) {
+        Role::Target
+    } else if has(&RIGHT_ANSWERS) {
         Role::RightAnswers
-    } else if whole.contains("flag") || has(&EXCEPTIONS) {
+    } else if has_flags {
         Role::Flags
     } else if RESULTS.contains(&&*plain) {
         Role::Result

@@ -2,12 +2,12 @@
 
 use allbits_float::Format;
 
+use super::Settings;
 use super::columns::Columns;
 use super::fields::FLAGS;
 use super::heading::has_unknown_digits;
 use super::names::{self, Role};
-use super::{Expected, Settings};
-use crate::numbers::{Notation, hex_digits, is_number};
+use crate::numbers::{Notation, hex_digits, is_number, truth};
 
 /// Refuses a line in which an unread field could be the target's result or its flags.
 pub(super) fn refuse_rivals(
@@ -22,12 +22,26 @@ pub(super) fn refuse_rivals(
     let has_values =
         Notation::of(fields[result]).or(settings.reading.notation) == Some(Notation::Values);
     let width = hex_digits(fields[result]).map_or(usize::MAX, str::len).min(word.hex_digits());
-    for at in columns.unread().filter(|&at| names::role(&header[at]) == Role::Unknown) {
-        let (name, field) = (&header[at], fields[at]);
+    // pandas leaves the name of its first column empty.
+    let is_unknown = |&at: &usize| {
+        matches!(names::role(&header[at]), Role::Unknown | Role::Target)
+            || (at > 0 && header[at].is_empty())
+    };
+    for at in columns.unread().filter(is_unknown) {
+        let (name, field) = (name_of(header, at), fields[at]);
         let is_rival = match hex_digits(field) {
+            _ if names::role(&header[at]) == Role::Target => true,
             Some(_) if has_values => true,
             Some(digits) => digits.len() >= width,
-            None => is_number(field) || has_unknown_digits(field) || is_truth(word, field),
+            None => {
+                // A number may be wrapped, as in `16'h4001` or `tensor(2.0)`.
+                let has_number = field.contains(|c: char| c.is_ascii_digit())
+                    && !field.contains(|c: char| c.is_whitespace() || c.is_control());
+                has_number
+                    || is_number(field)
+                    || has_unknown_digits(field)
+                    || (truth(field).is_some() && word == Format::Boolean)
+            }
         };
         if is_rival {
             return Err(format!(
@@ -46,18 +60,18 @@ pub(super) fn refuse_rivals(
     Ok(())
 }
 
-fn is_truth(word: Format, field: &str) -> bool {
-    word == Format::Boolean && ["true", "false"].iter().any(|it| it.eq_ignore_ascii_case(field))
-}
-
 /// Keeps the lines of another job from passing for this one's, where the answers are not read.
 pub(super) fn refuse_other_job(
     settings: &Settings,
     columns: &Columns,
     fields: &[&str],
 ) -> Result<(), String> {
-    if settings.expected != Expected::AnyCases {
-        return Ok(());
+    let (given, arity) = (fields.len(), columns.job.arity());
+    if !(arity..=arity + 2).contains(&given) {
+        let job = columns.job;
+        return Err(format!(
+            "{given} field(s), where {job} has {arity} operand(s), a result and flags"
+        ));
     }
     let (job, is_value) =
         (columns.job, |field: &&str| Notation::of(field) == Some(Notation::Values));
@@ -83,13 +97,16 @@ pub(super) fn refuse_other_job(
     Ok(())
 }
 
+fn name_of(header: &[String], at: usize) -> String {
+    match header[at].as_str() {
+        "" => format!("column {}", at + 1),
+        name => format!("{name:.40}"),
+    }
+}
+
 /// The sentence that lists them.
 pub(super) fn note(columns: &Columns, header: &[String]) -> Option<String> {
-    let name = |at: usize| match header.get(at)?.as_str() {
-        "" => Some(format!("column {}", at + 1)),
-        name => Some(format!("{name:.40}")),
-    };
-    let names: Vec<_> = columns.unread().filter_map(name).collect();
+    let names: Vec<_> = columns.unread().map(|at| name_of(header, at)).collect();
     let flags = match (columns.result, columns.flags) {
         (Some(_), None) => "No flags were compared: --column flags=NAME names their column. ",
         _ => "",

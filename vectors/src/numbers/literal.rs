@@ -29,7 +29,8 @@ pub(super) struct Decimal<'a> {
     /// Its digits, with any point.
     mantissa: &'a str,
     /// The power of ten that its last digit stands for.
-    pub last_place: i64,
+    last_place: i64,
+    has_exponent: bool,
 }
 
 impl<'a> Literal<'a> {
@@ -83,12 +84,25 @@ impl<'a> Decimal<'a> {
             None => (text, 0),
         };
         let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        Some(Self { negative, double, mantissa, last_place: i64::from(exponent) - places as i64 })
+        let (last_place, has_exponent) = (i64::from(exponent) - places as i64, mantissa != text);
+        Some(Self { negative, double, mantissa, last_place, has_exponent })
     }
 
     /// Its digits, from the first that is not zero.
     pub fn digits(&self) -> impl Iterator<Item = u8> + use<'a> {
         self.mantissa.bytes().filter(|&byte| byte != b'.').skip_while(|&digit| digit == b'0')
+    }
+
+    /// What a 1 in its last place is worth.
+    pub fn unit(&self) -> f64 {
+        10_f64.powi(self.last_place.clamp(-400, 400) as i32)
+    }
+
+    /// Whether it ends in zeros that no shortest print has, as `%f` leaves them. With an exponent,
+    /// only zero itself prints as zero.
+    pub fn is_padded(&self) -> bool {
+        let fraction = self.mantissa.split_once('.').map_or("", |(_, fraction)| fraction);
+        fraction.len() > 1 && fraction.ends_with('0') && !(self.has_exponent && self.double == 0.0)
     }
 
     /// How many digits stand before the point. Below 0.1 that is negative.

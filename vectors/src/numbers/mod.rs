@@ -56,14 +56,19 @@ pub enum NumberError {
     #[error("{text:.40} is outside the range of {format}")]
     OutOfRange { text: String, format: Format },
     #[error(
-        "{text:.40} could be two things in {format}: as a pattern it is {pattern}, and as a value it \
-         is {value}; say which with --patterns or --values"
+        "{text:.40} could be two things: as a pattern it is {pattern}, and as a value of \
+         {format} it is {value}; say which with --patterns or --values"
     )]
     Ambiguous { text: String, format: Format, pattern: String, value: String },
     #[error(
-        "the comma in {0} could be a decimal mark or could group thousands: write it with a point"
+        "the mark in {0} could be a decimal mark or could group thousands: write numbers with a point, and with no other mark"
     )]
-    Comma(String),
+    Grouped(String),
+    #[error(
+        "the result {text:.40} has too few digits to tell {nearest} from its neighbour in {format}: \
+         write results as patterns, or with all their digits as %.9g or %a does"
+    )]
+    TooFewDigits { text: String, format: Format, nearest: String },
     #[error(
         "the result {text:.40} is no {format} value, nor the print of one: the nearest is \
          {nearest}; write results as patterns or with all their digits, or name their format with --to"
@@ -99,7 +104,7 @@ impl Evidence {
             Some(Notation::Patterns) => self.patterns = true,
             Some(Notation::Values) => {
                 self.values = true;
-                self.decimal_comma |= field.contains(',') && !could_group_thousands(field);
+                self.decimal_comma |= field.contains(',') && !could_group_thousands(field, ',');
             }
             None => {}
         }
@@ -165,9 +170,8 @@ impl NumberReader {
     /// Reads a field of any kind.
     pub fn read(&mut self, field: &str, evidence: Evidence) -> Result<Number> {
         let exact = |word| Number { word, is_rounded: false };
-        let truth = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(field));
-        if let (Format::Boolean, Some(truth)) = (self.format, truth) {
-            return Ok(exact(truth as u64));
+        if let (Format::Boolean, Some(truth)) = (self.format, truth(field)) {
+            return Ok(exact(truth.into()));
         }
         let shown = if is_hex(field) { Notation::of(field) } else { Some(notation_if_any(field)) };
         match shown.or(evidence.notation()) {
@@ -178,6 +182,7 @@ impl NumberReader {
                     Ok(exact(word))
                 }
                 (Ok(word), Ok(value)) if word == value.word && !value.is_rounded => Ok(value),
+                (Err(error), Err(NumberError::OutOfRange { .. })) => Err(error),
                 _ => Err(self.ambiguity(field)),
             },
         }
@@ -216,7 +221,8 @@ impl NumberReader {
         NumberError::Ambiguous {
             text: field.to_owned(),
             format: self.format,
-            pattern: pattern.map_or("too wide".into(), |word| self.describe(word)),
+            pattern: pattern
+                .map_or(format!("too wide for {}", self.word), |word| self.describe(word)),
             value: value.map_or("out of range".into(), |number| self.describe(number.word)),
         }
     }
@@ -239,8 +245,8 @@ impl NumberReader {
     fn value(&mut self, field: &str, evidence: Evidence) -> Result<Number> {
         let (format, text) = (self.format, with_point(field));
         let literal = Literal::parse(&text).ok_or_else(|| NumberError::NotNumber(field.into()))?;
-        if !evidence.decimal_comma && could_group_thousands(field) {
-            return Err(NumberError::Comma(field.into()));
+        if could_group_thousands(field, if evidence.decimal_comma { '.' } else { ',' }) {
+            return Err(NumberError::Grouped(field.into()));
         }
         let nearest = self.nearest.get_or_insert_with(|| Box::new(Nearest::new(format)));
         let out_of_range = || NumberError::OutOfRange { text: field.into(), format };
@@ -252,6 +258,10 @@ impl NumberReader {
                 let nearest = self.describe(word);
                 return Err(NumberError::NotInFormat { text: field.into(), format, nearest });
             }
+            Role::Result if nearest.is_vague(rounded, literal) => {
+                let nearest = self.describe(word);
+                return Err(NumberError::TooFewDigits { text: field.into(), format, nearest });
+            }
             _ => !rounded.is_print,
         };
         Ok(Number { word, is_rounded })
@@ -261,6 +271,12 @@ impl NumberReader {
 /// Whether a field is a number in either notation, whatever its format.
 pub fn is_number(field: &str) -> bool {
     is_hex(field) || Notation::of(field).is_some()
+}
+
+/// The result of a comparison, if it is written as a word.
+pub(crate) fn truth(field: &str) -> Option<bool> {
+    let is = |word: &str| field.eq_ignore_ascii_case(word);
+    (is("true") || is("false")).then(|| is("true"))
 }
 
 /// Whether a field is a pattern or a value, if it is a number and is not bare hexadecimal.
@@ -284,8 +300,8 @@ fn with_point(field: &str) -> Cow<'_, str> {
 }
 
 /// As in `1,024`.
-fn could_group_thousands(field: &str) -> bool {
-    field.trim_start_matches(['-', '+', '\u{2212}']).split_once(',').is_some_and(|(high, low)| {
+fn could_group_thousands(field: &str, mark: char) -> bool {
+    field.trim_start_matches(['-', '+', '\u{2212}']).split_once(mark).is_some_and(|(high, low)| {
         (1..=3).contains(&high.len()) && !high.starts_with('0') && low.len() == 3
     })
 }

@@ -84,6 +84,18 @@ impl Nearest {
         }
     }
 
+    /// Whether a text was printed to a fixed number of places, at which a neighbour looks the same.
+    pub fn is_vague(&self, rounded: Rounded, literal: Literal) -> bool {
+        let (Literal::Decimal(text), Some(layout)) = (literal, self.format.layout()) else {
+            return false;
+        };
+        let magnitude = rounded.bits & layout.magnitude_mask();
+        let is_close = |other: u64| (self.magnitude(other) - text.double).abs() < text.unit() / 2.0;
+        text.is_padded()
+            && (magnitude.checked_sub(1).is_some_and(is_close)
+                || (magnitude < layout.max_finite() && is_close(magnitude + 1)))
+    }
+
     fn answer(&mut self, value: Value) -> Answer {
         self.values.set(0, self.coding.encode(value));
         self.rounder.round(&self.case, &self.values, &mut self.answers);
@@ -104,7 +116,7 @@ impl Nearest {
             return text.compare_with(&format!("{value:e}")).is_eq()
                 || text.compare_with(&format!("{value:.places$e}")).is_eq();
         }
-        let unit = 10_f64.powi(text.last_place.clamp(-400, 400) as i32);
+        let unit = text.unit();
         let (error, noise) = (text.double - value, 2.0 * f64::EPSILON * value);
         // Just below a power of two the values lie twice as close. So its shortest print is rounded
         // up, if the print that is rounded down would stand for another value.

@@ -1,0 +1,139 @@
+//! Parts a line into its fields and its comment.
+
+use crate::numbers::is_number;
+
+/// Cells that would lose their line in silence if they passed for comments.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
+/// The characters of a line that are not between double quotes, with their places.
+fn unquoted(line: &str) -> impl Iterator<Item = (usize, char)> {
+    let (has_pairs, mut is_quoted) = (line.matches('"').count().is_multiple_of(2), false);
+    line.char_indices().filter(move |&(_, c)| {
+        is_quoted ^= has_pairs && c == '"';
+        !is_quoted
+    })
+}
+
+pub(crate) fn comment_start(line: &str) -> Option<usize> {
+    // Text that is pasted from Markdown stands between two such lines.
+    if line.starts_with("```") && !line.contains(|c: char| c.is_ascii_digit()) {
+        return Some(0);
+    }
+    memchr::memchr2(b'#', b'/', line.as_bytes())?;
+    // A spreadsheet puts quotes around a comment that has a separator in it.
+    let is_quoted = line.starts_with("\"# ") || line.starts_with("\"// ");
+    let mut starts = unquoted(line).map(|(at, _)| at).filter(|&at| {
+        let is_cell = || SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
+        line[at..].starts_with("//") || (line[at..].starts_with('#') && !is_cell())
+    });
+    if is_quoted { Some(0) } else { starts.next() }
+}
+
+/// What parts the fields of a line, unless any white space does.
+fn separator(line: &str) -> Option<char> {
+    let has = |wanted: char| line.contains(wanted) && unquoted(line).any(|(_, c)| c == wanted);
+    let is_numbers =
+        |cell: &str| cell.trim().contains(' ') && cell.split_whitespace().all(is_number);
+    // Beside semicolons, bars or tabs a comma is a decimal mark, which must not part fields.
+    let has_tabs = line.trim().contains('\t') && !line.contains(",\t") && !line.contains("\t,");
+    match [';', '|'].into_iter().find(|&separator| has(separator)) {
+        None if has_tabs => (!line.split('\t').any(is_numbers)).then_some('\t'),
+        None => has(',').then_some(','),
+        separator => separator,
+    }
+}
+
+/// Whether a line ends inside a quoted cell, which a spreadsheet continues on the next line.
+pub(crate) fn has_open_cell(line: &str) -> bool {
+    let mut parts = line.split('"');
+    let (before, quotes) = (parts.next().unwrap_or_default(), parts.count());
+    quotes % 2 == 1
+        && comment_start(before).is_none()
+        && (before.is_empty() || before.ends_with([',', ';', '\t', '|']))
+}
+
+/// Whether a line that goes on with a quoted cell could instead be a case of its own.
+pub(crate) fn could_be_case(line: &str) -> bool {
+    let inside = line.split('"').next().unwrap_or_default();
+    inside.split([',', ';', '\t', '|', ' ']).filter(|field| is_number(field)).count() > 1
+}
+
+/// Parts lines, with the one before as a guide.
+#[derive(Default)]
+pub(crate) struct Splitter {
+    separator: Option<char>,
+    fields: usize,
+}
+
+impl Splitter {
+    /// Replaces `fields` with those of a line, or with none if all are empty.
+    #[inline]
+    pub fn split<'a>(&mut self, line: &'a str, fields: &mut Vec<&'a str>) {
+        let separator = match split_plain(line, fields) {
+            Some(separator) => separator.map(char::from),
+            None => self.split_any(&line[..comment_start(line).unwrap_or(line.len())], fields),
+        };
+        if !fields.is_empty() {
+            *self = Self { separator, fields: fields.len() };
+        }
+    }
+
+    fn split_any<'a>(&self, line: &'a str, fields: &mut Vec<&'a str>) -> Option<char> {
+        let own = separator(line);
+        split_at(own, line, fields);
+        // A cell of text may hold another separator, such as a semicolon among commas.
+        let is_odd = fields.len() != self.fields && !fields.first().is_some_and(|it| is_number(it));
+        if is_odd && self.separator == Some(',') && own != self.separator {
+            let mut others = Vec::new();
+            split_at(self.separator, line, &mut others);
+            if others.len() == self.fields {
+                *fields = others;
+                return self.separator;
+            }
+        }
+        own
+    }
+}
+
+fn split_at<'a>(separator: Option<char>, line: &'a str, fields: &mut Vec<&'a str>) {
+    fields.clear();
+    let mut start = 0;
+    let parts = |c: char| separator.map_or(c.is_whitespace(), |separator| c == separator);
+    for (at, c) in unquoted(line).filter(|&(_, c)| parts(c)).chain([(line.len(), ' ')]) {
+        let field = line[start..at].trim();
+        start = at + c.len_utf8();
+        // Blanks that align columns make no empty fields.
+        if !(field.is_empty() && separator.is_none_or(char::is_whitespace)) {
+            // `="0001"` keeps a spreadsheet from taking text for a number. Files that were joined
+            // have a byte-order mark in the middle.
+            let is_wrapping = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{FEFF}');
+            fields.push(field.strip_prefix("=\"").unwrap_or(field).trim_matches(is_wrapping));
+        }
+    }
+    if fields.iter().all(|field| field.is_empty()) {
+        fields.clear();
+    }
+}
+
+/// The short cut for a line as programs write it: words with the same one separator between them.
+/// Returns that separator.
+#[inline]
+fn split_plain<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Option<Option<u8>> {
+    fields.clear();
+    let (mut start, mut separator) = (0, None);
+    for (at, byte) in line.bytes().enumerate() {
+        if !((b'0'..=b'z').contains(&byte) | matches!(byte, b'+' | b'-' | b'.'))
+            | matches!(byte, b';' | b'`')
+        {
+            let parts = matches!(byte, b' ' | b'\t' | b',' | b';');
+            if !parts || at == start || *separator.get_or_insert(byte) != byte {
+                return None;
+            }
+            fields.push(&line[start..at]);
+            start = at + 1;
+        }
+    }
+    fields.push(&line[start..]);
+    (start < line.len()).then_some(separator)
+}
