@@ -52,7 +52,7 @@ def main() -> None:
     )
     for name in chosen.job or JOBS:
         plain, options = JOBS[name]
-        options += f" --threads {chosen.threads} --a {FIRST_ROW:X}-"
+        options += f" --threads {chosen.threads} --a 0x{FIRST_ROW:X}-"
         rows = min(MOST_ROWS, TRIAL_ROWS * chosen.threads)
         # Trials of growing length find the size that takes the time asked for.
         while True:

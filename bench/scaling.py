@@ -115,7 +115,7 @@ def measure(run: Run, rows: int, scratch: Path) -> tuple[float, float]:
     sizes = {
         "cases": rows * ROW,
         "span": f"{FIRST_ROW:X}-{FIRST_ROW + rows - 1:X}",
-        "wide_span": f"0-{rows * ROW - 1:X}",
+        "wide_span": f"0x0-{rows * ROW - 1:X}",
     }
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         prepare = run.prepare.format(**sizes)

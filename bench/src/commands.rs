@@ -97,6 +97,7 @@ pub fn survey(program: &Path) {
                 selection.spans[rows] = Some(Span {
                     low: above_one,
                     high: above_one + (1 << (24 - format.bits())) - 1,
+                    gap: None,
                 });
             }
             let inputs = Inputs::new(job, selection).unwrap();

@@ -45,7 +45,7 @@ pub fn run(allbits: &Path) {
     for (name, rules, low) in rows() {
         let job = allbits_testkit::job(name);
         let high = low + (CASES >> (job.format().bits() * (job.arity() as u32 - 1))) - 1;
-        let spans = [Some(Span { low, high }), None, None];
+        let spans = [Some(Span { low, high, gap: None }), None, None];
         let inputs = Inputs::new(job, Selection { kind: None, spans }).unwrap();
         let source = allbits::source(job).unwrap();
         let mut solver = Solver::new(&*source, rules);
@@ -53,7 +53,7 @@ pub fn run(allbits: &Path) {
             inputs.for_each_batch(0..CASES, |_, batch| _ = black_box(solver.solve(batch)));
         });
         let set = format!(
-            "--format {} --op {} --to {} --a {low:X}-{high:X}",
+            "--format {} --op {} --to {} --a {low:#X}-{high:#X}",
             job.format(),
             job.op(),
             job.to()

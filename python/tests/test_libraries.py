@@ -50,7 +50,7 @@ def test_rows_that_differ_only_on_ties_and_special_values(name):
 def test_every_format_crosses_unchanged(name):
     library = LIBRARIES[name]
     formats = library.formats + library.storage
-    report = allbits.audit_library(name, format=formats, op="convert", to="fp32", a="2-7")
+    report = allbits.audit_library(name, format=formats, op="convert", to="fp32", a=(2, 7))
     checks = report.to_dict()["checks"]
     assert sorted(check["format"] for check in checks) == sorted(formats)
     # Those patterns are subnormal in bf16, and a library may flush them.

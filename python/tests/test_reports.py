@@ -97,7 +97,7 @@ def test_every_option_of_the_runner_is_a_keyword():
         ({"daz": "no"}, ValueError, "daz"),
         ({"threads": 0}, ValueError, "threads"),
         ({"a": 0x10000}, ValueError, "10000"),
-        ({"a": 1.5}, TypeError, "bit pattern"),
+        ({"a": (1, 1.5)}, TypeError, "bit pattern"),
         ({"b": 1}, ValueError, "operand"),
         ({"baseline": "absent.json"}, ValueError, "absent.json"),
     ],

@@ -115,6 +115,7 @@ struct StoredSize {
 pub(crate) struct StoredSpan {
     low: u64,
     high: u64,
+    gap: Option<[u64; 2]>,
 }
 
 #[derive(Serialize, Deserialize)]

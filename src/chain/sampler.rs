@@ -17,7 +17,7 @@ pub fn count(chain: &Chain, first: u64, columns: &mut [Column]) {
         let patterns = leaf.span.count() as u64;
         let (mut place, mut within) = (first / stride % patterns, first % stride);
         for slot in column {
-            *slot = (leaf.span.low + place) as u32;
+            *slot = leaf.span.nth(place) as u32;
             within += 1;
             if within == stride {
                 (place, within) = (if place + 1 == patterns { 0 } else { place + 1 }, 0);

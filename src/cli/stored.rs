@@ -116,7 +116,7 @@ fn start_of(wanted: &Inputs, held: &Inputs) -> Option<u64> {
     if is_start && wanted.spans() == held.spans() {
         return Some(0);
     }
-    if wanted.kind() != InputKind::All || held.kind() != InputKind::All {
+    if wanted.kind() != InputKind::All || held.kind() != InputKind::All || wanted.has_gap() {
         return None;
     }
     let (mut first, mut last) = (0, 0);

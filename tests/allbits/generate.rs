@@ -76,7 +76,7 @@ fn a_bad_request_writes_nothing() {
         ("--format ieee-6-9", "no published set matches"),
         ("--format fp16,ieee-6-9 --op convert", "no published set matches ieee-6-9"),
         ("--format fp16,fp64 --op sqrt", "conversions only"),
-        ("--format fp16,e5m2 --op sqrt --a 100", "too wide for e5m2"),
+        ("--format fp16,e5m2 --op sqrt --a 0x100", "too wide for e5m2"),
         ("--format ef32 --op fma --inputs all", "but the disk has"),
     ];
     for (options, cause) in refusals {

@@ -114,7 +114,7 @@ impl Recording {
         let low_bits = if self.inputs == "32" { 24 } else { 8 };
         let (low, high) = (blocks.start() << low_bits, ((blocks.end() + 1) << low_bits) - 1);
         let arguments =
-            format!("export {} --as raw --threads 1 --a {low:X}-{high:X}", self.options);
+            format!("export {} --as raw --threads 1 --a {low:#X}-{high:#X}", self.options);
         let mut child = command(&arguments).spawn().unwrap();
         let mut stdout = BufReader::with_capacity(1 << 18, child.stdout.take().unwrap());
         let width =

@@ -225,7 +225,7 @@ fn exported_shards_end_to_end_are_the_whole_output() {
         "--format e2m1fn --op sqrt --as csv".to_owned(),
         "--format bf16 --op exp --as npy".to_owned(),
         "--format e4m3fn --op add --as memh".to_owned(),
-        "--format fp16 --op neg --a 1-2 --as csv".to_owned(),
+        "--format fp16 --op neg --a 0001-0002 --as csv".to_owned(),
         format!("{SUMS} --as raw --vectors {}", stored.path().display()),
     ];
     for request in requests {

@@ -77,7 +77,8 @@ fn one_wrong_bit_in_2_to_the_32_values_is_named() {
 #[test]
 fn exactly_one_shard_finds_a_wrong_value_and_each_says_that_it_checked_a_part() {
     let folder = tempdir().unwrap();
-    let (path, sums) = (folder.path().join("set.abv"), Span { low: 0x3C00, high: 0x3C2F });
+    let (path, sums) =
+        (folder.path().join("set.abv"), Span { low: 0x3C00, high: 0x3C2F, gap: None });
     // The first case, the last, and those on both sides of a border.
     for (case, finder) in [(0, 0), (629_145, 0), (629_146, 1), ((3 << 20) - 1, 4)] {
         plant(&path, &inputs(Format::FP16, Op::Add, Some(sums)), case);

@@ -86,7 +86,11 @@ fn only_tininess_after_rounding_gives_the_recorded_flushed_products() {
     let mut solvers = [probe.rules, before, Rules { ftz: false, ..probe.rules }]
         .map(|rules| Solver::new(&*source, rules));
     // A product near 2^-14 has both factors below 2, and the signs give four of each.
-    let spans = [Some(Span { low: 0, high: 0x3FFF }), Some(Span { low: 0, high: 0x3FFF }), None];
+    let spans = [
+        Some(Span { low: 0, high: 0x3FFF, gap: None }),
+        Some(Span { low: 0, high: 0x3FFF, gap: None }),
+        None,
+    ];
     let inputs = Inputs::new(probe.job, Selection { kind: None, spans }).unwrap();
     let (mut wrong_before, mut wrong_if_subnormal) = (0, 0);
     inputs.for_each_batch(0..inputs.count(), |_, batch| {

@@ -28,7 +28,7 @@ SETS = {
     "integer source": "--format i8 --op convert --to ieee-3-2",
     "fp32 result": "--format e5m2 --op exp --to fp32",
     "codes past 64 bits": "--format e5m2 --op convert --to fp64",
-    "19-bit patterns": "--format tf32 --op sqrt --a 0-500",
+    "19-bit patterns": "--format tf32 --op sqrt --a 0x0-0x500",
 }
 TWO_BLOCKS = "--format fp16 --op add --a 3C00-3C10"
 # These are slow, and what they add does not depend on the mode.

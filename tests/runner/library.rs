@@ -58,7 +58,11 @@ fn native_types_need_no_wrapper() {
 fn a_failure_comes_back_with_its_command() {
     let here = faulty();
     let failures = [
-        ("copysign_batch", "--batch --flags --format fp16 --op copysign --a 1 --saturate", "0001"),
+        (
+            "copysign_batch",
+            "--batch --flags --format fp16 --op copysign --a 0001 --saturate",
+            "0001",
+        ),
         ("forgets_batch", "--batch --format fp16 --op neg --a 8000-FFFF", "5555"),
         ("neg_word_dirty", "--format tf32 --op neg --container fp32", "BF800001"),
     ];
@@ -98,7 +102,7 @@ fn a_crash_or_a_hang_names_its_input() {
 fn talking_and_slowness_are_no_faults() {
     let here = faulty();
     check(&mut here.runner("lib:f.so:talks", NEG), 0);
-    check(&mut here.runner("lib:f.so:is_slow", &format!("{NEG} --a 0-40 --timeout 1")), 0);
+    check(&mut here.runner("lib:f.so:is_slow", &format!("{NEG} --a 0000-0040 --timeout 1")), 0);
 }
 
 #[test]

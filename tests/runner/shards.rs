@@ -65,7 +65,7 @@ fn the_processors_shards_merge_into_a_single_run() {
     assert_merges(
         &here,
         "cpu",
-        "--format bf16 --op div --to fp32 --a 1-2 --ftz --round rne --expect arm",
+        "--format bf16 --op div --to fp32 --a 0001-0002 --ftz --round rne --expect arm",
         2,
         1,
     );

@@ -36,10 +36,10 @@ impl Content {
         let mut name = job.to_string().replace(' ', "-");
         for (letter, span) in ['a', 'b', 'c'].into_iter().zip(inputs.selection().spans) {
             match span {
-                Some(Span { low, high }) if low == high => {
+                Some(Span { low, high, .. }) if low == high => {
                     name += &format!("-{letter}{}", job.format().hex(low))
                 }
-                Some(Span { low, high }) => {
+                Some(Span { low, high, .. }) => {
                     name +=
                         &format!("-{letter}{}-{}", job.format().hex(low), job.format().hex(high))
                 }
@@ -173,7 +173,8 @@ impl Stored {
         for ((slot, [low, high]), format) in
             selection.spans.iter_mut().zip(&self.ranges).zip(job.operand_formats())
         {
-            let span = Span { low: format.parse_hex(low)?, high: format.parse_hex(high)? };
+            let span =
+                Span { low: format.parse_hex(low)?, high: format.parse_hex(high)?, gap: None };
             *slot = (span != Span::whole(format)).then_some(span);
         }
         let content = match &self.digests {

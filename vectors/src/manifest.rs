@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use allbits_float::group_digits;
@@ -62,10 +62,20 @@ fn rows_of(folder: &Path) -> Result<Vec<Row>, Error> {
 }
 
 pub(crate) fn parse(csv: &[u8]) -> Result<Vec<Row>, Problem> {
-    csv::Reader::from_reader(csv)
-        .deserialize()
-        .collect::<Result<_, _>>()
-        .map_err(|error| Problem::Manifest(error.to_string()))
+    let failure = |error: csv::Error| Problem::Manifest(error.to_string());
+    let mut text = String::new();
+    crate::lines::as_utf8(csv)?.read_to_string(&mut text)?;
+    // A spreadsheet may have saved it, with a separator of its own choice.
+    let separator = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .trim(csv::Trim::All)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let names = reader.headers().map_err(failure)?.iter().map(str::to_lowercase).collect();
+    let is_blank = |row: &csv::StringRecord| row.iter().all(str::is_empty);
+    let rows = reader.records().filter(|row| !row.as_ref().is_ok_and(is_blank));
+    rows.map(|row| row?.deserialize(Some(&names))).collect::<Result<_, _>>().map_err(failure)
 }
 
 /// Writes the manifest of the files that are in a folder now.

@@ -119,6 +119,11 @@ impl Inputs {
         &self.spans
     }
 
+    /// Whether an operand's range is in two parts, as one that crosses zero is.
+    pub fn has_gap(&self) -> bool {
+        self.spans.iter().any(|span| span.gap.is_some())
+    }
+
     /// The request that gives this set again, with only the narrowed operands named.
     pub fn selection(&self) -> Selection {
         let mut selection = Selection::from(self.kind);
@@ -211,7 +216,7 @@ fn checked_spans(job: Job, selection: &Selection) -> Result<Vec<Span>, Error> {
     {
         None => Ok(Span::whole(format)),
         Some(_) if format == Format::Decimal => Err(Error::DecimalDomain),
-        Some(Span { low, high }) if low > high => {
+        Some(Span { low, high, .. }) if low > high => {
             Err(Error::BackwardRange(format!("{}-{}", format.hex(low), format.hex(high))))
         }
         Some(Span { high, .. }) if high > format.mask() => {

@@ -26,7 +26,7 @@ impl Axis {
     #[inline]
     pub fn get(&self, index: u64) -> u64 {
         match self {
-            Self::Span(span) => span.low + index,
+            Self::Span(span) => span.nth(index),
             Self::List(patterns) => patterns[index as usize],
         }
     }
@@ -134,8 +134,15 @@ impl Segment {
 fn fill_grid(axes: &[Axis], start: u64, len: usize, batch: &mut Batch) {
     let moving = axes.iter().rposition(|axis| axis.count() > 1).unwrap_or(0);
     let row_len = axes[moving].count();
-    let rest_of_row =
-        |index: u64| (row_len - index % row_len).min(start + len as u64 - index) as usize;
+    // A row counts up by one, so it stops at a gap.
+    let gap_at = match axes[moving] {
+        Axis::Span(Span { low, gap: Some([first, _]), .. }) => first - low,
+        _ => 0,
+    };
+    let rest_of_row = |index: u64| {
+        let end = if index % row_len < gap_at { gap_at } else { row_len };
+        (end - index % row_len).min(start + len as u64 - index) as usize
+    };
     if row_len >= SHORTEST_ROW && matches!(axes[moving], Axis::Span(_)) {
         return batch.set_row(rest_of_row(start), moving, grid_case(axes, start));
     }

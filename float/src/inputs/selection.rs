@@ -91,47 +91,63 @@ impl std::str::FromStr for InputKind {
     }
 }
 
-/// The patterns of one operand from `low` to `high`, both included.
+/// The patterns of one operand from `low` to `high`, both included, but for any in a gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
     /// The first pattern.
     pub low: u64,
     /// The last pattern.
     pub high: u64,
+    /// The first and the last of the patterns between them that are left out. A range of values
+    /// that crosses zero has such a gap between its positive and its negative part.
+    pub gap: Option<[u64; 2]>,
 }
 
 impl Span {
     /// Every pattern of a format.
     pub const fn whole(format: Format) -> Self {
-        Self { low: 0, high: format.mask() }
+        Self { low: 0, high: format.mask(), gap: None }
     }
 
     /// A single pattern.
     pub const fn only(bits: u64) -> Self {
-        Self { low: bits, high: bits }
-    }
-
-    /// Reads `HEX` or `LO-HI`.
-    pub fn parse(format: Format, text: &str) -> Result<Self, Error> {
-        let (low, high) =
-            text.split_once('-').filter(|(low, _)| !low.is_empty()).unwrap_or((text, text));
-        Ok(Self { low: format.parse_hex(low.trim())?, high: format.parse_hex(high.trim())? })
+        Self { low: bits, high: bits, gap: None }
     }
 
     /// How many patterns it has.
     pub const fn count(self) -> u128 {
-        (self.high - self.low) as u128 + 1
+        let left_out = if let Some([first, last]) = self.gap { last - first + 1 } else { 0 };
+        (self.high - self.low - left_out) as u128 + 1
     }
 
     /// Whether it has this pattern.
     pub const fn contains(self, bits: u64) -> bool {
-        self.low <= bits && bits <= self.high
+        let is_left_out = matches!(self.gap, Some([first, last]) if first <= bits && bits <= last);
+        self.low <= bits && bits <= self.high && !is_left_out
+    }
+
+    /// Its pattern number `index`, counting upward from 0.
+    #[inline]
+    pub const fn nth(self, index: u64) -> u64 {
+        match (self.low + index, self.gap) {
+            (bits, Some([first, last])) if bits >= first => bits + (last - first + 1),
+            (bits, _) => bits,
+        }
+    }
+
+    /// The number that [`Span::nth`] gives one of its patterns.
+    #[inline]
+    pub const fn index_of(self, bits: u64) -> u64 {
+        match self.gap {
+            Some([first, last]) if bits > last => bits - self.low - (last - first + 1),
+            _ => bits - self.low,
+        }
     }
 
     /// A pattern of the span: `bits` itself if it is one.
     #[inline]
     pub fn fold(self, bits: u64) -> u64 {
-        if self.contains(bits) { bits } else { self.low + (u128::from(bits) % self.count()) as u64 }
+        if self.contains(bits) { bits } else { self.nth((u128::from(bits) % self.count()) as u64) }
     }
 }
 

@@ -7,8 +7,11 @@ use proptest::test_runner::RngSeed;
 use crate::{cases, conversion, job};
 
 fn span(longest: u64) -> impl Strategy<Value = Span> {
-    (0..60_000_u64, prop_oneof![Just(0), 0..longest])
-        .prop_map(|(low, more)| Span { low, high: low + more })
+    (0..60_000_u64, prop_oneof![Just(0), 0..longest]).prop_map(|(low, more)| Span {
+        low,
+        high: low + more,
+        gap: None,
+    })
 }
 
 proptest! {
@@ -49,7 +52,7 @@ fn impossible_requests_are_refused() {
         Error::OperandCount { .. }
     ));
     assert!(matches!(
-        refusal(sum, all, [Some(Span { low: 2, high: 1 }), None, None]),
+        refusal(sum, all, [Some(Span { low: 2, high: 1, gap: None }), None, None]),
         Error::BackwardRange(_)
     ));
     assert!(matches!(

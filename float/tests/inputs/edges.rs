@@ -43,14 +43,14 @@ fn every_pattern_stands_in_every_position() {
 
 #[test]
 fn any_case_can_be_made_on_its_own_and_stays_in_its_span() {
-    let narrow = Some(Span { low: 0x1234, high: 0x7FFF0 });
+    let narrow = Some(Span { low: 0x1234, high: 0x7FFF0, gap: None });
     let requests = [
         (job(Format::EF32, Op::Fma), [None, narrow, Some(Span::only(5))]),
         (job(Format::FP32, Op::Mul), [narrow, None, None]),
         (job(Format::FP24, Op::Sqrt), [None; 3]),
         (
             conversion(Format::FP64, Format::BF16),
-            [Some(Span { low: 1 << 60, high: 1 << 62 }), None, None],
+            [Some(Span { low: 1 << 60, high: 1 << 62, gap: None }), None, None],
         ),
         (conversion(Format::I64, Format::FP16), [None; 3]),
         (conversion(Format::DECIMAL, Format::E5M2), [None; 3]),

@@ -30,7 +30,7 @@ fn texts(inputs: &Inputs, indices: std::ops::Range<u64>) -> Vec<Vec<String>> {
 }
 
 fn requests() -> [(Job, [Option<Span>; 3]); 10] {
-    let narrow = Some(Span { low: 0x1234, high: 0x7FFF0 });
+    let narrow = Some(Span { low: 0x1234, high: 0x7FFF0, gap: None });
     [
         (job(Format::FP16, Op::Add), WHOLE),
         (job(Format::BF16, Op::Fma), WHOLE),
@@ -89,7 +89,7 @@ fn no_early_case_comes_twice() {
 
 #[test]
 fn in_a_small_domain_no_case_comes_twice() {
-    let span = |low, high| Some(Span { low, high });
+    let span = |low, high| Some(Span { low, high, gap: None });
     let requests = [
         (job(Format::E2M1FN, Op::Add), WHOLE, 256),
         (job(Format::E5M2, Op::Div), WHOLE, 1 << 16),

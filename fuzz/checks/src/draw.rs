@@ -52,7 +52,8 @@ pub fn row(bytes: &mut Unstructured, job: Job, most: u64) -> Option<Inputs> {
     for (position, (span, bits)) in selection.spans.iter_mut().zip(operands).enumerate() {
         let low = bits.saturating_sub(length / 2);
         let high = low.saturating_add(length).min(job.format().mask());
-        *span = Some(if position == moving { Span { low, high } } else { Span::only(bits) });
+        *span =
+            Some(if position == moving { Span { low, high, gap: None } } else { Span::only(bits) });
     }
     Inputs::new(job, selection).ok()
 }

@@ -26,7 +26,7 @@ impl Source for Faulty {
 }
 
 fn products() -> Generator {
-    let spans = [Some(Span { low: 0x3C00, high: 0x3C1F }), None, None];
+    let spans = [Some(Span { low: 0x3C00, high: 0x3C1F, gap: None }), None, None];
     let job = Job::new(Format::FP16, Op::Mul, None).unwrap();
     Generator::new(
         Inputs::new(job, Selection { kind: Some(InputKind::All), spans }).unwrap(),

@@ -43,7 +43,7 @@ fn run(job: Job, rng: &mut Rng, size: u64) -> Batch {
     let size = if rng.u8(..3) == 0 { Batch::LIMIT as u64 } else { size };
     let low = operands[moving].saturating_sub(size / 2);
     let high = low.saturating_add(1 << 12).min(job.format().mask());
-    selection.spans[moving] = Some(Span { low, high });
+    selection.spans[moving] = Some(Span { low, high, gap: None });
     slice(&Inputs::new(job, selection).unwrap(), 0, size)
 }
 

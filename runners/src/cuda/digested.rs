@@ -27,6 +27,7 @@ const SAMPLE_CASES: u64 = 1 << 14;
 pub(super) fn suits(task: &Task<Placed>) -> bool {
     let row_cases = task.inputs.spans().iter().map(|span| span.count()).rfind(|&count| count > 1);
     task.inputs.kind() == InputKind::All
+        && !task.inputs.has_gap()
         && task.inputs.count() > BLOCK_CASES
         && row_cases.is_some_and(|cases| cases % u128::from(RUN) == 0)
         && task.file.is_none()

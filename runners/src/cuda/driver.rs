@@ -199,7 +199,7 @@ impl Device for Gpu {
     ) -> Result<Vec<Patterns>, Error> {
         let (job, count) = (inputs.job(), cases.end - cases.start);
         let mut columns = vec![Vec::new(); job.arity()];
-        if inputs.kind() != InputKind::All {
+        if inputs.kind() != InputKind::All || inputs.has_gap() {
             inputs.for_each_batch(cases.clone(), |_, batch| {
                 for (bytes, column) in columns.iter_mut().zip(batch.columns()) {
                     with_patterns!(column, bits => bytes.extend_from_slice(cast_slice(bits)));

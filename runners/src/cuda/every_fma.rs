@@ -21,7 +21,7 @@ const EVIDENCE: &str = "agreement with the same chip's fp32 unit (fma.rm and fma
 /// Whether the inputs are several a's with every b and every c.
 pub(super) fn suits(inputs: &Inputs) -> bool {
     let whole = Span::whole(inputs.job().format());
-    inputs.count() > CASES_FOR_EACH_A && inputs.spans()[1..] == [whole; 2]
+    inputs.count() > CASES_FOR_EACH_A && inputs.spans()[1..] == [whole; 2] && !inputs.has_gap()
 }
 
 /// Whether the reference on the chip gives what the probe is held to. It has the card's own rules,
@@ -49,11 +49,11 @@ impl Differences {
 
     /// The check of a whole set.
     pub fn check(&self, probe: &Probe, inputs: &Inputs, host: &dyn Host) -> Result<Check, Error> {
-        let Span { low, mut high } = inputs.spans()[0];
+        let Span { low, mut high, .. } = inputs.spans()[0];
         if let Some(last) = self.0.keys().last().filter(|_| self.count() >= MOST_DIFFERENCES) {
             high = high.min(low + (last + 1) * STRETCH - 1);
         }
-        let spans = [Some(Span { low, high }), None, None];
+        let spans = [Some(Span { low, high, gap: None }), None, None];
         let covered = Inputs::new(probe.job, Selection { spans, ..inputs.selection() })?;
         self.judge(probe, (inputs, covered.count()), |tally| tally.finish(&covered), host)
     }
@@ -95,7 +95,7 @@ pub(super) fn check(task: &Task<Placed>, host: &dyn Host) -> Result<Check, Error
         (task, &task.probes[0]);
     let mut probe = probe.clone();
     probe.configuration.label = "even b's in the low lane, odd ones in the high".to_owned();
-    let (Span { low, high }, piece_cases) = (inputs.spans()[0], STRETCH * CASES_FOR_EACH_A);
+    let (Span { low, high, .. }, piece_cases) = (inputs.spans()[0], STRETCH * CASES_FOR_EACH_A);
     let share = ledger.share(inputs.count().div_ceil(piece_cases));
     let (mut pass, saved) = ledger.pass(&probe, share)?;
     let (mut differences, mut covered): (Differences, u64) = saved.unwrap_or_default();

@@ -15,7 +15,7 @@ use crate::tally::{Bits, count};
 /// The first operand's top bits divide the inputs into parts.
 const PART_BITS: u32 = 9;
 const MOST_RANGES: usize = 8;
-const NOWHERE: Span = Span { low: u64::MAX, high: 0 };
+const NOWHERE: Span = Span { low: u64::MAX, high: 0, gap: None };
 
 /// The least box that holds some cases.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ impl Part {
 }
 
 fn joined(one: Span, other: Span) -> Span {
-    Span { low: one.low.min(other.low), high: one.high.max(other.high) }
+    Span { low: one.low.min(other.low), high: one.high.max(other.high), gap: None }
 }
 
 impl Extent {
@@ -59,10 +59,13 @@ impl Extent {
                 let at = |index: Option<usize>| column.get(cases.start + index.unwrap_or(0));
                 *span = match batch.counting() {
                     None => hull(column, u64::MAX),
-                    Some(moving) if moving != position => Span { low: at(None), high: at(None) },
+                    Some(moving) if moving != position => {
+                        Span { low: at(None), high: at(None), gap: None }
+                    }
                     Some(_) => Span {
                         low: at(memchr::memchr(look, looks)),
                         high: at(memchr::memrchr(look, looks)),
+                        gap: None,
                     },
                 };
             }
@@ -76,7 +79,7 @@ impl Extent {
             return add(whole);
         }
         for index in memchr::memchr_iter(look, looks) {
-            let only = |bits| Span { low: bits, high: bits };
+            let only = |bits| Span { low: bits, high: bits, gap: None };
             let operand = |at: usize| columns.get(at).map_or(NOWHERE, |bits| only(bits.get(index)));
             let result = only(want.get(index) & size_mask(job.to()));
             add(Part { count: 1, operands: std::array::from_fn(operand), result });
@@ -94,11 +97,13 @@ impl Extent {
         let mask = size_mask(job.format());
         let zone = |axis| {
             let spans = self.0.values().map(|part| match (axis, part.operands[0]) {
-                (Axis::Size, Span { low, high }) => Span { low: low & mask, high: high & mask },
+                (Axis::Size, Span { low, high, .. }) => {
+                    Span { low: low & mask, high: high & mask, gap: None }
+                }
                 (Axis::Result, _) => part.result,
                 (Axis::Operand(position), _) => part.operands[position],
             });
-            spans.reduce(joined).map(|Span { low, high }| Zone { axis, low, high })
+            spans.reduce(joined).map(|Span { low, high, .. }| Zone { axis, low, high })
         };
         let operands = (0..job.arity().min(3)).map(Axis::Operand);
         [Axis::Size, Axis::Result].into_iter().chain(operands).filter_map(zone).collect()
@@ -142,5 +147,5 @@ fn hull<B: Bits>(column: &[B], mask: u64, looks: &[u8], look: u8) -> Span {
             })
         },
     );
-    Span { low: low.into(), high: high.into() }
+    Span { low: low.into(), high: high.into(), gap: None }
 }

@@ -67,13 +67,16 @@ impl Check {
         let Self { format, op, to, round, rules, .. } = self;
         let Stated { expected, inputs } = stated;
         let switch = |on, name| format!(" --{}{name}", if on { "" } else { "no-" });
+        // Under --values, a pattern such as 4000 would be read as a number.
+        let has_values = expected.split(' ').any(|option| option == "--values");
+        let prefix = if has_values { "0x" } else { "" };
         let inputs = match &self.vectors {
             Some(path) => format!(" --vectors {}", quoted(path)),
             None if !(1..=OPERANDS.len()).contains(&operands.len()) => inputs.clone(),
             None => OPERANDS
                 .iter()
                 .zip(operands)
-                .map(|(name, bits)| format!(" --{name} {bits}"))
+                .map(|(name, bits)| format!(" --{name} {prefix}{bits}"))
                 .collect(),
         };
         if let Some(Invocation { command, narrows }) = &self.invocation {

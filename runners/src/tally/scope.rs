@@ -82,8 +82,8 @@ fn input_set(inputs: &Inputs) -> String {
         kind => kind.label(),
     };
     let hex = |bits| inputs.job().format().hex(bits);
-    inputs
-        .spans()
-        .iter()
-        .fold(kind, |text, span| format!("{text} {}-{}", hex(span.low), hex(span.high)))
+    inputs.spans().iter().fold(kind, |text, span| {
+        let gap = span.gap.map(|[first, last]| format!("{},{}-", hex(first - 1), hex(last + 1)));
+        format!("{text} {}-{}{}", hex(span.low), gap.unwrap_or_default(), hex(span.high))
+    })
 }

@@ -39,7 +39,7 @@ fn checks(op: Op, to: Format, operands: [u64; 2], step: i128) -> Vec<Check> {
         formats: vec![Format::BF16],
         ops: vec![op],
         to: vec![to],
-        operands: [Some(format!("{:X}", operands[0])), None, None],
+        operands: [Some(format!("{:#X}", operands[0])), None, None],
         ..Request::default()
     };
     let planted = Planted { job: Job::new(Format::BF16, op, Some(to)).unwrap(), operands, step };

@@ -85,7 +85,7 @@ fn run(arguments: Vec<OsString>) -> Result<Outcome> {
 /// clap takes `-1.5e-3` and `-inf` for options, unless a space comes first. Operands are trimmed.
 fn shield_negative_number(argument: OsString) -> OsString {
     match argument.to_str() {
-        Some(text) if text.starts_with('-') && text.parse::<f64>().is_ok() => {
+        Some(text) if text.starts_with('-') && allbits_vectors::numbers::is_number(text) => {
             format!(" {text}").into()
         }
         _ => argument,

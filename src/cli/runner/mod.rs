@@ -76,7 +76,8 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         }
     }
     arguments.threads.start()?;
-    let (report, request, opened) = audit(arguments)?;
+    let (mut report, request, opened) = audit(arguments)?;
+    report.notes.extend(opened.iter().flat_map(Opened::notes));
     let outcome = arguments.report.deliver(&report)?;
     for advice in
         opened.iter().filter_map(|target| target.advice(report.checks(), request.container))
@@ -94,7 +95,7 @@ fn audit(arguments: &Arguments) -> Result<(Report, Request, Vec<Opened>)> {
     if request.text.is_some() && !arguments.target.iter().any(has_probes) {
         bail!("--probe is for --target cpu or cuda");
     }
-    let open = |target| arguments.foreign.open(target);
+    let open = |target| arguments.foreign.open(target, &request.reading);
     let opened = arguments.target.iter().map(open).collect::<Result<Vec<_>>>()?;
     let subjects: Vec<_> = opened.iter().map(Opened::subject).collect();
     let request = arguments.divided(request, &subjects, &host)?;

@@ -11,7 +11,7 @@ use crate::{header, write_values};
 
 /// Sums with NaN, which make two small blocks.
 fn inputs() -> Inputs {
-    let spans = [Some(Span { low: 0x7E00, high: 0x7E10 }), None, None];
+    let spans = [Some(Span { low: 0x7E00, high: 0x7E10, gap: None }), None, None];
     Inputs::new(
         Job::new(Format::FP16, Op::Add, None).unwrap(),
         Selection { kind: Some(InputKind::All), spans },

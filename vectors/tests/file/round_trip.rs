@@ -66,7 +66,10 @@ fn any_values_of_any_width_come_back() {
         for high in [0, 1, 63, 64, 65, 2048, 5000] {
             let inputs = Inputs::new(
                 job,
-                Selection { kind: None, spans: [Some(Span { low: 0, high }), None, None] },
+                Selection {
+                    kind: None,
+                    spans: [Some(Span { low: 0, high, gap: None }), None, None],
+                },
             )
             .unwrap();
             let path = folder.path().join("set.abv");

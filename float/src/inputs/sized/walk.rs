@@ -33,7 +33,8 @@ impl Walk {
     #[inline]
     pub fn number(&self, batch: &Batch, index: usize) -> u64 {
         self.axes.iter().zip(batch.columns()).fold(0, |number, (axis, column)| {
-            number * axis.count() + (column.get(index) - axis.get(0))
+            let Axis::Span(span) = axis else { unreachable!("the walk is over spans") };
+            number * axis.count() + span.index_of(column.get(index))
         })
     }
 

@@ -135,7 +135,7 @@ mod tests {
             let (top, half) = (format.mask(), format.mask() / 2);
             for (low, high) in [(0, top), (3, half - 2), (half + 2, top - 1), (half - 1, half + 3)]
             {
-                let axis = Axis::new(0, format, Span { low, high });
+                let axis = Axis::new(0, format, Span { low, high, gap: None });
                 let axis =
                     axis.around(Scope { shift: format.bits().saturating_sub(6), ..axis.scope }, 64);
                 for bits in (low..=high).step_by(1 + (top / 499) as usize) {

@@ -139,6 +139,11 @@ impl SetOptions {
         }
         let inputs =
             Inputs::new(entry.job, entry.selection).with_context(|| entry.job.to_string())?;
+        anyhow::ensure!(
+            !inputs.has_gap(),
+            "a vector set holds one run of patterns, so its range cannot cross zero: make two \
+             sets, as with --a=-8..-0 and --a=0..8"
+        );
         let content = match (self.rules.rules(), entry.content) {
             (Some(rules), _) => Content::Digests(rules),
             (None, Content::Values) if self.digests => default_digests(&inputs, published),
