@@ -4,12 +4,14 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::split::{Splitter, comment_start, could_be_case, has_open_cell};
+
 /// The most bytes in a line.
 pub const LONGEST_LINE: usize = 1 << 16;
 const BUFFER_BYTES: usize = 4 * LONGEST_LINE;
-/// Cells that would lose their line in silence if they passed for comments.
-const SPREADSHEET_ERRORS: [&str; 7] =
-    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+/// The first field of a comment that is handed on: see [`LineReader::with_opening_comments`].
+/// No real field can be mistaken for it.
+pub const COMMENT: &str = "\n";
 
 /// Why the input cannot be read any further.
 #[derive(Debug, thiserror::Error)]
@@ -21,6 +23,8 @@ pub enum LineError {
     NotText(u64),
     #[error("line {0}: a comment, where only cases may be")]
     Comment(u64),
+    #[error("line {0}: a quote that an earlier cell opened is not closed")]
+    OpenQuote(u64),
     #[error("cannot read the input")]
     Io(#[from] io::Error),
 }
@@ -38,8 +42,8 @@ pub fn as_utf8<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
 
 /// Hands on whole lines as soon as they arrive, in bounded memory.
 ///
-/// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are parted by commas or
-/// semicolons if the line has any, else by white space, and may be quoted.
+/// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are parted by
+/// semicolons, commas, bars or white space, and may be quoted.
 pub struct LineReader<'a> {
     input: Box<dyn Read + 'a>,
     buffer: Box<[u8]>,
@@ -48,6 +52,10 @@ pub struct LineReader<'a> {
     lines_read: u64,
     after_carriage_return: bool,
     has_comments: bool,
+    hands_on_comments: bool,
+    splitter: Splitter,
+    /// The lines so far of a row that has a line break in a quoted cell.
+    open_row: String,
 }
 
 impl<'a> LineReader<'a> {
@@ -61,12 +69,21 @@ impl<'a> LineReader<'a> {
             lines_read: 0,
             after_carriage_return: false,
             has_comments: true,
+            hands_on_comments: false,
+            splitter: Splitter::default(),
+            open_row: String::new(),
         })
     }
 
     /// For input in which a line that looks like a comment is more likely a damaged case.
     pub fn without_comments(self) -> Self {
         Self { has_comments: false, ..self }
+    }
+
+    /// Also hands on the comments before the first line that has fields, as one may be a header.
+    /// Their fields follow [`COMMENT`].
+    pub fn with_opening_comments(self) -> Self {
+        Self { hands_on_comments: true, ..self }
     }
 
     /// Waits for input once, then calls `visit` with the number and the fields of each whole line
@@ -93,7 +110,8 @@ impl<'a> LineReader<'a> {
             result => result.map_err(LineError::from)?,
         };
         let arrived = &self.buffer[..self.held + fresh];
-        let (taken, lines) = shortcut(state, arrived);
+        let (taken, lines) =
+            if self.open_row.is_empty() { shortcut(state, arrived) } else { (0, 0) };
         self.lines_read += lines;
         self.after_carriage_return &= taken == 0;
         let bytes = &arrived[taken..];
@@ -101,6 +119,7 @@ impl<'a> LineReader<'a> {
         let (mut start, mut fields) = (0, Vec::new());
         // One check for the whole buffer is much quicker than one for each line, if it passes.
         let all_text = str::from_utf8(bytes).unwrap_or("");
+        let has_quotes = memchr::memchr(b'"', bytes).is_some();
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes).chain(last_line) {
             let (line, ending) = (start..end, bytes.get(end));
             start = end + 1;
@@ -118,8 +137,31 @@ impl<'a> LineReader<'a> {
             if !self.has_comments && comment_start(text).is_some() {
                 return Err(LineError::Comment(self.lines_read).into());
             }
-            split(text, &mut fields);
+            if !self.open_row.is_empty() || (has_quotes && has_open_cell(text)) {
+                let is_lost = !self.open_row.is_empty() && could_be_case(text);
+                self.open_row.extend([text, " "]);
+                if is_lost || self.open_row.len() > LONGEST_LINE {
+                    return Err(LineError::OpenQuote(self.lines_read).into());
+                } else if !has_open_cell(&self.open_row) {
+                    let (row, mut fields) = (std::mem::take(&mut self.open_row), Vec::new());
+                    self.splitter.split(&row, &mut fields);
+                    if !fields.is_empty() {
+                        self.hands_on_comments = false;
+                        visit(state, self.lines_read, &fields)?;
+                    }
+                }
+                continue;
+            }
+            self.splitter.split(text, &mut fields);
             let is_excel_hint = self.lines_read == 1 && text.starts_with("sep=");
+            self.hands_on_comments &= fields.is_empty() || is_excel_hint;
+            if self.hands_on_comments
+                && let Some(start) = comment_start(text)
+            {
+                Splitter::default()
+                    .split(text[start..].trim_start_matches(['#', '/']), &mut fields);
+                fields.insert(0, COMMENT);
+            }
             if !(fields.is_empty() || is_excel_hint) {
                 visit(state, self.lines_read, &fields)?;
             }
@@ -127,6 +169,9 @@ impl<'a> LineReader<'a> {
         let unfinished = taken + start.min(bytes.len())..arrived.len();
         if unfinished.len() > LONGEST_LINE {
             return Err(LineError::TooLong(self.lines_read + 1).into());
+        }
+        if fresh == 0 && !self.open_row.is_empty() {
+            return Err(LineError::OpenQuote(self.lines_read).into());
         }
         self.held = unfinished.len();
         self.buffer.copy_within(unfinished, 0);
@@ -146,53 +191,6 @@ fn text_before_comment(line: &[u8]) -> Option<&str> {
         (chunk.invalid().is_empty() || comment_start(chunk.valid()).is_some())
             .then(|| chunk.valid())
     })
-}
-
-fn comment_start(line: &str) -> Option<usize> {
-    let is_cell = |at: usize| SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
-    let hash = line.match_indices('#').map(|(at, _)| at).find(|&at| !is_cell(at));
-    hash.into_iter().chain(line.find("//")).min()
-}
-
-/// Replaces `fields` with those of a line, or with none if all are empty.
-fn split<'a>(line: &'a str, fields: &mut Vec<&'a str>) {
-    fields.clear();
-    if split_plain(line, fields) {
-        return;
-    }
-    fields.clear();
-    let line = &line[..comment_start(line).unwrap_or(line.len())];
-    // With semicolons a comma is a decimal mark, which must not pass for a separator.
-    let separator = [';', ','].into_iter().find(|&separator| line.contains(separator));
-    // Files that were joined have a byte-order mark in the middle.
-    let bare = |field: &'a str| {
-        field.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\u{FEFF}'))
-    };
-    match separator {
-        Some(separator) => fields.extend(line.split(separator).map(bare)),
-        None => fields.extend(line.split_whitespace().map(bare)),
-    }
-    if fields.iter().all(|field| field.is_empty()) {
-        fields.clear();
-    }
-}
-
-/// The short cut for a line as programs write it: words with the same one separator between them.
-#[inline]
-fn split_plain<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> bool {
-    let (mut start, mut separator) = (0, None);
-    for (at, byte) in line.bytes().enumerate() {
-        if !(b'0'..=b'z').contains(&byte) | (byte == b';') {
-            let parts = matches!(byte, b' ' | b'\t' | b',' | b';');
-            if !parts || at == start || *separator.get_or_insert(byte) != byte {
-                return false;
-            }
-            fields.push(&line[start..at]);
-            start = at + 1;
-        }
-    }
-    fields.push(&line[start..]);
-    start < line.len()
 }
 
 #[cfg(test)]
@@ -226,6 +224,17 @@ mod tests {
                 let expected = ["1:1|2", "3:3|4", "4:5|6,5||", "7:7||8", "8:9|A"];
                 assert_eq!(lines(input, step).unwrap(), expected, "{step} bytes at a time");
             }
+        }
+    }
+
+    #[test]
+    fn a_cell_of_text_may_hold_anything_but_a_case() {
+        let text = b"1,\"a, #b\",2\n3,x;y,4\n5,\"two\nlines\",6\n";
+        for step in 1..=text.len() {
+            assert_eq!(lines(text, step).unwrap(), ["1:1|a, #b|2", "2:3|x;y|4", "4:5|two lines|6"]);
+        }
+        for text in [&b"1,2,\"\n3,4,\"\n"[..], b"1,2,\"open\n"] {
+            assert!(matches!(lines(text, 100), Err(LineError::OpenQuote(2))));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Version 2 of `edges` has the cases of version 1, and none twice.
 
-use allbits_float::{InputKind, Inputs, digest::hash};
+use allbits_float::{InputKind, Inputs, Size, digest::hash};
 
 use crate::{cases, set};
 
@@ -82,4 +82,30 @@ fn a_part_is_the_same_on_any_thread_and_after_another_set_was_made() {
     other.case(other.count() - 1);
     let (again, alone) = (cases(&inputs, part.clone()), set("fp16 mul fp16", InputKind::EDGES));
     assert!(together.iter().all(|it| *it == again) && cases(&alone, part) == again);
+}
+
+#[test]
+fn a_range_in_two_parts_has_no_case_twice_and_none_between_them() {
+    for text in [
+        "fp16 mul fp16 0-4800,8000-C800 0-4800,8000-C800",
+        "fp32 div fp32 0-41000000,80000000-C1000000 40400000",
+        "fp32 fma fp32 0-3F800000,80000000-80000100 0-41000000,80000000-C1000000",
+        "fp32 sqrt fp32 0-41000000,80000000-C1000000",
+        "fp32 convert bf16 0-41000001,80000000-C0FFFFFF",
+        "i32 convert fp16 0-7000000,F0000000-FFFFFFFF",
+    ] {
+        distinct_hashes(text);
+        for kind in [InputKind::EDGES, InputKind::Edges(1), InputKind::Sized(Size::new(200_000, 1))]
+        {
+            let inputs = set(text, kind);
+            inputs.for_each_batch(0..inputs.count(), |_, batch| {
+                for (column, span) in batch.columns().iter().zip(inputs.spans()) {
+                    assert!(
+                        (0..batch.len()).all(|at| span.contains(column.get(at))),
+                        "{text} {kind:?}"
+                    );
+                }
+            });
+        }
+    }
 }

@@ -28,11 +28,17 @@ fn conversion(from: Format, to: Format) -> Job {
 fn set(text: &str, kind: impl Into<Selection>) -> Inputs {
     let words: Vec<_> = text.split(' ').collect();
     let [format, to] = [words[0], words[2]].map(|name| name.parse().unwrap());
-    let range = |at: usize| {
-        words.get(at).filter(|&&text| text != "_").map(|text| Span::parse(format, text).unwrap())
-    };
+    let range =
+        |at: usize| words.get(at).filter(|&&text| text != "_").map(|text| span(format, text));
     let job = Job::new(format, words[1].parse().unwrap(), Some(to)).unwrap();
     Inputs::new(job, Selection { spans: [3, 4, 5].map(range), ..kind.into() }).unwrap()
+}
+
+/// One pattern, `LO-HI`, or two such runs with a comma between them.
+fn span(format: Format, text: &str) -> Span {
+    let ends: Vec<_> = text.split(['-', ',']).map(|end| format.parse_hex(end).unwrap()).collect();
+    let gap = (ends.len() == 4).then(|| [ends[1] + 1, ends[2] - 1]);
+    Span { low: ends[0], high: ends[ends.len() - 1], gap }
 }
 
 fn cases(inputs: &Inputs, indices: Range<u64>) -> Vec<Vec<u64>> {

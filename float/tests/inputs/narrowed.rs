@@ -87,7 +87,7 @@ fn every_job_keeps_to_any_ranges() {
         for span in &mut selection.spans[..job.arity()] {
             let (low, width) = (draws.bits(bits), draws.below(u64::from(bits.min(20)) + 1) as u32);
             let high = low.saturating_add(draws.bits(width)).min(job.format().mask());
-            *span = Some(Span { low, high });
+            *span = Some(Span { low, high, gap: None });
         }
         let inputs = Inputs::new(job, selection).unwrap();
         let (hard, mut batch) = (HardCases::within(&inputs), Batch::new(job));

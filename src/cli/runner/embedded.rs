@@ -24,6 +24,7 @@ const FOR_TARGETS: [&str; 14] = [
     "binary",
     "flags",
     "partial",
+    "column",
     "timeout",
     "processes",
     "fuzz",

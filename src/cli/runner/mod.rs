@@ -93,6 +93,7 @@ fn run(arguments: &Arguments) -> Result<Outcome> {
         return Err(changed);
     }
     request.ledger.note_resumption(&mut report);
+    report.notes.extend(opened.iter().flat_map(Opened::notes));
     let outcome = arguments.report.deliver(&report)?;
     for advice in
         opened.iter().filter_map(|target| target.advice(report.checks(), request.container))
@@ -110,7 +111,7 @@ fn audit(arguments: &Arguments) -> Result<(Report, Request, Vec<Opened>)> {
     if request.text.is_some() && !arguments.target.iter().any(has_probes) {
         bail!("--probe is for --target cpu or cuda");
     }
-    let open = |target| arguments.foreign.open(target);
+    let open = |target| arguments.foreign.open(target, &request.reading);
     let opened = arguments.target.iter().map(open).collect::<Result<Vec<_>>>()?;
     let subjects: Vec<_> = opened.iter().map(Opened::subject).collect();
     let request = arguments.divided(request, &subjects, &host)?;

@@ -21,7 +21,7 @@ fn sweep(format: Format, span: Span) -> Axis {
     }
     // These are many and in order already, which makes `within` needlessly slow.
     let mut patterns = landmarks(format);
-    patterns.retain(|&bits| span.low < bits && bits < span.high);
+    patterns.retain(|&bits| span.low < bits && bits < span.high && span.contains(bits));
     patterns.insert(0, span.low);
     patterns.push(span.high);
     Axis::List(patterns)

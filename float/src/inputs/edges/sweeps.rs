@@ -118,10 +118,12 @@ fn without(axis: &Axis, mut holes: Vec<u64>) -> Vec<Axis> {
             vec![Axis::List(patterns)]
         }
         Axis::Span(span) => {
-            let lows = [span.low].into_iter().chain(holes.iter().map(|hole| hole + 1));
-            let ends = holes.iter().copied().chain([span.high + 1]);
-            let parts = lows.zip(ends).filter(|(low, end)| low < end);
-            parts.map(|(low, end)| Axis::Span(Span { low, high: end - 1 })).collect()
+            let parts = span.runs().flat_map(|run| {
+                let holes = holes.iter().copied().filter(move |&hole| run.contains(hole));
+                let lows = [run.low].into_iter().chain(holes.clone().map(|hole| hole + 1));
+                lows.zip(holes.chain([run.high + 1])).filter(|(low, end)| low < end)
+            });
+            parts.map(|(low, end)| Axis::Span(Span { low, high: end - 1, gap: None })).collect()
         }
     }
 }

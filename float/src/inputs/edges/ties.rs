@@ -48,6 +48,13 @@ impl Reach {
 
 impl Ties {
     pub fn new(job: Job, span: Span) -> Self {
+        let mut ties = Self { lowest: Vec::new(), reaches: Vec::new(), count: 0 };
+        span.runs().for_each(|run| ties.add_run(job, run));
+        ties
+    }
+
+    /// Adds the cases in a run of consecutive patterns that lies above all cases so far.
+    fn add_run(&mut self, job: Job, span: Span) {
         let of = |quarters| {
             let all = anchors(job.format(), rounded_to(job), quarters);
             all.into_iter().filter(|&bits| span.contains(bits)).peekable()
@@ -60,7 +67,6 @@ impl Ties {
             Some((tie.or(result)?, tie.is_some()))
         });
         let (mut merged, tie_depth) = (merged.peekable(), distances(job).count() as u32 / 2);
-        let mut made = Self { lowest: Vec::new(), reaches: Vec::new(), count: 0 };
         let mut room_below = merged.peek().map_or(0, |(first, _)| first - span.low);
         while let Some((anchor, is_tie)) = merged.next() {
             let gap = merged.peek().map_or(span.high, |(next, _)| next - 1) - anchor;
@@ -73,12 +79,11 @@ impl Ties {
             let depth = if is_tie { tie_depth } else { 1 };
             let [below, above] =
                 [room_below, room_above].map(|room| (64 - room.leading_zeros()).min(depth) as u8);
-            made.lowest.push(anchor.wrapping_add(OFFSETS[CENTRE - usize::from(below)]));
-            made.reaches.push(Reach { first: made.count, below, above });
-            made.count += u32::from(below + 1 + above);
+            self.lowest.push(anchor.wrapping_add(OFFSETS[CENTRE - usize::from(below)]));
+            self.reaches.push(Reach { first: self.count, below, above });
+            self.count += u32::from(below + 1 + above);
             room_below = gap - room_above;
         }
-        made
     }
 
     pub fn count(&self) -> u64 {

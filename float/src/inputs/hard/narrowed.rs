@@ -19,7 +19,8 @@ impl HardCases {
         }
         let mut aim = Aim::new(self.job, draws);
         // Only wide ranges hold many of the usual cases as they are.
-        let is_tight = self.spans.iter().any(|span| span.high - span.low < aim.from.sign_bit() / 8);
+        let is_tight =
+            self.spans.iter().any(|span| span.count() <= (aim.from.sign_bit() / 8).into());
         let usual = if is_tight && is_solved(op) {
             [(); 3].map(|()| ordinary(&mut aim))
         } else {
@@ -82,7 +83,7 @@ impl HardCases {
             } else if span.contains(*bits ^ sign) {
                 *bits ^ sign
             } else {
-                let any = span.low + draws.below(span.count() as u64);
+                let any = span.nth(draws.below(span.count() as u64));
                 let low_bits = (1 << span.count().ilog2().min(width)) - 1;
                 Some(any & !low_bits | *bits & low_bits)
                     .filter(|&it| span.contains(it))
@@ -186,7 +187,7 @@ impl HardCases {
         wanted: Wanted,
         aim: &mut Aim<D>,
     ) -> Option<u64> {
-        let (layout, span) = (aim.from, equation.span);
+        let (layout, span) = (aim.from, equation.span.runs().find(|run| run.contains(start))?);
         let width = layout.fraction_bits as i32;
         // A curve is as good as straight only over a short run.
         let longest = if equation.is_linear() { width } else { width / 3 + 1 };
