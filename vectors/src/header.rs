@@ -102,6 +102,7 @@ impl Header {
 
     pub(crate) fn to_json(&self) -> Vec<u8> {
         let job = self.inputs.job();
+        assert!(!self.inputs.has_gap(), "a header cannot name a range in two parts");
         let range =
             |(span, format): (&Span, Format)| [span.low, span.high].map(|bits| format.hex(bits));
         let stored = Stored {

@@ -15,7 +15,7 @@ use crate::cli::options::ThreadOptions;
 const EXHAUSTIVE_AMONG_MANY: u64 = 1 << 24;
 
 /// The options that only `--target` gives a meaning to.
-const FOR_TARGETS: [&str; 14] = [
+const FOR_TARGETS: [&str; 15] = [
     "target",
     "self_test",
     "signature",

@@ -41,7 +41,7 @@ pub(super) fn check(arguments: &Arguments, request: &Request) -> Result<()> {
             files.read_named_in(command, "named in the target's command");
         }
         if matches!(target, Target::Library { .. } | Target::Program(_)) {
-            let listed = match arguments.foreign.open(target)? {
+            let listed = match arguments.foreign.open(target, &Default::default())? {
                 Opened::Library(library) => library.files(),
                 Opened::Program(program) => program.files(),
                 _ => None,
