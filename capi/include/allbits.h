@@ -47,7 +47,7 @@ enum {
 
 /* Opens an oracle, or returns NULL. The options are those of `allbits eval`, as in
  * "--format bf16 --op mul --round rtz --profile riscv". With --strict-nan, the bits of a NaN are
- * fixed too, and with --any-nan a signalling NaN may stand for a quiet one.
+ * fixed too, and with --any-nan every NaN will do, even a signalling one.
  * --terms N gives the number of products in a dot. */
 allbits_oracle *allbits_open(const char *options);
 

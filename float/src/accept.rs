@@ -5,7 +5,8 @@ use std::ops::{BitAnd, BitOr, Sub};
 
 use crate::simd::vectorised;
 use crate::{
-    Answer, Answers, Batch, Flags, Format, Job, Layout, Op, Patterns, Profile, Rules, Specials,
+    Answer, Answers, Batch, Family, Flags, Format, Job, Layout, Op, Patterns, Profile, Rules,
+    Specials,
 };
 
 /// Which results are accepted where the right answer is a NaN.
@@ -13,7 +14,8 @@ use crate::{
 pub enum NanMatch {
     /// Any NaN.
     Any,
-    /// Any quiet NaN, and a signalling one only if the right answer is signalling too.
+    /// Any quiet NaN, and a signalling one only if the right answer is signalling too. From `neg`,
+    /// `abs` and `copysign` it also needs the right sign, which IEEE 754 fixes there.
     Quiet,
     /// Only the very bits of the right answer.
     Bits,
@@ -77,6 +79,8 @@ pub struct Acceptance {
     last_nan: u64,
     /// The bit that a NaN has to have if the right answer has it. It is 0 if any NaN will do.
     quiet_bit: u64,
+    /// The sign bit, if a NaN has to have the sign of the right answer, and else 0.
+    nan_sign: u64,
 }
 
 /// An unsigned pattern, which is compared at its own width so that loops fill their vector lanes.
@@ -135,6 +139,9 @@ impl Acceptance {
             None => (0, 1, 0),
         };
         let quiet_bit = to.filter(|_| latitude.nans != NanMatch::Any).map_or(0, Layout::quiet_bit);
+        let fixes_sign = job.op().row().family == Family::Sign && job.to() == job.format();
+        let nan_sign =
+            to.filter(|_| fixes_sign && latitude.nans != NanMatch::Any).map_or(0, Layout::sign_bit);
         Self {
             job,
             rules,
@@ -144,6 +151,7 @@ impl Acceptance {
             first_nan,
             last_nan,
             quiet_bit,
+            nan_sign,
         }
     }
 
@@ -232,7 +240,7 @@ impl Acceptance {
     /// One pattern for all those that [agree](Self::agree) with a result.
     #[inline]
     pub fn representative(&self, result: u64) -> u64 {
-        let ends = [self.last_nan, self.first_nan];
+        let ends = [self.last_nan, self.first_nan].map(|nan| nan | (result & self.nan_sign));
         ends.into_iter().find(|&nan| self.agree(result, nan)).unwrap_or(result)
     }
 
@@ -251,10 +259,10 @@ impl Acceptance {
 
     #[inline(always)]
     fn stands_for<B: Bits>(&self, result: B, want: B) -> bool {
-        let quiet_bit = B::truncate(self.quiet_bit);
-        let is_quiet_enough = result & quiet_bit >= want & quiet_bit;
+        let (quiet_bit, sign) = (B::truncate(self.quiet_bit), B::truncate(self.nan_sign));
+        let is_alike = (result & quiet_bit >= want & quiet_bit) & (result & sign == want & sign);
         let are_nans = self.is_nan(result) & self.is_nan(want);
-        (result == want) | ((self.latitude.nans != NanMatch::Bits) & are_nans & is_quiet_enough)
+        (result == want) | ((self.latitude.nans != NanMatch::Bits) & are_nans & is_alike)
     }
 
     /// The part of the rule that needs no operands, and so can run in vector lanes.

@@ -18,13 +18,24 @@ impl DistinctCases {
 
     /// Adds the cases of a batch.
     pub fn add(&mut self, batch: &Batch) {
-        self.extend(digest::of_each_case(batch));
+        self.add_hashes(digest::of_each_case(batch));
+    }
+
+    /// Adds cases by their [`digest::of_each_case`].
+    pub fn add_hashes(&mut self, hashes: impl IntoIterator<Item = u64>) {
+        for hash in hashes {
+            if hash <= u64::MAX >> self.level && self.sample.insert(hash) {
+                while self.sample.len() as u64 > Self::EXACT_UP_TO {
+                    self.raise_level(self.level + 1);
+                }
+            }
+        }
     }
 
     /// Adds the cases that another has counted.
     pub fn merge(&mut self, other: Self) {
         self.raise_level(self.level.max(other.level));
-        self.extend(other.sample);
+        self.add_hashes(other.sample);
     }
 
     /// How many there are, or an estimate unless the count [is exact](Self::is_exact).
@@ -36,16 +47,6 @@ impl DistinctCases {
     /// Whether every case is in the sample.
     pub fn is_exact(&self) -> bool {
         self.level == 0
-    }
-
-    fn extend(&mut self, hashes: impl IntoIterator<Item = u64>) {
-        for hash in hashes {
-            if hash <= u64::MAX >> self.level && self.sample.insert(hash) {
-                while self.sample.len() as u64 > Self::EXACT_UP_TO {
-                    self.raise_level(self.level + 1);
-                }
-            }
-        }
     }
 
     fn raise_level(&mut self, level: u32) {

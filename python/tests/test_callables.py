@@ -63,7 +63,8 @@ def test_bits_above_a_narrow_result_fail():
 
 def test_comparisons_wide_results_and_text():
     assert allbits.audit(np.less, **FEW_SUMS | {"op": "lt"}).passed
-    assert allbits.audit(lambda x: x.astype(float), format="fp16", op="convert", to=float).passed
+    widening = {"format": "fp16", "op": "convert", "to": float, "any_nan": True}
+    assert allbits.audit(lambda x: x.astype(float), **widening).passed
 
     job = {"format": "decimal", "op": "convert", "to": "e3m2fn"}
     assert allbits.audit(lambda texts: allbits.answers(texts, **job).results, **job).passed

@@ -41,9 +41,14 @@ def test_numpys_nextafter_keeps_the_wrong_zero():
 
 
 @pytest.mark.parametrize("format", ["fp32", "fp64"])
-def test_numpys_casts_to_fp16_are_right(format):
+def test_numpys_casts_to_fp16_only_leave_a_nan_signalling(format):
     job = {"format": format, "op": "convert", "to": "fp16", "inputs": "edges"}
-    assert only_check(allbits.audit(lambda x: x.astype(np.float16), **job))["verdict"] == "exact"
+
+    def cast(x):
+        return x.astype(np.float16)
+
+    assert list(causes(only_check(allbits.audit(cast, **job)))) == ["nan-bits"]
+    assert only_check(allbits.audit(cast, any_nan=True, **job))["verdict"] == "exact"
 
 
 def test_onnxruntimes_unsaturated_cast_saturates_from_480_to_496():

@@ -44,7 +44,7 @@ def test_each_row_is_the_operation_that_it_says(name):
 @each_library
 def test_rows_that_differ_only_on_ties_and_special_values(name):
     format, top, nan = ("bf16", "7F7F-7F80", "7FC0") if name == "ml_dtypes" else FP16_TOP
-    binary = ["eq", "lt", "le", "minimum", "maximum", "minimum_number", "maximum_number"]
+    binary = ["eq", "lt", "le", "minimum", "maximum", "fmin", "fmax"]
     for a in (top, nan):
         allbits.audit_library(name, format=format, op=["isnan", "isinf"], a=a).assert_passed()
         allbits.audit_library(name, format=format, op=binary, a=a, b=top).assert_passed()
@@ -188,7 +188,7 @@ def test_only_what_a_library_lacks_is_skipped(monkeypatch):
 
     monkeypatch.setattr(Library, "cast", cast)
     error = NotImplementedError("no doubles here")
-    report = allbits.audit_library("numpy", format="fp16", op="convert")
+    report = allbits.audit_library("numpy", format="fp16", op="convert", any_nan=True)
     found = {check["to"]: check.get("reason") for check in report.to_dict()["checks"]}
     assert (report.passed, found) == (True, {"fp32": None, "fp64": "no doubles here"})
     with pytest.raises(ValueError, match="nothing was checked"):

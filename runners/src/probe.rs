@@ -25,7 +25,7 @@ pub struct Probe {
     /// Whether the bits of its NaNs are defined. [`crate::Request::select`] leaves this on only
     /// if they are to be compared.
     pub nan_bits: bool,
-    /// Whether a NaN has to be quiet where the right answer is. A GPU has only one kind.
+    /// Whether a NaN is held to [`NanMatch::Quiet`] at least. A GPU has only one kind of NaN.
     pub quiet_nans: bool,
     /// The rounding mode that the target is set to, if its results are held to another.
     #[serde(with = "crate::stored::optional_round")]

@@ -39,7 +39,7 @@ pub struct Request {
     pub expect: Option<Profile>,
     /// Compares the bits of NaNs, where a probe defines them.
     pub strict_nan: bool,
-    /// Accepts a signalling NaN where the right answer is a quiet one.
+    /// Accepts any NaN for a NaN, as [`allbits_float::NanMatch::Any`] does.
     pub any_nan: bool,
     /// Replaces each probe's promise with this many ulps from the exact value.
     pub max_ulp: Option<f64>,

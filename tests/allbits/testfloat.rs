@@ -257,6 +257,10 @@ fn a_dead_or_stuck_simulator_does_not_pass() {
     verify("f16_mul", first(1).repeat(1_254_528)).fails("mostly repeats, with only 1 distinct");
     verify("f16_mul -level 2", lines.repeat(27)).fails("mostly repeats");
     verify("f16_mul -n 1000", first(400).repeat(3)).fails("mostly repeats");
+    verify("f16_mul", first(46_000) + &first(1).repeat(464)).fails("464 times in a row");
+    let mut all: Vec<_> = generate("e5m2_sqrt").lines().map(str::to_owned).collect();
+    all[200] = all[7].clone();
+    verify("e5m2_sqrt", all.join("\n")).fails("only 255 came");
     // A long run of a small function has to repeat its cases.
     verify("e4m3fn_sqrt -n 5000", generate("e4m3fn_sqrt -n 5000")).text();
 }

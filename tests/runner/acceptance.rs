@@ -67,13 +67,19 @@ fn a_result_within_a_bound_still_has_its_flags_compared() {
 }
 
 #[test]
-fn a_nan_has_to_be_quiet_where_the_operation_gives_a_quiet_one() {
+fn a_nan_has_the_kind_and_the_sign_that_ieee_fixes() {
     assert_statuses(
         "--format fp16 --op mul: 0000 7C00 7C01 10 -> 1
         --format fp16 --op mul --max-ulp 9: 0000 7C00 7C01 10 -> 1
         --format fp16 --op add: 7C01 3C00 7C01 10 -> 1
         --format bf16 --op convert --to fp32: 7F81 7F810000 -> 1
         --format fp16 --op neg: 7E00 FC01 -> 1
+        --format fp16 --op abs: FE00 FE00 -> 1
+        --format fp16 --op copysign: 7E00 BC00 7E00 -> 1
+        --format e4m3fn --op neg: 7F 7F -> 1
+        --format fp16 --op neg: 7E01 FE00 -> 0
+        --format fp16 --op abs --any-nan: FE00 FE00 -> 0
+        --format e4m3fnuz --op neg: 80 80 -> 0
         --format fp16 --op mul: 0000 7C00 FFFF 10 -> 0
         --format fp16 --op mul --any-nan: 0000 7C00 7C01 10 -> 0
         --format fp16 --op neg: 7C01 FC01 00 -> 0

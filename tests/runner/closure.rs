@@ -58,7 +58,7 @@ fn stored_values_are_replayed() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/vectors/golden/bf16-neg.abv");
     let report = allbits::audit(&format!("bf16 neg --vectors {file}"), |x: u16| x).unwrap();
     let check = &report.checks()[0];
-    assert_eq!((check.mismatches, check.vectors.as_deref()), (65_536 - 254, Some(file)));
+    assert_eq!((check.mismatches, check.vectors.as_deref()), (65_536, Some(file)));
 }
 
 /// Negates fp16 on the caller's thread, and then spoils its outcomes.

@@ -157,7 +157,7 @@ fn version_1_of_each_set_is_what_it_was() {
         ("--format fp32 --op fma --c 3F800000", "17ae16a972d9d6db"),
         ("--format fp32 --op sqrt", "1043be3b261ef912"),
         ("--format fp64 --op convert --to e5m2", "aadf574864af21cb"),
-        ("--format i32 --op convert --to e4m3fn", "6e60707f094cf445"),
+        ("--format i32 --op convert --to e5m2", "6e1be552ca0946d0"),
         ("--format e4m3fn --op dot", "542e9b378ae4b766"),
         ("--format tf32 --op mul --cases 100000 --seed 3", "21b4e576e3b36473"),
         ("--format fp32 --op add --cases 100000 --a 3F800000-3FFFFFFF", "b60f3ddbde216477"),

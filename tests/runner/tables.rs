@@ -227,7 +227,8 @@ fn joined_fields_and_any_number_of_terms_are_read() {
 #[test]
 fn a_program_may_answer_in_values_and_its_unread_columns_are_listed() {
     let (here, range) = (Scratch::new(), "--format fp16 --op abs --a 3C00-3C01");
-    let answers = |second| format!("exec:printf 'result,note\\n1,ok\\n{second},ok\\n'");
+    let answers =
+        |second| format!("exec:echo result,note; sed 's/3C00/1,ok/; s/3C01/{second},ok/'");
     let (out, _) = finished(&mut here.runner(&answers("1.001"), range), 0);
     assert!(out.contains("Not read: note"), "{out}");
     refused(&mut here.runner(&answers("1.0011"), range), "is no fp16 value");

@@ -85,6 +85,9 @@ impl Survey {
         let mut add = |kind, explains, extent: &Extent| {
             let detail = match kind {
                 Cause::NanLost => "gives a number where NaN is right".to_owned(),
+                Cause::NanBits if probe.job.op().row().family == Family::Sign => {
+                    "gives a NaN of the wrong sign or kind, which --any-nan accepts".to_owned()
+                }
                 Cause::NanBits => {
                     "gives a signalling NaN for a quiet one, which --any-nan accepts".to_owned()
                 }

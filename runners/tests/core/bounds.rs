@@ -14,7 +14,7 @@ fn quotient(bounds: &[Bound]) -> Probe {
 
 /// The check of a target that gives `got` for `a / b`.
 fn with_result(mut trial: Trial, [a, b]: [u64; 2], got: u64) -> Check {
-    trial.request.operands = [Some(format!("{a:X}")), Some(format!("{b:X}")), None];
+    trial.request.operands = [Some(format!("{a:#X}")), Some(format!("{b:#X}")), None];
     trial.run(each_case(move |_, answer| answer.bits = got))
 }
 

@@ -127,7 +127,8 @@ struct ExpectOptions {
     /// The very bits of each NaN, where a probe defines them
     #[arg(long)]
     strict_nan: bool,
-    /// Accept a signalling NaN where the right answer is a quiet one
+    /// Accept any NaN for a NaN: a signalling one for a quiet one, and either sign from neg, abs and
+    /// copysign
     #[arg(long, conflicts_with = "strict_nan")]
     any_nan: bool,
     /// At most this many ulps from the exact value

@@ -1,6 +1,7 @@
 //! Tells a whole run from one that a dead or stuck simulator cut short.
 
-use allbits_float::Job;
+use allbits_float::digest::of_each_case;
+use allbits_float::{Batch, DistinctCases, Job};
 use anyhow::{Result, bail, ensure};
 
 use super::arguments::{Amount, Arguments};
@@ -9,19 +10,44 @@ use super::cases::{count, domain, levels};
 /// Generators repeat their cases more and more, so only so many of a run have to be mostly distinct.
 const MAX_DISTINCT_CHECKED: u64 = 1 << 20;
 
+/// No generator gives one case so many times in a row.
+const STUCK_REPEATS: u64 = 64;
+
+/// The operands that a run of `ver` has read.
+#[derive(Default)]
+pub struct SeenCases {
+    distinct: DistinctCases,
+    /// The hash of the last case, and how many times in a row it has come.
+    last: u64,
+    repeats: u64,
+    most_repeats: u64,
+}
+
+impl SeenCases {
+    pub fn add(&mut self, batch: &Batch) {
+        let hashes = of_each_case(batch);
+        for &hash in &hashes {
+            self.repeats = if hash == self.last { self.repeats + 1 } else { 1 };
+            self.most_repeats = self.most_repeats.max(self.repeats);
+            self.last = hash;
+        }
+        self.distinct.add_hashes(hashes);
+    }
+}
+
 /// A run of `ver` that found no error.
-pub struct Run {
+pub struct Run<'a> {
     pub job: Job,
     pub cases: u64,
-    pub distinct: u64,
+    pub seen: &'a SeenCases,
     /// Whether a signal ended it.
     pub is_signalled: bool,
 }
 
-impl Run {
+impl Run<'_> {
     /// Refuses a run that cannot be all that the arguments stand for.
     pub fn check_complete(&self, arguments: &Arguments) -> Result<()> {
-        let Self { job, cases, distinct, is_signalled } = *self;
+        let Self { job, cases, seen, is_signalled } = *self;
         let domain = domain(job.format(), job.arity());
         let levels @ [first, second] = levels(job.format(), job.arity());
         ensure!(cases > 0, "the input has no cases, so nothing was checked");
@@ -46,10 +72,21 @@ impl Run {
                 ensure!(cases >= due, "the input ends after {cases} of {due} cases");
             }
         }
+        const ADVICE: &str = "see that the testbench passes on each line's operands";
+        let distinct = seen.distinct.count();
         ensure!(
             2 * distinct >= cases.min(second).min(domain).min(MAX_DISTINCT_CHECKED),
-            "the {cases} cases are mostly repeats, with only {distinct} distinct: see that the \
-             testbench passes on each line's operands"
+            "the {cases} cases are mostly repeats, with only {distinct} distinct: {ADVICE}"
+        );
+        ensure!(
+            seen.most_repeats < STUCK_REPEATS,
+            "one case comes {} times in a row: {ADVICE}",
+            seen.most_repeats
+        );
+        let is_whole_domain = cases == domain && arguments.amount.is_none();
+        ensure!(
+            !(is_whole_domain && seen.distinct.is_exact() && distinct < domain),
+            "the level has each of the {domain} cases once, but only {distinct} came: {ADVICE}"
         );
         Ok(())
     }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use allbits_float::{
-    Acceptance, Batch, DistinctCases, Flags, Format, Latitude, NanMatch, Patterns, Rules, Source,
-    group_digits,
+    Acceptance, Batch, Flags, Format, Latitude, NanMatch, Patterns, Rules, Source, group_digits,
 };
 use allbits_runners::foreign::Outcomes;
 use allbits_runners::{Probe, diagnose};
 use anyhow::Result;
 
 use super::arguments::Arguments;
+use super::complete::SeenCases;
 use super::function::{Answerer, Function};
 use super::notation;
 use crate::cli::exit::say;
@@ -24,7 +24,7 @@ pub struct Judge<'a> {
     pub title: String,
     pub cases: u64,
     pub errors: u64,
-    pub distinct: DistinctCases,
+    pub seen: SeenCases,
     /// Errors only in that the flags are those of the plain operation.
     with_plain_flags: u64,
     /// Errors among the kept cases.
@@ -52,7 +52,7 @@ impl<'a> Judge<'a> {
             title: notation::title(function, *rules, *exact),
             cases: 0,
             errors: 0,
-            distinct: DistinctCases::default(),
+            seen: SeenCases::default(),
             with_plain_flags: 0,
             kept_errors: 0,
             arguments,
@@ -87,7 +87,7 @@ impl<'a> Judge<'a> {
         batch.extend_from(operands, part.clone());
         let (job, start, earlier_errors) = (batch.job(), kept.len(), self.errors);
         let (want, plain_marks) = self.answerer.answer(batch);
-        self.distinct.add(batch);
+        self.seen.add(batch);
         results.resize(0);
         results.extend_from(&got.results, part.clone());
         let (flags, mut lines, mut end) = (&got.flags[part], Vec::new(), batch.len());

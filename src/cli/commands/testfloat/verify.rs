@@ -42,8 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         return Ok(Outcome::Fail);
     }
     let is_signalled = interrupt.is_seen() || (is_endless && interrupt.comes_within(SIGNAL_DELAY));
-    let run =
-        Run { job: function.job, cases: *cases, distinct: judge.distinct.count(), is_signalled };
+    let run = Run { job: function.job, cases: *cases, seen: &judge.seen, is_signalled };
     run.check_complete(arguments)?;
     note(format_args!("{cases} tests performed."));
     say(format_args!("In {cases} tests, no errors found in {title}."))?;
