@@ -1,5 +1,7 @@
 """Audits of one callable."""
 
+import inspect
+import os
 import platform
 from collections.abc import Callable
 from typing import Any, Unpack
@@ -45,6 +47,9 @@ def audit(
     if isinstance(fn, np.ufunc) and fn.nin != len(job.operands):
         raise TypeError(f"{name} takes {fn.nin} operand(s), and {op} has {len(job.operands)}")
     holding = Holding(bits, options.get("container"))
+    if options.get("shard") and (source := _source_file(fn)):
+        given = options.get("depends", ())
+        options["depends"] = [source, *([given] if isinstance(given, str | os.PathLike) else given)]
     run = _native.Audit(arguments(options, AuditOptions.__optional_keys__), "allbits.audit", False)
     try:
         run.check(name, job, on_columns(fn, job, holding), holding.left_aligned, None)
@@ -59,6 +64,12 @@ def audit(
 
     description = f"a callable under Python {platform.python_version()} and NumPy {np.__version__}"
     return Report(run.report(f"python:{name}", description, {}, as_call))
+
+
+def _source_file(fn: Callable[..., object]) -> str | None:
+    """The file that defines a Python function, unless it is compiled or was typed at a prompt."""
+    code = getattr(inspect.unwrap(fn), "__code__", None)
+    return code.co_filename if code and os.path.isfile(code.co_filename) else None
 
 
 def on_columns(

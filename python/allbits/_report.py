@@ -66,6 +66,8 @@ class Report:
         gist = (
             f"{check['format']} {check['op']}: {check['mismatches']:,} of {check['cases']:,} differ"
         )
+        if short := check.get("short_batches"):
+            gist += f", and {short['differences']:,} in short batches"
         if check["examples"]:
             example = check["examples"][0]
             operands = " ".join(example["operands"])

@@ -1,7 +1,9 @@
 """A pass says that all that was asked for ran, and that no wrong result was seen."""
 
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,5 +52,15 @@ def test_a_fault_that_only_a_lone_case_meets_is_found():
     report = allbits.audit(lambda x: neg(x) if len(x) > 1 else x, **NEG)
     (check,) = report.to_dict()["checks"]
     assert not report.passed and check["mismatches"] == 0
-    assert check["one_at_a_time"]["failures"] > 200
+    assert check["short_batches"]["failures"] > 200
     assert "one at a time" in str(report) and "one at a time" in repr(report)
+
+
+def test_shards_of_a_function_that_was_edited_do_not_merge(tmp_path):
+    for index, wrong in enumerate([0x3C02, 0x3C00]):
+        (tmp_path / "mine.py").write_text(f"neg = lambda x: x ^ 0x8000 ^ (x == {wrong})")
+        edited = runpy.run_path(tmp_path / "mine.py")["neg"]
+        allbits.audit(edited, shard=f"{index}/2", **NEG).save(tmp_path / f"{index}.json")
+    merge = [Path(sys.executable).with_name("allbits"), "merge", ".", "--out", "all.out"]
+    done = subprocess.run(merge, capture_output=True, text=True, cwd=tmp_path, check=False)
+    assert done.returncode == 2 and "the hash of mine.py" in done.stderr

@@ -24,6 +24,7 @@ pub(crate) struct Ruler {
     coding: Coding<i128>,
     flushes: bool,
     harrison_ulp: bool,
+    literal_bounds: bool,
     /// The spacing of subnormals, the smallest normal value, and the first value past the range.
     finest: f64,
     min_normal: f64,
@@ -84,6 +85,7 @@ impl Ruler {
             coding: Coding::new(to),
             flushes: probe.rules.ftz,
             harrison_ulp: probe.harrison_ulp,
+            literal_bounds: probe.literal_bounds,
             finest,
             min_normal,
             beyond,
@@ -171,8 +173,10 @@ impl Ruler {
             number(self.to, want).is_finite() && !is_flushed(want) && !is_flushed(got);
         let Enclosure { low, high } = place.enclosure;
         let size = (low.max(-high).max(0.0), high.max(-low));
-        // An integer has no subnormal range, in which a bound could be finer than the format.
-        let least = if self.to.layout().is_some() { self.finest } else { 0.0 };
+        // Subnormal results cannot keep a relative bound, whoever states it.
+        let is_tiny = metric == Metric::Relative && size.0 < self.min_normal && !place.is_zero;
+        let has_slack = self.to.layout().is_some() && (is_tiny || !self.literal_bounds);
+        let least = if has_slack { self.finest } else { 0.0 };
         let allowed = |size: f64| match metric {
             Metric::UlpFromExact => limit * place.spacing,
             Metric::UlpFromRounded => (limit + 0.5) * place.spacing,

@@ -45,6 +45,8 @@ struct Saved {
     bound: Option<String>,
     flags_compared: bool,
     nan_bits_compared: bool,
+    /// Version 0.1.0 has no such key, and accepted any NaN.
+    any_nan: Option<bool>,
     input_set: String,
     cases: u64,
     mismatches: u64,
@@ -141,13 +143,27 @@ impl Baseline {
         })
     }
 
-    /// A line for the report, if it holds a run to version 1 of `edges`.
-    pub(crate) fn version_note(&self) -> Option<String> {
-        let is_old = |check: &Saved| check.input_set.starts_with("edges1 ");
-        self.checks.iter().any(is_old).then(|| {
-            "The baseline has version 1 of the edge cases, so that is what ran. Version 2 finds \
-             more: run once without --baseline, and save a new one with --json."
-                .to_owned()
+    /// Whether it is from before NaNs were told apart, so that its mismatches have none of those.
+    pub(crate) fn accepts_any_nan(&self) -> bool {
+        self.checks.iter().any(|check| check.any_nan.is_none())
+    }
+
+    /// A line for the report, if it has held these checks to what version 0.1.0 asked.
+    pub(crate) fn version_note(&self, checks: &[Check]) -> Option<String> {
+        let has_old_edges = |set: &String| set.starts_with("edges1 ");
+        let kept = [
+            (self.checks.iter().any(|it| has_old_edges(&it.input_set))
+                && checks.iter().any(|it| has_old_edges(&it.input_set)))
+            .then_some("has version 1 of the edge cases"),
+            (self.accepts_any_nan() && checks.iter().any(|check| check.any_nan))
+                .then_some("accepts any NaN for a NaN"),
+        ];
+        let kept = kept.into_iter().flatten().collect::<Vec<_>>().join(" and ");
+        (!kept.is_empty()).then(|| {
+            format!(
+                "The baseline {kept}, and so does this run. Today's defaults find more: run once \
+                 without --baseline, and save a new one with --json."
+            )
         })
     }
 

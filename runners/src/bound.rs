@@ -11,9 +11,9 @@ pub enum Metric {
     UlpFromExact,
     /// Steps from the correctly rounded result.
     UlpFromRounded,
-    /// Distance from the exact value. One subnormal spacing is always allowed.
+    /// Distance from the exact value.
     Absolute,
-    /// That distance over the exact value. One subnormal spacing is always allowed.
+    /// That distance over the exact value. Below the normal range, one spacing is always allowed.
     Relative,
 }
 

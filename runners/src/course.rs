@@ -39,8 +39,8 @@ pub(crate) trait Course: Sync {
         Vec::new()
     }
 
-    /// What each probe gives when it is asked one case at a time, or nothing if it takes no batches.
-    fn one_at_a_time(&self, _saved: &[SavedFailure]) -> Result<Vec<Rechecks>, Error> {
+    /// What each probe gives in short batches, or nothing if it takes no batches.
+    fn short_batches(&self, _saved: &[SavedFailure]) -> Result<Vec<Rechecks>, Error> {
         Ok(Vec::new())
     }
 
@@ -81,7 +81,7 @@ pub(crate) fn checks(
     let (omens, piloted) = omens(course, ledger, &saved, host)?;
     add(piloted);
     let mut counts = first_pass(course, (ledger, share), (&omens, &file), &saved, host)?;
-    add(course.one_at_a_time(&saved)?);
+    add(course.short_batches(&saved)?);
     counts.iter_mut().zip(rechecks).for_each(|(counts, rechecks)| counts.rechecks = rechecks);
 
     let (probes, scope) = (course.probes(), course.scope());

@@ -19,7 +19,6 @@ pub mod fuzz;
 mod host;
 mod lineup;
 mod merge;
-mod one_at_a_time;
 mod outcomes;
 mod plan;
 mod probe;
@@ -27,6 +26,7 @@ mod report;
 mod request;
 mod requested;
 mod shard;
+mod short_batches;
 mod side_by_side;
 mod stored;
 mod subject;
@@ -46,8 +46,8 @@ pub use plan::{Plan, Task, choose_inputs};
 pub use probe::{Configuration, Deviation, Probe, Promise};
 pub use report::kept::{CSV_ROWS, Keep, Kept};
 pub use report::{
-    Check, Comparison, Disagreement, Example, Finding, Fuzzed, Invocation, OneAtATime, Report,
-    TargetInfo, Verdict, Wordings, escape_controls,
+    Check, Comparison, Disagreement, Example, Finding, Fuzzed, Invocation, Report, ShortBatches,
+    TargetInfo, Verdict, Wordings, escape_controls, junit_error,
 };
 pub use request::Request;
 pub use shard::{Ledger, Origin};

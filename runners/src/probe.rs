@@ -35,9 +35,9 @@ pub struct Probe {
     /// Whatever the promise, exact zeros, infinities and NaNs have to be right, and so do the
     /// exact results of such operands (C's Annex F).
     pub exact_specials: bool,
-    /// Whatever the promise, a result has to be finite if the right answer is, and only then.
-    /// Without this, as in makers' bounds, infinity counts as the step after the largest value.
-    pub exact_overflow: bool,
+    /// The bounds have none of the slack that makers give theirs, which count infinity as the step
+    /// after the largest value and always allow one subnormal spacing.
+    pub literal_bounds: bool,
     /// At a power of two the ulp is the spacing below it, which is Harrison's definition.
     pub harrison_ulp: bool,
     /// `minimum_number` and `maximum_number` stand for C's `fmin` and `fmax`.
@@ -110,7 +110,7 @@ impl Probe {
             target_round: None,
             promise: Promise::Exact,
             exact_specials: false,
-            exact_overflow: false,
+            literal_bounds: false,
             harrison_ulp: false,
             c_min_max: false,
             deviation: None,

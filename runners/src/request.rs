@@ -104,7 +104,8 @@ impl Request {
         }
         probe.keep = Keep::new(self, probe.job);
         probe.nan_bits &= self.strict_nan;
-        probe.quiet_nans &= !self.any_nan;
+        probe.quiet_nans &=
+            !self.any_nan && !self.baseline.as_ref().is_some_and(Baseline::accepts_any_nan);
         if let Some(profile) = self.expect {
             probe.rules = Rules::of(profile).rounding(probe.rules.round);
             probe.deviation = None;
@@ -113,7 +114,7 @@ impl Request {
         match (bounds.collect::<Vec<_>>(), self.tolerance) {
             (bounds, _) if !bounds.is_empty() => {
                 probe.promise = Promise::WithinAny(bounds);
-                probe.exact_overflow = true;
+                probe.literal_bounds = true;
             }
             (_, Some(tolerance)) => tolerance.impose(&mut probe),
             _ => {}

@@ -44,7 +44,7 @@ impl Tolerance {
         let row = OPENCL_HALF.iter().find(|(_, ops)| ops.contains(&job.op()));
         let row = row.filter(|_| [job.format(), job.to()] == [Format::FP16; 2]);
         probe.exact_specials = true;
-        probe.exact_overflow = true;
+        probe.literal_bounds = true;
         probe.harrison_ulp = true;
         probe.c_min_max = true;
         // OpenCL's rint rounds to nearest even in every rounding mode.

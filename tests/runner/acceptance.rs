@@ -46,10 +46,15 @@ fn the_error_of_rint_is_measured_from_the_integer() {
 }
 
 #[test]
-fn a_bound_on_an_integer_is_no_wider_than_it_says() {
+fn a_bound_is_no_wider_than_it_says() {
     assert_statuses(
         "--format fp16 --op convert --to i32 --max-abs 0.5: 3F00 00000001 -> 1
         --format fp16 --op convert --to i32 --max-rel 0.001: 4900 0000000B -> 1
+        --format e2m1fn --op mul --max-abs 1e-6: 1 2 0 -> 1
+        --format e2m1fn --op add --max-rel 0.001: 1 1 1 -> 1
+        --format fp16 --op add --max-abs 0: 0001 0000 0000 -> 1
+        --format fp16 --op sub --max-rel 0.001: 3C00 3C00 0001 -> 1
+        --format fp16 --op div --max-rel 0.001: 0007 4000 0003 -> 0
         --format fp16 --op convert --to i32 --max-abs 0.75: 3F00 00000001 -> 0",
     );
 }

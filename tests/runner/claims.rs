@@ -67,27 +67,68 @@ fn inputs_all_is_honoured_or_refused() {
 }
 
 #[test]
-fn a_batch_function_is_asked_one_case_at_a_time_too() {
+fn a_batch_function_is_asked_about_lone_cases_too() {
     let (here, target) = (with_library(), "lib:c.so:neg_with_wrong_tail");
     let options = "--batch --format fp16 --op neg --a 0x0000-0x3FFF";
     for more in ["", "--fuzz-cases 100"] {
         let failed = check(&mut here.runner(target, &format!("{options} {more}")), 1);
-        let sample = &failed["one_at_a_time"];
-        assert_eq!((&failed["mismatches"], &sample["failures"]), (&json!(0), &json!(256)));
-        assert_eq!(sample["in_batch"]["got"], sample["in_batch"]["want"]);
+        let sample = &failed["short_batches"];
+        assert_eq!(
+            (&failed["mismatches"], &sample["failures"]),
+            (&json!(0), &json!(256 + 7 + 3 + 7 + 5 + 7 + 7 + 7 + 2))
+        );
+        assert_eq!(sample["long"]["got"], sample["long"]["want"]);
         let again =
             failed["reproduce"].as_str().unwrap().split_once("neg_with_wrong_tail").unwrap().1;
         finished(&mut here.runner(target, again), 1);
     }
     let (table, _) = finished(&mut here.runner(target, options), 1);
-    assert!(table.contains("256 of 256 sampled cases differ when asked one at a time"), "{table}");
+    assert!(
+        table.contains("301 of 1,013 sampled cases differ when asked one at a time"),
+        "{table}"
+    );
 
     // Where a bound or a baseline excuses the difference, it is still reported.
     here.write("known.json", finished(here.runner(target, options).arg("--json"), 1).0);
     for excuse in ["--max-ulp 1", "--baseline known.json"] {
         let (table, _) = finished(&mut here.runner(target, &format!("{options} {excuse}")), 0);
-        assert!(table.contains("256 of 256 sampled cases differ"), "{table}");
+        assert!(table.contains("301 of 1,013 sampled cases differ"), "{table}");
     }
+}
+
+#[test]
+fn a_fault_in_a_remainder_or_in_one_special_value_of_it_is_found() {
+    let here = with_library();
+    for (function, words) in [
+        ("neg_without_remainder", "in a batch of 383"),
+        ("neg_losing_lone_infinity", "7C00 gives FC00"),
+    ] {
+        let target = format!("lib:c.so:{function}");
+        let (table, _) = finished(&mut here.runner(&target, "--batch --format fp16 --op neg"), 1);
+        assert!(table.contains(words), "{table}");
+        let again = table.lines().find_map(|line| line.trim().strip_prefix("runner ")).unwrap();
+        finished(command(again).current_dir(here.path()), 1);
+    }
+}
+
+#[test]
+fn an_error_leaves_no_green_junit_file_behind() {
+    let (here, options) = (Scratch::new(), "--format fp16 --op abs --a 3C00 --junit last.xml");
+    finished(&mut here.runner("exec:cat", options), 0);
+    refused(&mut here.runner("exec:exit 3", options), "status 3");
+    let junit = here.read("last.xml");
+    assert!(junit.contains("errors=\"1\"") && junit.contains("status 3"), "{junit}");
+}
+
+#[test]
+fn a_merge_does_not_replace_the_baseline_of_its_shards() {
+    let (here, job) = (Scratch::new(), "--format fp16 --op abs --json");
+    let known = finished(&mut here.runner("exec:cat", job), 1).0;
+    here.write("known.json", &known);
+    let shard = format!("{job} --baseline known.json --shard 0/1");
+    here.write("shard.json", finished(&mut here.runner("exec:cat", &shard), 1).0);
+    refused(&mut crate::shards::merge(&here, "shard.json --out known.json"), "is the baseline");
+    assert_eq!(here.read("known.json"), known);
 }
 
 #[test]

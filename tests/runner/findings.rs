@@ -76,10 +76,11 @@ fn float8_misclassifies() {
         (4, "7D gives 0, not 1"),
         (4, "7B gives 1, not 0"),
         (2, "7E gives 1, not 0"),
-        (2, "7C gives FB, not FC"),
+        (5, "7C gives FB, not FC"),
     ];
     assert_eq!(findings.each_ref().map(|(check, words)| (check.mismatches, &**words)), expected);
-    assert_eq!(cause(&findings[3].0), (Cause::Saturation, 2));
+    let causes = findings[3].0.causes.iter().map(|cause| (cause.kind, cause.explains));
+    assert_eq!(causes.collect::<Vec<_>>(), [(Cause::Saturation, 2), (Cause::NanBits, 3)]);
 }
 
 #[test]

@@ -25,7 +25,8 @@ pub trait Implementation: Sync {
     }
 
     /// How many cases to ask it about one at a time as well, since code that takes batches often
-    /// has another path for a short one. It is 0 for a function of one case.
+    /// has another path for a short one. Each four of them bring a batch of an odd length too, up to
+    /// eight. It is 0 for a function of one case.
     fn lone_cases(&self) -> usize {
         if self.batch_cases() > 1 { 256 } else { 0 }
     }

@@ -15,7 +15,7 @@ use crate::lineup::Fetch;
 use crate::shard::{Deal, Pieces, SavedFailure, Share};
 use crate::tally::{Counts, Occasion, Rechecks, Scope};
 use crate::workers::{joined, most_workers};
-use crate::{Cases, Check, Error, Host, Keep, Ledger, Probe, Tally, one_at_a_time};
+use crate::{Cases, Check, Error, Host, Keep, Ledger, Probe, Tally, short_batches};
 
 /// Consecutive cases and what the target gave for them.
 #[derive(Clone)]
@@ -300,10 +300,10 @@ impl Course for Trial<'_> {
         vec![self.timed.clone()]
     }
 
-    fn one_at_a_time(&self, saved: &[SavedFailure]) -> Result<Vec<Rechecks>, Error> {
+    fn short_batches(&self, saved: &[SavedFailure]) -> Result<Vec<Rechecks>, Error> {
         let Some((lone_cases, mut fetch)) = self.feed.lone_cases()? else { return Ok(Vec::new()) };
         let (probe, inputs, mut cases) = (self.probe(), self.inputs(), self.walker().cases);
-        Ok(vec![one_at_a_time::recheck(
+        Ok(vec![short_batches::recheck(
             probe, inputs, lone_cases, &mut fetch, &mut cases, &saved[0],
         )?])
     }

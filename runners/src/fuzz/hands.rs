@@ -8,7 +8,7 @@ use crate::lineup::Fetch;
 use crate::outcomes::Outcomes;
 use crate::shard::SavedFailure;
 use crate::tally::{Occasion, Rechecks};
-use crate::{Cases, Error, one_at_a_time};
+use crate::{Cases, Error, short_batches};
 
 /// One thread's connections to the contenders, and its buffers.
 pub(super) struct Hands<'a> {
@@ -49,7 +49,7 @@ impl<'a> Hands<'a> {
             let (lone_cases, saved) = (hunt.contenders[at].lone_cases, SavedFailure::default());
             let fetch = &mut fetches[at];
             rechecks[at]
-                .merge(one_at_a_time::recheck(probe, inputs, lone_cases, fetch, cases, &saved)?);
+                .merge(short_batches::recheck(probe, inputs, lone_cases, fetch, cases, &saved)?);
         }
         Ok(())
     }

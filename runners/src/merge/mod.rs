@@ -137,6 +137,11 @@ impl<'h> Merge<'h> {
         Ok(())
     }
 
+    /// The baseline as the shards named it, once shard 0 has been added.
+    pub fn baseline(&self) -> Option<&Path> {
+        self.sum.as_ref()?.sides.iter().find_map(|side| side.ending.baseline_path())
+    }
+
     /// The report, unless a shard is missing or was given twice.
     pub fn finish(mut self) -> Result<Report, Error> {
         Shard::check_complete(self.shards.iter().map(|(shard, name)| (*shard, name)))?;

@@ -2,7 +2,7 @@
 
 use allbits_float::group_digits;
 
-use super::{Check, Example, OneAtATime, Verdict, grouped};
+use super::{Check, Example, ShortBatches, Verdict, grouped};
 
 const FAILURES_SHOWN: usize = 6;
 const MEASURED_SHOWN_PER_GROUP: usize = 3;
@@ -25,9 +25,9 @@ pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
         lines.extend(check.deviation.iter().map(|deviation| format!("    {deviation}")));
     }
     let uneven = checks.iter().filter(|check| check.verdict != Verdict::Fail);
-    let uneven = uneven.filter_map(|check| Some((check, check.one_at_a_time.as_ref()?)));
+    let uneven = uneven.filter_map(|check| Some((check, check.short_batches.as_ref()?)));
     lines.extend(uneven.take(most(FAILURES_SHOWN)).map(|(check, sample)| {
-        format!("one at a time  {}, {}: {}", check.name, check.job_words(), sample.words())
+        format!("short batches  {}, {}: {}", check.name, check.job_words(), sample.words())
     }));
     for mut group in grouped(with(Verdict::Measured), |check| &check.group) {
         group.sort_by(|one, other| other.max_ulp.total_cmp(&one.max_ulp));
@@ -66,7 +66,7 @@ fn failure(failed: &[&Check], all: &[Check]) -> Vec<String> {
         }
         _ => format!("the bound is {bound}"),
     });
-    let lone = check.one_at_a_time.iter().map(OneAtATime::words);
+    let lone = check.short_batches.iter().map(ShortBatches::words);
     let remarks = check.reason.iter().cloned().chain(lone).chain(bound).chain(check.explanation());
     let details = remarks.chain(check.reproduce.clone()).chain(others);
     let head = format!("FAIL  {}", summary(check, &asked, check.example()));
@@ -82,13 +82,9 @@ fn summary(check: &Check, asked: &str, example: Option<&Example>) -> String {
     // Other mismatches of such a check are within its bound.
     let known = check.verdict == Verdict::KnownDeviation;
     let count = if known { check.known_deviations } else { check.mismatches };
-    line += &match &check.one_at_a_time {
-        Some(OneAtATime { failures: wrong @ 1.., cases, .. }) if check.mismatches == 0 => {
-            format!(
-                ": {} of {} that were asked one at a time",
-                group_digits(*wrong),
-                group_digits(*cases)
-            )
+    line += &match &check.short_batches {
+        Some(ShortBatches { failures: wrong @ 1.., cases, .. }) if check.mismatches == 0 => {
+            format!(": {} of {} in short batches", group_digits(*wrong), group_digits(*cases))
         }
         _ => format!(": {} of {}", group_digits(count), group_digits(check.cases)),
     };

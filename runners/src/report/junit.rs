@@ -8,6 +8,8 @@ use maud::{Markup, PreEscaped, html};
 use super::words::printable;
 use super::{Check, Report, Verdict, grouped};
 
+const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+
 impl Report {
     /// The report for a CI server.
     pub fn junit(&self) -> String {
@@ -24,7 +26,7 @@ impl Report {
         let part = usize::from(self.shard().is_some() && !self.has_failure());
         let notes: String = self.notes.iter().map(|note| printable(note) + "\n").collect();
         let document = html! {
-            (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
+            (PreEscaped(DECLARATION))
             testsuites name=(printable(&target.name)) tests=(all.len() + whole + part)
                 failures=(count(&all, Verdict::Fail) + whole) errors=(part) {
                 @for suite in grouped(&self.checks, |check| &check.group) {
@@ -63,6 +65,20 @@ impl Report {
         };
         document.into_string()
     }
+}
+
+/// A JUnit file for an audit that ended in an error, and so has no report.
+pub fn junit_error(message: &str) -> String {
+    let document = html! {
+        (PreEscaped(DECLARATION))
+        testsuites tests="1" failures="0" errors="1" {
+            testsuite name="audit" tests="1" failures="0" errors="1" skipped="0" {
+                testcase classname="audit" name="the whole run" { error message=(printable(message)) {} }
+            }
+        }
+        "\n"
+    };
+    document.into_string()
 }
 
 /// CI servers take cases of one name for the same case.

@@ -10,7 +10,7 @@ mod fuzzed;
 mod html;
 mod junit;
 pub(crate) mod kept;
-mod one_at_a_time;
+mod short_batches;
 mod table;
 mod whole;
 mod words;
@@ -28,7 +28,8 @@ pub(crate) use command::quoted;
 pub use command::{Invocation, Wordings};
 pub use comparison::{Comparison, Disagreement};
 pub use fuzzed::{Finding, Fuzzed};
-pub use one_at_a_time::OneAtATime;
+pub use junit::junit_error;
+pub use short_batches::ShortBatches;
 pub(crate) use whole::Ending;
 pub use whole::Report;
 pub use words::escape_controls;
@@ -100,6 +101,7 @@ pub struct Check {
     pub rules: String,
     pub flags_compared: bool,
     pub nan_bits_compared: bool,
+    pub any_nan: bool,
     pub cases: u64,
     pub inputs: String,
     pub input_set: String,
@@ -139,7 +141,7 @@ pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fuzz: Option<Fuzzed>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub one_at_a_time: Option<OneAtATime>,
+    pub short_batches: Option<ShortBatches>,
     /// Whether it failed before any baseline was applied.
     #[serde(skip)]
     pub has_failed: bool,
@@ -184,6 +186,7 @@ impl Check {
             rules: probe.rules.to_string(),
             flags_compared: probe.flags,
             nan_bits_compared: probe.nan_bits,
+            any_nan: !probe.nan_bits && !probe.quiet_nans,
             cases: 0,
             inputs: "none".to_owned(),
             coverage: "none".to_owned(),
@@ -210,7 +213,7 @@ impl Check {
             vectors: None,
             reproduce: None,
             fuzz: None,
-            one_at_a_time: None,
+            short_batches: None,
             has_failed: false,
             kept: Kept::default(),
             invocation: None,
@@ -233,8 +236,8 @@ impl Check {
         examples.extend(
             self.fuzz.iter_mut().flat_map(|fuzz| &mut fuzz.findings).map(|it| &mut it.example),
         );
-        if let Some(OneAtATime { in_batch, alone, .. }) = &mut self.one_at_a_time {
-            examples.extend(in_batch.iter_mut().chain(alone));
+        if let Some(ShortBatches { long, short, .. }) = &mut self.short_batches {
+            examples.extend(long.iter_mut().chain(short));
         }
         if let Some(Simplest { example, below, above, .. }) = &mut self.simplest {
             examples.push(example);

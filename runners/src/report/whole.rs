@@ -1,6 +1,7 @@
 //! All the checks of an audit, and its verdict.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use allbits_float::{InputKind, Op};
 use allbits_vectors::Shard;
@@ -49,6 +50,12 @@ pub(crate) struct Ending {
     baseline: Option<Baseline>,
     stated: Stated,
     csv_rows: usize,
+}
+
+impl Ending {
+    pub fn baseline_path(&self) -> Option<&Path> {
+        self.baseline.as_ref().map(Baseline::path)
+    }
 }
 
 impl Report {
@@ -137,7 +144,7 @@ impl Report {
             check.reproduce = Some(check.command(&target.name, &ending.stated));
             verdict = "fail";
         }
-        notes.extend(ending.baseline.as_ref().and_then(Baseline::version_note));
+        notes.extend(ending.baseline.as_ref().and_then(|baseline| baseline.version_note(&checks)));
         // How a tensor core adds up, and what more than 2^32 cases were compared with.
         let told = checks.iter().filter(|check| check.op == Op::Dot || check.cases > 1 << 32);
         notes.extend(

@@ -3,7 +3,7 @@
 use allbits_float::{DistinctCases, Format, Job, group_digits};
 
 use super::findings::ulps;
-use super::{Check, Example, OneAtATime};
+use super::{Check, Example, ShortBatches};
 use crate::accuracy::number;
 
 /// A name or a message is cut after this many characters, so that files have a bounded size.
@@ -89,7 +89,7 @@ impl Check {
             ),
             ("Distinct cases", self.distinct_cases.map(distinct_words)),
             ("Open results", (self.open_results > 0).then(|| group_digits(self.open_results))),
-            ("One at a time", self.one_at_a_time.as_ref().map(OneAtATime::words)),
+            ("Short batches", self.short_batches.as_ref().map(ShortBatches::words)),
             ("Known deviation", self.deviation.clone()),
             ("Passes with", self.passes_with.clone()),
             ("Compared by", self.evidence.clone()),

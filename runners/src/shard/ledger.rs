@@ -190,7 +190,7 @@ impl SavedFailure {
         let varies = saved == Some(None);
         let failures =
             saved.flatten().map(|example| UncountedFailures { occasion, count: 1, example });
-        Rechecks { failures, varies, one_at_a_time: None }
+        Rechecks { failures, varies, short_batches: None }
     }
 }
 

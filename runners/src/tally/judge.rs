@@ -249,7 +249,7 @@ impl<'a> Judge<'a> {
             if is_any && place.is_zero && number(self.to, got) == 0.0 {
                 return Standing::Failed;
             }
-            if self.probe.exact_overflow && !self.are_in_range(got, want) {
+            if self.probe.literal_bounds && !self.are_in_range(got, want) {
                 return Standing::Failed;
             }
             let within = |place: Place| self.ruler.within(bound, &place, got, want.bits);

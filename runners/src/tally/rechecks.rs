@@ -4,7 +4,7 @@ use allbits_float::Patterns;
 use serde::{Deserialize, Serialize};
 
 use super::{Counts, Judge, RIGHT, identical};
-use crate::{Cases, Cause, CauseCount, Check, Example, OneAtATime, Probe, Verdict};
+use crate::{Cases, Cause, CauseCount, Check, Example, Probe, ShortBatches, Verdict};
 
 const VARIES: &str = "it gave other results when it was asked about the same cases again";
 
@@ -29,7 +29,7 @@ pub(crate) struct UncountedFailures {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Rechecks {
     pub failures: Option<UncountedFailures>,
-    pub one_at_a_time: Option<OneAtATime>,
+    pub short_batches: Option<ShortBatches>,
     /// Whether two passes over the same cases had different mismatches.
     pub varies: bool,
 }
@@ -73,15 +73,15 @@ impl Rechecks {
     pub fn merge(&mut self, other: Self) {
         let failures = self.failures.take().into_iter().chain(other.failures);
         self.failures = failures.max_by_key(|it| (it.count, it.example.operands.clone()));
-        let samples = [self.one_at_a_time.take(), other.one_at_a_time];
+        let samples = [self.short_batches.take(), other.short_batches];
         self.varies |= other.varies
             || matches!(&samples, [Some(one), Some(other)] if one.digest != other.digest);
-        self.one_at_a_time = samples.into_iter().flatten().max_by_key(|it| it.differences);
+        self.short_batches = samples.into_iter().flatten().max_by_key(|it| it.differences);
     }
 
     /// Fails a check for what its own cases do not show.
     pub fn apply(self, check: &mut Check) {
-        if let Some(sample) = self.one_at_a_time.filter(|sample| sample.differences > 0) {
+        if let Some(sample) = self.short_batches.filter(|sample| sample.differences > 0) {
             sample.apply(check);
         }
         if let Some(failures) = self.failures.filter(|_| check.verdict != Verdict::Fail) {

@@ -59,7 +59,7 @@ const ALONE: &[Planted] = &[
     }, &[(FlushResults, "tiny after")]),
     ("fp32 convert fp16", |x| flushed(nearest(x[0], FP16), FP16), &[(FlushResults, "round to a subnormal")]),
     ("fp16 convert e4m3fn", |x| nearest(x[0].clamp(-448.0, 448.0), E4M3), &[(Saturation, "and infinity")]),
-    ("e5m2 neg e5m2", |x| -x[0].clamp(-57344.0, 57344.0), &[(Saturation, "and infinity")]),
+    ("e5m2 neg e5m2", |x| -x[0].clamp(-57344.0, 57344.0), &[(Saturation, "and infinity"), (NanBits, "wrong sign")]),
     ("fp32 convert fp16", |x| if x[0].is_finite() { nearest(x[0].clamp(-65504.0, 65504.0), FP16) } else { x[0] }, &[(Saturation, "not infinity")]),
     ("fp16 convert e4m3fn", |x| if (480.0..496.0).contains(&x[0].abs()) { 448f64.copysign(x[0]) } else { nearest(x[0], E4M3) }, &[(Saturation, "|a| is from 480 to 495.75")]),
     ("fp32 convert fp16", |x| if x[0].abs() > 65504.0 { x[0] * f64::INFINITY } else { nearest(x[0], FP16) }, &[(EarlyOverflow, "just past")]),

@@ -35,7 +35,14 @@ pub fn main(words: Vec<OsString>, own_command: Option<Vec<OsString>>) -> u8 {
     }
     let mut arguments = Arguments::parse_from(words);
     arguments.foreign.own_command = own_command;
-    exit::code("runner", run(&arguments))
+    let outcome = run(&arguments).inspect_err(|error| {
+        // The error may be that this very file must not be written. Then, or if writing fails, the
+        // first error is the one to tell.
+        if arguments.request().is_ok_and(|request| files::check(&arguments, &request).is_ok()) {
+            drop(arguments.report.write_error(error));
+        }
+    });
+    exit::code("runner", outcome)
 }
 
 /// Checks the outputs of `runner`'s options as it would, for a caller that runs the audit elsewhere.

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use allbits_float::group_digits;
-use allbits_runners::Report;
+use allbits_runners::{Report, junit_error};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
@@ -78,6 +78,14 @@ impl ReportOptions {
         }
         self.write(report)?;
         Ok(if report.has_failure() { Outcome::Fail } else { Outcome::Pass })
+    }
+
+    /// Puts an error in the JUnit file, where a CI server would otherwise find an earlier pass.
+    pub fn write_error(&self, error: &anyhow::Error) -> Result<()> {
+        let junit = junit_error(&format!("{error:#}"));
+        self.junit
+            .iter()
+            .try_for_each(|path| write_file(path, |output| output.write(junit.as_bytes())))
     }
 
     fn print(&self, report: &Report) -> io::Result<()> {

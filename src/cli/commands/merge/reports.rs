@@ -68,6 +68,7 @@ pub(super) fn merge(
     let host = Terminal::default();
     let mut merge = Merge::new(&host, options.has_rows());
     shards.iter().try_for_each(|shard| merge.add(shard))?;
+    files.read(merge.baseline(), "the baseline");
     let mut report = merge.finish()?;
     drop(host);
     // Only the shards say which sets were replayed, and on what.
@@ -82,7 +83,7 @@ pub(super) fn merge(
     options.deliver(&report)
 }
 
-/// A merge is not told which file was the shards' baseline, so it goes by content: the JSON replaces
+/// The shards may have run in another folder, where their files had other names. So the JSON replaces
 /// only an earlier JSON report, and no other form replaces one.
 fn refuse_other_kind(path: &Path, is_for_json: bool) -> Result<()> {
     let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
