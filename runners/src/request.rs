@@ -145,7 +145,7 @@ impl Request {
     pub fn selection(&self, format: Format) -> Result<Selection, Error> {
         let texts = self.operands.each_ref().map(Option::as_deref);
         let spans = operand_spans(texts, format, self.container, self.reading.notation);
-        Ok(Selection { kind: self.inputs, spans: spans.map_err(Error::Usage)? })
+        Ok(Selection { kind: self.inputs, spans: spans.map_err(Error::Usage)?.spans })
     }
 
     /// The options that a failure needs to come back as it was, each after a space.
@@ -157,7 +157,7 @@ impl Request {
             self.strict_nan.then(|| " --strict-nan".to_owned()),
             self.any_nan.then(|| " --any-nan".to_owned()),
             (self.container == Container::Fp32).then(|| " --container fp32".to_owned()),
-            self.reading.notation.map(|notation| format!(" {}", notation.option())),
+            self.reading.option().map(|option| format!(" {option}")),
         ];
         options.into_iter().flatten().collect()
     }

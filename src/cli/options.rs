@@ -1,15 +1,19 @@
 //! Options that several commands share.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
 use allbits_float::{Format, InputKind, Job, Op, Profile, Round, Rules, Selection, Size, Tininess};
 use allbits_vectors::Shard;
-use allbits_vectors::cases::{NamedColumn, Reading};
+use allbits_vectors::cases::{NamedColumn, Reading, Side};
 use allbits_vectors::export::Container;
-use allbits_vectors::numbers::{Notation, operand_spans};
+use allbits_vectors::numbers::{Notation, Spans, operand_spans};
 use anyhow::{Error, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::cost;
+use super::exit::note;
 
 /// Help text that ends with the names in a table.
 fn one_of<T: ToString>(lead: &str, members: &[T]) -> String {
@@ -117,12 +121,17 @@ impl ContainerOptions {
     }
 }
 
+const SIDES: &[(Side, &str, &str)] = &[
+    (Side::Operands, "operands", "The operands are values, and the result is a pattern"),
+    (Side::Result, "result", "The result is a value, and the operands are patterns"),
+];
+
 /// How a number is read that could be a bit pattern or a value.
 #[derive(Args, Debug)]
 pub struct NotationOptions {
-    /// Numbers such as 1 and 2048 are values
-    #[arg(long)]
-    values: bool,
+    /// Numbers such as 1 and 2048 are values; with a side, only those of that side of a case
+    #[arg(long, value_name = "SIDE", require_equals = true, value_parser = named(SIDES))]
+    values: Option<Option<Side>>,
     /// They are bit patterns in hexadecimal
     #[arg(long, conflicts_with = "values")]
     patterns: bool,
@@ -131,7 +140,13 @@ pub struct NotationOptions {
 impl NotationOptions {
     /// The notation, if one is stated.
     pub fn get(&self) -> Option<Notation> {
-        self.values.then_some(Notation::Values).or(self.patterns.then_some(Notation::Patterns))
+        let values = (self.values == Some(None)).then_some(Notation::Values);
+        values.or(self.patterns.then_some(Notation::Patterns))
+    }
+
+    /// How to read cases that have no header.
+    pub fn reading(&self) -> Reading {
+        Reading { notation: self.get(), values_of: self.values.flatten(), ..Reading::default() }
     }
 }
 
@@ -146,7 +161,7 @@ pub struct ColumnOptions {
 impl ColumnOptions {
     /// How to read lines.
     pub fn reading(&self, notation: &NotationOptions) -> Reading {
-        Reading { notation: notation.get(), columns: self.column.clone(), strict_nan: false }
+        Reading { columns: self.column.clone(), ..notation.reading() }
     }
 }
 
@@ -180,6 +195,8 @@ pub struct InputOptions {
     /// How their numbers are read.
     #[command(flatten)]
     pub notation: NotationOptions,
+    #[arg(skip)]
+    said: Mutex<BTreeSet<String>>,
 }
 
 impl InputOptions {
@@ -194,11 +211,15 @@ impl InputOptions {
         Ok(Some(InputKind::Sized(size)))
     }
 
-    /// The selection for operands in `format`.
+    /// The selection for operands in `format`. It says on stderr how doubtful numbers were read.
     pub fn selection(&self, format: Format) -> Result<Selection> {
         let texts = [&self.a, &self.b, &self.c].map(Option::as_deref);
         let spans = operand_spans(texts, format, self.container.get(), self.notation.get());
-        Ok(Selection { kind: self.kind()?, spans: spans.map_err(Error::msg)? })
+        let Spans { spans, assumption } = spans.map_err(Error::msg)?;
+        // One command may ask for each of many jobs.
+        let mut said = self.said.lock().expect("no holder panics");
+        assumption.into_iter().filter(|text| said.insert(text.clone())).for_each(note);
+        Ok(Selection { kind: self.kind()?, spans })
     }
 }
 

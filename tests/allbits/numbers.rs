@@ -63,6 +63,30 @@ fn the_other_operands_or_an_option_settle_it() {
 }
 
 #[test]
+fn a_number_that_a_rule_has_settled_is_said_on_stderr() {
+    let add = "export --format fp16 --op add --cases 1";
+    for (arguments, said) in [
+        (&*format!("{add} --a=1..2 --b 4000"), "4000 as a value, 6BD0 (4000)"),
+        (&format!("{add} --a=4000..4400"), "4000 as the pattern 4000 (2); 4400 as"),
+        ("diverge x+0 x --format fp16 --range x=4000", "4000 as the pattern 4000 (2)"),
+        ("eval --format fp16 --op add 2048 1024", "2048 as the pattern 2048 (0.00836"),
+        ("explain --format fp32 --op neg 16777216", "16777216 as the pattern"),
+    ] {
+        let stderr = allbits(arguments).stderr();
+        assert!(stderr.contains(said) && stderr.lines().count() == 1, "{arguments}: {stderr}");
+    }
+    for arguments in [
+        &*format!("{add} --a=1..2 --b 4000-4400"),
+        &format!("{add} --a=1..2 --b 4000 --values"),
+        "eval --format fp16 --op add 3E00 0000",
+        "eval --format fp16 --op add 3C00 2048",
+    ] {
+        assert_eq!(allbits(arguments).stderr(), "", "{arguments}");
+    }
+    assert_eq!(run(&mut command("eval --format fp16 --op neg"), "2048\n").stderr(), "");
+}
+
+#[test]
 fn a_value_is_rounded_once_and_that_is_said() {
     // The case is from the RISC-V test of fadd.
     let sum = allbits("eval --format fp16 --op add -1235.1 1.1");
@@ -102,7 +126,8 @@ fn values_are_rounded_as_mpfr_rounds_them() {
             let [text, want, _] = line.split(' ').collect::<Vec<_>>().try_into().unwrap();
             let notation = Some(allbits::vectors::numbers::Notation::Values);
             let read =
-                allbits::vectors::numbers::spans(&[text], format, Default::default(), notation);
+                allbits::vectors::numbers::spans(&[text], format, Default::default(), notation)
+                    .spans;
             let want = format.parse_hex(want).unwrap();
             match read[0] {
                 Ok(span) if format.is_nan(want) => assert!(format.is_nan(span.low), "{to}: {line}"),
@@ -121,7 +146,7 @@ fn a_range_has_the_patterns_of_its_values() {
         ("e2m1fn", "--a=-1..1.5", "0 1 2 3 8 9 A"),
         ("e2m1fn", "--a -3..-1.5", "B C D"),
         ("e2m1fn", "--a 3..inf", "5 6 7"),
-        ("e2m1fn", "--a 0..1", "0 1 2"),
+        ("e2m1fn", "--a 0..1.0", "0 1 2"),
         ("e4m3fn", "--a 416..1000", "7D 7E"),
         ("e4m3fnuz", "--a=-0x1p-9..0", "00 81 82"),
         ("i8", "--a=-2..1", "00 01 FE FF"),
@@ -130,12 +155,21 @@ fn a_range_has_the_patterns_of_its_values() {
         ("fp16", "--a 1e-3", "1419"),
         ("fp16", "--a 1-2 --patterns", "0001 0002"),
         ("fp16", "--a 3FFF..4000", "3FFF 4000"),
+        ("fp16", "--a 4000..4001 --patterns", "4000 4001"),
+        ("fp16", "--a 1..2 --patterns", "0001 0002"),
+        ("fp16", "--a 3E00..3E01", "3E00 3E01"),
+        ("fp16", "--a 4000..4002 --values", "6BD0 6BD1"),
+        ("fp16", "--a 4000.0..4002", "6BD0 6BD1"),
     ] {
         assert_eq!(range(format, written).join(" "), patterns, "{format} {written}");
     }
-    for (written, cause) in
-        [("2..1", "backwards"), ("1.5-2.5", "not a range"), ("0..nan", "not a range")]
-    {
+    for (written, cause) in [
+        ("0..1000", "1000 could be two things"),
+        ("-8..8 --patterns", "one value and one pattern"),
+        ("2..1", "backwards"),
+        ("1.5-2.5", "not a range"),
+        ("0..nan", "not a range"),
+    ] {
         allbits(&format!("export --format fp16 --op neg --a {written}")).fails(cause);
     }
 }

@@ -270,7 +270,10 @@ fn a_column_of_flags_is_compared_or_named() {
         assert!(run(name, 1).contains("gives 4000 flags 01, not 4000 flags 00"));
     }
     for name in ["status", "fpsr", "excess"] {
-        let out = run(name, 0);
+        here.write("r", format!("{name},a,want,result\n01,4400,4000,4000\n"));
+        refused(&mut here.runner("file:r", SQRT), &format!("--column flags={name}"));
+        let (out, _) =
+            finished(&mut here.runner("file:r", &format!("{SQRT} --column result=result")), 0);
         assert!(
             out.contains("No flags were") && out.contains(&format!("Not read: {name}, want\n"))
         );

@@ -73,6 +73,7 @@ fn under_a_header_no_column_is_chosen_by_position() {
     for mark in ["#", "\"#\""] {
         audit(format!("{mark},b,a,result\n1,4000,4400,4000\n"), div, 0);
     }
+    assert_refused("a,b\n4400,4000\n", div, "no column is named result");
     let table = "den,num,result\n4000,4400,3800\n";
     assert_refused(table, div, "--column a=NAME");
     audit(table, &format!("{div} --column a=num --column b=den"), 1);
@@ -80,6 +81,138 @@ fn under_a_header_no_column_is_chosen_by_position() {
     assert_refused(table, &format!("{div} --column a=top"), "den, num, result");
     assert_refused("4400 4000 4000\n", &format!("{div} --column result=dut"), "no header");
     assert_refused("a,b,result\n4400,4000,4000,3800\n", div, "4 field(s), where the header has 3");
+}
+
+#[test]
+fn a_dead_unit_or_its_flags_do_not_go_unread() {
+    for dead in ["0", "x", "Z", "c0", "#####"] {
+        for table in ["a,result,flags,y\n4400,4000,00,@\n", "a,y,result\n4400,@,4000\n"] {
+            assert_refused(&table.replace('@', dead), SQRT, "--column result=NAME");
+        }
+    }
+    audit("n,op,a,b,want,result,note\n1,add,0,0,0000,0x0,fine\n", ADD, 0);
+
+    let dut = format!("{SQRT} --column result=dut");
+    for table in
+        ["a,dut,status,ref,flags\n4400,4000,1F,4000,00\n", "a,flags,dut,status\n4400,00,4000,1F\n"]
+    {
+        assert_refused(table, &dut, "either flags or status could be the target's flags");
+        audit(table, &format!("{dut} --column flags=status"), 1);
+    }
+    let table = "a,got,ref,flags\n4400,4000,4000,01\n";
+    assert_refused(table, SQRT, "--column flags=flags");
+    assert_eq!(audit(table, &format!("{SQRT} --column result=got"), 0)["flags_compared"], false);
+    audit(table.replace("flags", "got_flags"), SQRT, 1);
+}
+
+#[test]
+fn a_units_results_are_not_taken_for_flags() {
+    let neg = "--format e5m2 --op neg";
+    for line in [
+        "# din golden dut",
+        "# columns: a golden dut",
+        "# din model dut (no flags)",
+        "// a golden dut (hex)",
+        "\"# din, model, actual\"",
+        "din golden dut (hex)",
+        "Negation\n# din expected y",
+    ] {
+        assert_refused(&format!("{line}\n3C BC 00\n"), neg, "--column result=NAME");
+    }
+    assert_refused(
+        "# opA opB golden actual\n3C00 3C00 4000 00\n",
+        ADD,
+        "line 1: it speaks of golden",
+    );
+    audit("# din golden dut\n3C BC 00\n", &format!("{neg} --column a=din --column result=dut"), 1);
+    audit("# from the dut\n3C BC 00\n", &format!("{neg} --flags"), 0);
+    audit("# din res flags\n3C BC 00\n", neg, 0);
+    assert!(report("# din golden\n3C BC\n", neg, 0).contains("line 1 speaks of golden"));
+
+    // The quick way through regular lines starts after the first read.
+    let good = "4400 4000 00\n".repeat((1 << 18) / 13);
+    for flags in ["0000", "0x0000", "00010"] {
+        let wide = format!("4400 4000 {flags}\n");
+        assert_refused(&wide, SQRT, "over two digits");
+        assert_refused(&format!("{good}{}", wide.repeat(300)), SQRT, "over two digits");
+    }
+    // 00010 is underflow in binary. In hexadecimal it would be the invalid flag that -1 raises.
+    let table =
+        |flags| format!("a result flags\n{}", format!("BC00 7E00 {flags}\n").repeat(30_000));
+    assert_eq!(audit(table("00010"), SQRT, 1)["mismatches"], 30_000);
+    audit(table("10000"), SQRT, 0);
+    audit(table("00000010"), SQRT, 0);
+}
+
+#[test]
+fn a_hash_in_a_cell_starts_no_comment() {
+    let good = "4400,4000,00\n";
+    for row in [
+        "#####,5555,00",
+        "#SPILL!,5555,00",
+        "#NV;5555;00",
+        "#WERT!\t5555\t00",
+        "#,##,##",
+        "#4400 5555 00",
+    ] {
+        assert_refused(&format!("{good}{row}\n{good}"), SQRT, "put spaces around it");
+        assert_refused(&format!("{row}\n{good}"), SQRT, "line ");
+    }
+    for row in ["1.0 1.#INF", "1.0 1.#QNAN", "-1.#IND00 nan", "4400,4000,#NV", "4400\t4000\t###"] {
+        assert_refused(row, SQRT, "is not a ");
+    }
+    let comments = "########\n#### part 2 ####\n#then add\n# 4400,5555,00\n// the end\n";
+    let out = report(&format!("{good}4400,4000,00 #exact\n{comments}"), SQRT, 0);
+    assert!(out.contains("Comments among the cases: 5 line(s), from line 3"), "{out}");
+}
+
+#[test]
+fn a_file_is_held_to_the_count_and_the_job_that_it_states() {
+    let memh = lines(&format!("{ADD} --cases 5000 --as memh"));
+    let start: String = memh.split_inclusive('\n').take(102).collect();
+    assert_refused(&start, ADD, "it holds 100 cases, but says that it has 5,000");
+    assert_eq!(audit(&start, &format!("{ADD} --partial"), 0)["cases"], 100);
+    assert_refused(&format!("{memh}3C00_3C00_4000_00\n"), &format!("{ADD} --partial"), "5,001");
+    assert_eq!(audit(memh.repeat(2), ADD, 0)["cases"], 10_000);
+    // The magnitude of a positive number is also its conversion.
+    let abs = lines("--format fp16 --op abs --a 3C00-3C0F --as memh");
+    assert_refused(&abs, "--format fp16 --op convert --to fp16", "cases of fp16 abs");
+}
+
+#[test]
+fn one_column_does_not_settle_another_against_its_widths() {
+    for (job, table, option) in [
+        ("fp16 --op convert --to i32", "3C00 1\n4C00 16\n", "--values=result"),
+        ("fp16 --op convert --to i8", "3C00 1\n4C00 16\n", "--values=result"),
+        ("i16 --op convert --to fp16", "1 3c00\n16 4c00\n", "--values=operands"),
+        ("fp32 --op convert --to e4m3fn", "1.0 38\n2.0 40\n", "--values=operands"),
+        ("e4m3fn --op abs", "0.001953125 01\n", "--values=operands"),
+    ] {
+        let job = format!("--format {job}");
+        for cause in ["could be two things", option] {
+            assert_refused(table, &job, cause);
+        }
+        audit(table, &format!("{job} {option}"), 0);
+    }
+    let job = "--format fp16 --op convert --to i32";
+    let zeros = "0A00 0 01\n".repeat(2000);
+    assert_refused(&format!("{zeros}4C00 16 00\n"), job, "line 2001: 16 could be two things");
+    audit(format!("{zeros}3C00 1 00\nBC00 -1 00\n4C00 16 00\n"), job, 0);
+    audit(format!("{zeros}3C00 1 00\n4900 a 00\n4C00 10 00\n"), job, 0);
+    assert_refused("4C00 16\n", &format!("{job} --values"), "--values=result");
+    assert_refused("16.0 16\n", &format!("{job} --values=result"), "--values=result is given");
+    let failed = audit("4C00 10\n", &format!("{job} --values=result"), 1);
+    assert!(failed["reproduce"].as_str().unwrap().contains(" --values=result"));
+}
+
+#[test]
+fn a_formula_is_no_header_and_nans_that_print_alike_are_named() {
+    for comment in ["// a + b", "# a plus b", "# b + a"] {
+        audit(format!("{comment}\n3C00 3C00 4000\n"), ADD, 0);
+    }
+    let values = (0..=u16::MAX).map(|bits| half::f16::from_bits(bits).to_f64());
+    let table: String = values.map(|x| format!("{x:?} {:?}\n", x.abs())).collect();
+    assert_refused(&table, "--format fp16 --op abs", "NaN operands all print alike");
 }
 
 #[test]
@@ -94,18 +227,23 @@ fn the_command_that_reproduces_a_failure_reads_the_file_in_the_same_way() {
 }
 
 #[test]
-fn shards_that_read_other_columns_are_not_merged() {
-    let here = with_file("a,result,dut\n4400,4000,4001\n");
-    for (shard, column) in [(0, "result"), (1, "dut")] {
-        let options = format!("{SQRT} --shard {shard}/2 --column result={column} --json");
-        here.write(
-            &format!("{shard}.json"),
-            here.runner("file:r", &options).output().unwrap().stdout,
-        );
+fn shards_that_read_a_file_in_other_ways_are_not_merged() {
+    for (ways, cause) in [
+        (["--column result=got", "--column result=dut"], "--column is `result="),
+        (["--column result=got", "--column result=got --values=result"], "--values=result"),
+    ] {
+        let here = with_file("a,got,dut\n4400,2.0,4001\n");
+        for (shard, way) in ways.into_iter().enumerate() {
+            let options = format!("{SQRT} --shard {shard}/2 {way} --json");
+            here.write(
+                &format!("{shard}.json"),
+                here.runner("file:r", &options).output().unwrap().stdout,
+            );
+        }
+        let mut merge = std::process::Command::new(env!("CARGO_BIN_EXE_allbits"));
+        merge.args(["merge", "0.json", "1.json", "--out", "all.json"]).current_dir(here.path());
+        refused(&mut merge, cause);
     }
-    let mut merge = std::process::Command::new(env!("CARGO_BIN_EXE_allbits"));
-    merge.args(["merge", "0.json", "1.json", "--out", "all.json"]).current_dir(here.path());
-    refused(&mut merge, "--column is `result=");
 }
 
 #[test]

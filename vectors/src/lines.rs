@@ -9,7 +9,7 @@ use crate::split::{Splitter, comment_start, could_be_case, has_open_cell};
 /// The most bytes in a line.
 pub const LONGEST_LINE: usize = 1 << 16;
 const BUFFER_BYTES: usize = 4 * LONGEST_LINE;
-/// The first field of a comment that is handed on: see [`LineReader::with_opening_comments`].
+/// The first field of a comment that is handed on: see [`LineReader::with_comments`].
 /// No real field can be mistaken for it.
 pub const COMMENT: &str = "\n";
 
@@ -80,9 +80,9 @@ impl<'a> LineReader<'a> {
         Self { has_comments: false, ..self }
     }
 
-    /// Also hands on the comments before the first line that has fields, as one may be a header.
+    /// Also hands on the lines that are comments, as one may be a header or a lost case.
     /// Their fields follow [`COMMENT`].
-    pub fn with_opening_comments(self) -> Self {
+    pub fn with_comments(self) -> Self {
         Self { hands_on_comments: true, ..self }
     }
 
@@ -146,7 +146,6 @@ impl<'a> LineReader<'a> {
                     let (row, mut fields) = (std::mem::take(&mut self.open_row), Vec::new());
                     self.splitter.split(&row, &mut fields);
                     if !fields.is_empty() {
-                        self.hands_on_comments = false;
                         visit(state, self.lines_read, &fields)?;
                     }
                 }
@@ -154,12 +153,12 @@ impl<'a> LineReader<'a> {
             }
             self.splitter.split(text, &mut fields);
             let is_excel_hint = self.lines_read == 1 && text.starts_with("sep=");
-            self.hands_on_comments &= fields.is_empty() || is_excel_hint;
             if self.hands_on_comments
+                && fields.is_empty()
                 && let Some(start) = comment_start(text)
             {
                 Splitter::default()
-                    .split(text[start..].trim_start_matches(['#', '/']), &mut fields);
+                    .split(text[start..].trim_start_matches(['#', '/', '"']), &mut fields);
                 fields.insert(0, COMMENT);
             }
             if !(fields.is_empty() || is_excel_hint) {

@@ -24,10 +24,40 @@ pub(crate) fn comment_start(line: &str) -> Option<usize> {
     // A spreadsheet puts quotes around a comment that has a separator in it.
     let is_quoted = line.starts_with("\"# ") || line.starts_with("\"// ");
     let mut starts = unquoted(line).map(|(at, _)| at).filter(|&at| {
-        let is_cell = || SPREADSHEET_ERRORS.iter().any(|error| line[at..].starts_with(error));
-        line[at..].starts_with("//") || (line[at..].starts_with('#') && !is_cell())
+        let (before, rest) = line.split_at(at);
+        rest.starts_with("//") || (rest.starts_with('#') && !is_part_of_cell(before, rest))
     });
     if is_quoted { Some(0) } else { starts.next() }
+}
+
+/// Whether the `#` that starts `rest` belongs to a cell, as in `1.#INF` or a spreadsheet's `#####`.
+fn is_part_of_cell(before: &str, rest: &str) -> bool {
+    let has_space = rest.starts_with("# ");
+    match before.chars().next_back() {
+        _ if SPREADSHEET_ERRORS.iter().any(|error| rest.starts_with(error)) => true,
+        _ if before.chars().all(|c| c.is_whitespace() || c == '\u{FEFF}') => {
+            !has_space && is_damaged_row(rest)
+        }
+        Some(',' | ';' | '|') => !has_space,
+        Some('\t') => !has_space && before.trim().contains('\t'),
+        last => !last.is_some_and(char::is_whitespace),
+    }
+}
+
+/// Whether a row has the shape of a case, but for its first cell.
+fn is_damaged_row(row: &str) -> bool {
+    let (separator, mut cells) = (separator(row), Vec::new());
+    split_at(separator, row, &mut cells);
+    // A header's `a` and a word such as `add` are hexadecimal too.
+    let is_data =
+        |cell: &&str| is_number(cell) && !(cell.len() < 4 && cell.chars().all(char::is_lowercase));
+    match (&cells[..], separator) {
+        ([] | [_], _) => false,
+        ([_, others @ ..], None) => others.iter().all(is_data),
+        ([first, others @ ..], _) => {
+            !first.contains(' ') && others.iter().any(|it| is_data(it) || it.starts_with('#'))
+        }
+    }
 }
 
 /// What parts the fields of a line, unless any white space does.

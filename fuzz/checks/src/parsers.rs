@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use allbits_float::expression::{Node, Order};
 use allbits_float::{Batch, Format, Job, Op, Rules, Solver};
-use allbits_vectors::cases::{CaseError, CaseReader, Expected, Reading, Settings};
+use allbits_vectors::cases::{CaseError, CaseReader, Expected, Reading, Settings, Side};
 use allbits_vectors::export::Container;
 use allbits_vectors::lines::{LineError, LineReader};
 use allbits_vectors::manifest;
@@ -38,11 +38,14 @@ pub(crate) fn container(words: &[&str]) -> Container {
     if words.contains(&"left-aligned") { Container::Fp32 } else { Container::default() }
 }
 
-/// The words `values`, `patterns` and `ROLE=NAME` stand for their options.
+/// The words `values`, `values=SIDE`, `patterns` and `ROLE=NAME` stand for their options.
 pub(crate) fn reading(words: &[&str]) -> Reading {
     let is_given = |notation: &Notation| words.contains(&&notation.option()[2..]);
     Reading {
         notation: [Notation::Values, Notation::Patterns].into_iter().find(is_given),
+        values_of: [Side::Operands, Side::Result]
+            .into_iter()
+            .find(|side| words.contains(&&side.option()[2..])),
         columns: words.iter().filter_map(|word| word.parse().ok()).collect(),
         strict_nan: false,
     }
@@ -102,7 +105,7 @@ fn value(text: &str) {
     {
         let job = Job::new(Format::Decimal, Op::Convert, Some(to)).unwrap();
         let mut batch = Batch::new(job);
-        let read = spans(&[text], to, Container::Bare, Some(Notation::Values)).remove(0);
+        let read = spans(&[text], to, Container::Bare, Some(Notation::Values)).spans.remove(0);
         if let (Ok(()), Ok(span)) = (batch.push_text(&[text]), read) {
             let source = allbits_gen::fastest(job);
             let want = Solver::new(&*source, Rules::default()).solve(&batch).get(0).bits;
@@ -115,7 +118,7 @@ fn value(text: &str) {
 /// Each line is an operand's range, whose ends are among its patterns unless it runs backwards.
 fn range(job: Job, words: &[&str], text: &str) {
     let texts: Vec<_> = text.lines().collect();
-    let spans = spans(&texts, job.format(), container(words), reading(words).notation);
+    let spans = spans(&texts, job.format(), container(words), reading(words).notation).spans;
     for span in spans.into_iter().flatten().filter(|span| span.low <= span.high) {
         assert!(span.high <= job.format().mask(), "{span:X?}");
         assert_eq!([span.nth(0), span.nth((span.count() - 1) as u64)], [span.low, span.high]);

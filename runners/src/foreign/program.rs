@@ -174,7 +174,7 @@ impl Asked<'_> {
             results_so_far: self.program.learnt().notations.get(&job).copied(),
             ..Settings::new(job, container, Expected::Answers, self.program.reading.clone())
         });
-        let mut lines = LineReader::new(pipes).map_err(TextError::from)?.with_opening_comments();
+        let mut lines = LineReader::new(pipes).map_err(TextError::from)?.with_comments();
         let mut heard = Piece::new(self.setup.job);
         let mut last_result = Instant::now();
         while outcomes.results.len() <= operands.len() {

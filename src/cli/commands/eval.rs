@@ -42,7 +42,7 @@ impl Eval {
         } else {
             let mut reader = CaseReader::of_arguments(settings, &self.operands)?;
             printer.answer(&mut reader.cases.operands)?;
-            reader.notes().iter().for_each(|text| note(format_args!("{text}")));
+            reader.assumption().into_iter().chain(reader.notes()).for_each(note);
         }
         Ok(Outcome::Pass)
     }
@@ -86,7 +86,7 @@ impl Printer {
         if io::stdin().is_terminal() {
             note(format_args!("{job}: type the operands of one case on each line; Ctrl-D ends"));
         }
-        let mut lines = LineReader::new(io::stdin().lock())?.with_opening_comments();
+        let mut lines = LineReader::new(io::stdin().lock())?.with_comments();
         let (mut said, mut more) = (Vec::new(), true);
         while more {
             let read = lines.read(|number, fields| {
@@ -102,7 +102,8 @@ impl Printer {
             flushed?;
             more = read?;
             let header = reader.header_line().map(|at| format!("line {at} is taken as a header"));
-            for text in header.into_iter().chain(reader.notes()) {
+            let notes = if more { reader.lasting_notes() } else { reader.notes() };
+            for text in header.into_iter().chain(notes) {
                 if !said.contains(&text) {
                     note(format_args!("{text}"));
                     said.push(text);

@@ -3,7 +3,7 @@
 use allbits_float::{Format, Job, Op};
 
 use super::names::{self, Role};
-use super::{Expected, Settings};
+use super::{Expected, Settings, Side};
 use crate::export::operand_names;
 use crate::numbers::{Notation, hex_digits, is_number};
 
@@ -20,6 +20,8 @@ pub struct Columns {
     pub result: Option<usize>,
     /// `None` if there are no flags, or they are not read.
     pub flags: Option<usize>,
+    /// A header names them.
+    pub is_named: bool,
 }
 
 impl Columns {
@@ -57,7 +59,7 @@ impl Columns {
         }
         let answer = |at: usize| (settings.expected.has_results() && at < count).then_some(at);
         let (result, flags) = (answer(operands), answer(operands + 1));
-        Ok(Self { job, count, operands: (0..operands).collect(), result, flags })
+        Ok(Self { job, count, operands: (0..operands).collect(), result, flags, is_named: false })
     }
 
     /// The columns that a header names, above this first case.
@@ -87,18 +89,13 @@ impl Columns {
             }
         }
         let [result, flags] = [arity, arity + 1].map(|at| places.get(at).copied().flatten());
-        // Flags that follow a column of results which is not judged belong to that column.
-        let flags = flags.filter(|&at| {
-            let follows_other =
-                at > 0 && Some(at - 1) != result && names::role(&header[at - 1]) == Role::Result;
-            stated.contains(&at) || !follows_other
-        });
+        let flags = flags.filter(|&at| stated.contains(&at) || are_own_flags(header, at, result));
         let operands = places[..arity].iter().flatten().copied().collect();
-        let columns = Self { job, count, operands, result, flags };
+        let columns = Self { job, count, operands, result, flags, is_named: true };
         let lacks = |role: &str| {
             Err(format!(
                 "no column is named {role}: say which of {:.120} it is with --column {role}=NAME, \
-                 or put # before a line that is no header",
+                 or remove the line if it is no header",
                 header.join(", ")
             ))
         };
@@ -118,6 +115,14 @@ impl Columns {
             Some(missing) => lacks(&roles[missing]),
         }
     }
+}
+
+/// Flags that follow other results or right answers belong to those, unless their name has the
+/// name of the results that are judged.
+fn are_own_flags(header: &[String], at: usize, result: Option<usize>) -> bool {
+    let Some(result) = result.filter(|&result| at > 0 && at - 1 != result) else { return true };
+    names::words(&header[at]).any(|word| word.eq_ignore_ascii_case(&header[result]))
+        || !matches!(names::role(&header[at - 1]), Role::Result | Role::Target | Role::RightAnswers)
 }
 
 /// Where `--column` puts each role.
@@ -173,7 +178,7 @@ fn could_be_answer(settings: &Settings, result: &str, flags: &str) -> bool {
     let Settings { job, container, .. } = *settings;
     let most = container.word(job.to()).hex_digits().max(1);
     let is_value = job.format() != Format::Decimal
-        && Notation::of(result).or(settings.reading.notation) == Some(Notation::Values);
+        && Notation::of(result).or(settings.reading.stated(Side::Result)) == Some(Notation::Values);
     (is_value || hex_digits(result).is_some_and(|digits| digits.len() <= most))
         && hex_digits(flags).is_some_and(|digits| digits.len() <= 2)
 }

@@ -3,17 +3,28 @@
 use allbits_float::{Flags, Format};
 
 use super::columns::Columns;
-use super::{Cases, Expected, Settings};
-use crate::numbers::{Evidence, Notation, NumberReader, Role, hex_digits, is_hex};
+use super::{Cases, Expected, Settings, Side};
+use crate::numbers::{Evidence, Notation, NumberError, NumberReader, Role, hex_digits, is_hex};
 
 /// Flags are read like a pattern of five bits.
-pub const FLAGS: Format = Format::Integer { bits: Flags::ALL.0.count_ones(), signed: false };
+pub const FLAGS: Format = Format::Integer { bits: FLAG_BITS as u32, signed: false };
+
+/// Under a header, so many digits of flags are in binary, as `%b` prints them.
+pub const FLAG_BITS: usize = Flags::ALL.0.count_ones() as usize;
 
 /// A column of operands or of results.
 struct Column {
     place: usize,
     reader: NumberReader,
+    /// What an option says.
+    stated: Option<Notation>,
     seen: Evidence,
+    /// One of its first fields lacks the full width of a pattern.
+    has_other_width: bool,
+    /// One of its first fields starts with a zero that no value needs.
+    has_leading_zero: bool,
+    /// Its widths speak against the notation of the other columns, which so do not settle it.
+    stands_apart: bool,
     /// How a field was read that could have been read two ways, with nothing in its line to tell.
     assumed: Option<Notation>,
 }
@@ -28,7 +39,10 @@ pub(super) struct Fields {
     /// Where the operand of a conversion from decimal is.
     text: Option<usize>,
     flags: Option<usize>,
-    stated: Option<Notation>,
+    /// A header says that the flags are flags, so they may have any width.
+    has_named_flags: bool,
+    /// The option that states a notation.
+    option: Option<&'static str>,
     strict_nan: bool,
     /// What the first lines show, all columns together.
     seen: Evidence,
@@ -42,6 +56,9 @@ pub(super) struct Fields {
     words: Vec<u64>,
     /// Notes on the operands that were no values of their format.
     pub rounded: Vec<String>,
+    /// How the arguments were read that only their width made patterns.
+    pub assumed: Vec<String>,
+    pub has_nan_operand: bool,
 }
 
 impl Fields {
@@ -49,7 +66,14 @@ impl Fields {
         let column = |place, format, role| Column {
             place,
             reader: NumberReader::new(format, settings.container, role),
+            stated: settings.reading.stated(match role {
+                Role::Result => Side::Result,
+                _ => Side::Operands,
+            }),
             seen: Evidence::default(),
+            has_other_width: false,
+            has_leading_zero: false,
+            stands_apart: false,
             assumed: None,
         };
         let (job, is_typed) = (columns.job, settings.expected == Expected::Operands);
@@ -72,7 +96,8 @@ impl Fields {
             has_result: columns.result.is_some(),
             text,
             flags: columns.flags,
-            stated: settings.reading.notation,
+            has_named_flags: columns.is_named,
+            option: settings.reading.option(),
             strict_nan: settings.reading.strict_nan,
             seen: Evidence::default(),
             is_mixed: false,
@@ -80,6 +105,8 @@ impl Fields {
             is_padded,
             words: Vec::new(),
             rounded: Vec::new(),
+            assumed: Vec::new(),
+            has_nan_operand: false,
         }
     }
 
@@ -92,7 +119,25 @@ impl Fields {
                 column.seen.binary |= column.reader.is_binary(field, Evidence::default());
                 self.seen.add(field);
                 self.is_mixed |= column.seen.is_mixed();
+                column.has_other_width |= !column.reader.has_full_width(field);
+                column.has_leading_zero |= field.len() > 1 && field.starts_with('0');
             }
+        }
+        let with_values = self.numbers.iter().filter(|column| column.seen.values);
+        let mut with_values: Vec<_> = with_values.map(|column| column.reader.format).collect();
+        with_values.dedup();
+        for column in &mut self.numbers {
+            let format = column.reader.format;
+            column.stands_apart = match self.seen.notation().filter(|_| self.has_result) {
+                Some(Notation::Patterns) => {
+                    column.has_other_width && matches!(format, Format::Integer { .. })
+                }
+                Some(Notation::Values) => {
+                    !column.has_other_width
+                        && (column.has_leading_zero || !with_values.contains(&format))
+                }
+                None => false,
+            };
         }
     }
 
@@ -114,8 +159,9 @@ impl Fields {
     /// How a column's fields are read where they could be read two ways.
     fn notation(&self, column: &Column) -> Option<Notation> {
         let is_class = column.reader.format == Format::Class;
-        let shown = column.seen.notation().or(self.seen.notation()).filter(|_| !self.is_mixed);
-        is_class.then_some(Notation::Patterns).or(self.stated).or(shown)
+        let others = self.seen.notation().filter(|_| !column.stands_apart);
+        let shown = column.seen.notation().or(others).filter(|_| !self.is_mixed);
+        is_class.then_some(Notation::Patterns).or(column.stated).or(shown)
     }
 
     /// Adds the case of a line, or nothing.
@@ -162,28 +208,34 @@ impl Fields {
             true => Evidence::of(self.numbers.iter().map(|it| fields[it.place])).notation(),
             false => None,
         };
+        let is_doubtful = self.seen.is_mixed() || column.stands_apart;
         let evidence = Evidence {
-            patterns: self.seen.is_mixed(),
-            values: self.seen.is_mixed(),
+            patterns: is_doubtful,
+            values: is_doubtful,
             binary: column.seen.binary,
             decimal_comma: self.seen.decimal_comma,
         };
         let notation = notation.or(in_line.filter(|_| self.is_mixed));
+        let read = self.numbers[index].reader.read(field, evidence.settled(notation));
+        let read = read.map_err(|error| match error {
+            NumberError::Ambiguous { .. } => format!("{error}{}", self.advice_on_sides()),
+            _ => error.to_string(),
+        })?;
         let column = &mut self.numbers[index];
-        let read =
-            column.reader.read(field, evidence.settled(notation)).map_err(|it| it.to_string())?;
-        // A lone 0 is the same either way, and so commits the column to nothing.
-        if is_either
-            && field != "0"
-            && !self.is_mixed
-            && (notation.is_none() || in_line != notation)
-        {
+        if is_either && number == 0 && notation.is_none() {
+            self.assumed.extend(column.reader.reading_of(field, read.word));
+        }
+        // A field that is the same either way commits the column to nothing.
+        let is_same = field == "0" || (is_doubtful && notation.is_none());
+        if is_either && !is_same && !self.is_mixed && (notation.is_none() || in_line != notation) {
             column.assumed = notation.or(Some(Notation::Patterns));
         } else if self.is_settled && shown.is_some() && column.seen.notation().is_none() {
             column.seen.values |= shown == Some(Notation::Values);
+            column.seen.patterns |= is_hex(field);
             column.assumed = column.assumed.or(shown);
         }
         let is_nan = column.reader.word.is_nan(read.word) && shown == Some(Notation::Values);
+        self.has_nan_operand |= is_nan && !is_result;
         if is_nan && is_result && self.strict_nan {
             return Err(format!(
                 "--strict-nan compares a NaN's bits, and {field} does not show them"
@@ -202,6 +254,14 @@ impl Fields {
         Ok(read.word)
     }
 
+    /// The end of a sentence that has named `--patterns` or `--values`.
+    fn advice_on_sides(&self) -> &'static str {
+        match self.has_result && self.numbers.len() > 1 {
+            true => ", or with --values=result or --values=operands if the rest are patterns",
+            false => "",
+        }
+    }
+
     /// Refuses a field that shows that others of its column were misread, or have been damaged.
     fn refuse_change(&self, column: &Column, field: &str, shown: Notation) -> Result<(), String> {
         let is_value = shown == Notation::Values;
@@ -209,7 +269,7 @@ impl Fields {
             // `0x` is the way to give a NaN's bits among values.
             return Ok(());
         }
-        if is_spreadsheet_number(field) && column.seen.patterns && self.stated.is_none() {
+        if is_spreadsheet_number(field) && column.seen.patterns && column.stated.is_none() {
             return Err(format!(
                 "{field:.40?} is not a bit pattern, as others of its column are: a spreadsheet makes \
                  such a number of a pattern like 3E00, unless the column is imported as text"
@@ -217,15 +277,19 @@ impl Fields {
         }
         let so_far = column.assumed.or(column.seen.notation().filter(|_| self.is_settled));
         let kind = if is_value { "a value" } else { "a bit pattern" };
-        match (self.stated, so_far) {
+        match (column.stated, so_far) {
             _ if matches!(column.reader.format, Format::Boolean | Format::Class) => Ok(()),
-            (Some(stated), _) if stated != shown => {
-                Err(format!("{field:.40} is {kind}, but {} is given", stated.option()))
-            }
+            (Some(stated), _) if stated != shown => Err(format!(
+                "{field:.40} is {kind}, but {} is given: say how numbers are written with \
+                 --patterns or --values{}",
+                self.option.unwrap_or_default(),
+                self.advice_on_sides()
+            )),
             (None, Some(so_far)) if so_far != shown => Err(format!(
                 "{field:.40} is {kind}, but earlier fields of its column were read as {}: write \
-                 them all alike, and say how with --patterns or --values",
-                if is_value { "patterns" } else { "values" }
+                 them all alike, and say how with --patterns or --values{}",
+                if is_value { "patterns" } else { "values" },
+                self.advice_on_sides()
             )),
             _ => Ok(()),
         }
@@ -240,9 +304,17 @@ impl Fields {
     }
 
     fn read_flags(&self, field: &str) -> Result<u8, String> {
-        let binary =
-            field.strip_prefix("0b").and_then(|digits| u64::from_str_radix(digits, 2).ok());
+        let digits = hex_digits(field).map_or(0, str::len);
+        let bits = match field.strip_prefix("0b") {
+            None if self.has_named_flags && digits == FLAG_BITS => Some(field),
+            bits => bits,
+        };
+        let binary = bits.and_then(|bits| u64::from_str_radix(bits, 2).ok());
         match binary.or_else(|| FLAGS.parse_hex(field).ok()) {
+            _ if binary.is_none() && digits > 2 && !self.has_named_flags => Err(format!(
+                "{field:.40} stands where flags do, but has over two digits: if it is flags, write \
+                 them as in 1F, or add a header that names each column"
+            )),
             Some(flags) if flags <= FLAGS.mask() => Ok(flags as u8),
             _ if field.is_empty() => Err("its flags are empty: write 00 for none".into()),
             _ => Err(format!("{field:.40?} is not a set of flags from 00 to 1F")),

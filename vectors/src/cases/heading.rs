@@ -15,7 +15,7 @@ pub(super) fn is_heading(settings: &Settings, fields: &[&str]) -> bool {
         // The operands' names are hexadecimal too, and in a narrow format they are whole patterns.
         let is_name = |field: &&str| field.len() != digits && is_operand_name(settings, field);
         let is_repeated = |at: usize| fields[..at].contains(&fields[at]);
-        return !settings.expected.has_results()
+        return (!settings.expected.has_results() || job.arity() > 1)
             && fields.len() >= job.with_arity(fields.len()).unwrap_or(job).arity()
             && fields.iter().all(is_name)
             && !(0..fields.len()).any(is_repeated);
@@ -69,13 +69,32 @@ pub(super) fn is_commented_header(settings: &Settings, words: &[&str]) -> bool {
         Some(0) => matches!(names::role(word), Role::Result | Role::Target | Role::Unknown),
         Some(after) => after == 1 && names::role(word) == Role::Flags,
     };
+    let named = || words.iter().filter(|word| is_operand(word));
+    let is_name = |word: &&str| word.is_empty() || word.contains(char::is_alphanumeric);
+    // `a plus b` has the operands in their order, and names no other column.
+    let says_more = words.iter().any(|word| names::role(word) != Role::Unknown)
+        || !named().zip(&operands).all(|(word, name)| names::fits(word, name, job));
     let is_list =
         words.first().is_some_and(|it| is_operand(it) || names::role(it) != Role::Unknown)
-            && words.iter().filter(|word| is_operand(word)).count() == operands.len();
+            && named().count() == operands.len()
+            && words.iter().all(is_name)
+            && says_more;
     match settings.reading.columns.is_empty() {
         true => is_list && !words.iter().enumerate().all(is_in_place),
         false => is_header(settings, words),
     }
+}
+
+/// The word by which a title or a comment speaks of right answers or of a target's results. In
+/// `res flags` the word only says what the positions do.
+pub(super) fn word_for_results<'a>(fields: &[&'a str]) -> Option<&'a str> {
+    let words: Vec<_> = fields.iter().flat_map(|field| names::words(field)).collect();
+    let role = |at: usize| words.get(at).map(|word| names::role(word));
+    let speaks = |&at: &usize| match role(at) {
+        Some(Role::Target) => role(at + 1) != Some(Role::Flags),
+        role => role == Some(Role::RightAnswers),
+    };
+    (0..words.len()).find(speaks).map(|at| words[at])
 }
 
 /// The header among the headings: the last that names columns, or else is as long as the first case.
@@ -103,6 +122,6 @@ pub(super) fn has_unknown_digits(field: &str) -> bool {
         && !(digits.len() == 2 && digits.as_bytes()[1].is_ascii_digit())
 }
 
-fn is_unknown_digit(byte: u8) -> bool {
+pub(super) fn is_unknown_digit(byte: u8) -> bool {
     b"xzu?".contains(&byte.to_ascii_lowercase())
 }

@@ -1,6 +1,7 @@
 //! The one reader of cases, from arguments or from lines of fields. `docs/numbers.md` has the rules.
 
 mod columns;
+mod comments;
 mod fields;
 mod heading;
 mod names;
@@ -12,12 +13,13 @@ use std::io;
 use allbits_float::{Batch, Job, Patterns};
 
 use crate::lines::{COMMENT, LineError, LineReader, filled};
-use crate::numbers::{Notation, is_hex, is_number, truth};
+use crate::numbers::{Notation, assumption, is_hex, is_number, truth};
 pub use columns::Columns;
-pub use fields::FLAGS;
+use comments::Comments;
 use fields::Fields;
+pub use fields::{FLAG_BITS, FLAGS};
 pub use names::NamedColumn;
-pub use settings::{Expected, Reading, Settings};
+pub use settings::{Expected, Reading, Settings, Side};
 
 /// Lines of titles and column names that may come before the first case.
 const MOST_HEADINGS: usize = 8;
@@ -100,6 +102,7 @@ pub struct CaseReader {
     headings: Vec<Line>,
     /// The last comment before the first case that names columns, as `numpy.savetxt` writes them.
     commented_header: Option<Line>,
+    comments: Comments,
     table: Option<Table>,
     /// Cases that wait for more of the first lines.
     held: Vec<Line>,
@@ -115,6 +118,7 @@ impl CaseReader {
             settings,
             headings: Vec::new(),
             commented_header: None,
+            comments: Comments::default(),
             table: None,
             held: Vec::new(),
             lines_seen: 0,
@@ -159,27 +163,40 @@ impl CaseReader {
 
     /// Takes the fields of the next line.
     pub fn take(&mut self, number: u64, fields: &[&str]) -> Result<(), CaseError> {
-        if self.table.is_some() || self.settings.expected == Expected::TestFloat {
-            return self.take_case(number, fields);
+        if let [COMMENT, words @ ..] = fields {
+            return self.take_comment(number, filled(words));
         }
         let words = filled(fields);
-        if let [COMMENT, words @ ..] = words {
-            if heading::is_commented_header(&self.settings, words) {
-                self.commented_header = Some(Line::new(number, words));
-            }
-        } else if joined(words).is_some()
+        if self.table.is_some()
+            || self.settings.expected == Expected::TestFloat
+            || joined(words).is_some()
             || self.fits_header(words)
             || !heading::is_heading(&self.settings, words)
         {
-            return self.take_case(number, fields);
+            return self
+                .take_case(number, fields)
+                .map_err(|error| with_hint(error, number, fields));
         } else if self.headings.len() == MOST_HEADINGS {
             let message =
                 format!("more than {MOST_HEADINGS} lines are no cases: put # before them");
             return Err(CaseError::Field(number, message));
         } else {
+            self.comments.add_opening(number, words);
             self.headings.push(Line::new(number, words));
         }
         Ok(())
+    }
+
+    fn take_comment(&mut self, number: u64, words: &[&str]) -> Result<(), CaseError> {
+        if self.table.is_some() {
+            self.comments.add_late(number);
+        } else {
+            self.comments.add_opening(number, words);
+            if heading::is_commented_header(&self.settings, words) {
+                self.commented_header = Some(Line::new(number, words));
+            }
+        }
+        self.comments.add_statement(number, words, self.settings.job)
     }
 
     /// Reads the cases that are held back, going by what has been seen so far.
@@ -188,7 +205,7 @@ impl CaseReader {
         for Line { number, fields } in self.held.drain(..) {
             let fields: Vec<_> = fields.iter().map(String::as_str).collect();
             let read = table.fields.read(number, &fields, &mut self.cases);
-            read.map_err(|message| CaseError::Field(number, message))?;
+            read.map_err(|message| with_hint(CaseError::Field(number, message), number, &fields))?;
         }
         Ok(())
     }
@@ -230,14 +247,35 @@ impl CaseReader {
         Some(self.table.as_ref()?.header.as_ref()?.number)
     }
 
+    /// How many cases the input has said that it holds.
+    pub fn stated_cases(&self) -> Option<u64> {
+        self.comments.stated_cases
+    }
+
+    /// Whether an operand was written as `nan`, which does not say which NaN it is.
+    pub fn has_nan_operand(&self) -> bool {
+        self.table.as_ref().is_some_and(|table| table.fields.has_nan_operand)
+    }
+
+    /// A sentence about the arguments that only their width made patterns.
+    pub fn assumption(&self) -> Option<String> {
+        assumption(&self.table.as_ref()?.fields.assumed)
+    }
+
     /// Sentences about what was not read, or was rounded.
     pub fn notes(&self) -> Vec<String> {
+        self.lasting_notes().into_iter().chain(self.comments.late_note()).collect()
+    }
+
+    /// Those of the notes that later lines do not change.
+    pub fn lasting_notes(&self) -> Vec<String> {
         let Some(Table { columns, header, fields, .. }) = &self.table else { return Vec::new() };
         let titles = self.headings.iter().map(|Line { number, fields }| {
             format!("Line {number} was taken as a title: {:.60?}", fields.join(" "))
         });
         let unread = header.as_ref().and_then(|header| unread::note(columns, &header.fields));
-        titles.chain(unread).chain(fields.rounded.iter().cloned()).collect()
+        let opening = self.comments.opening_note(columns);
+        titles.chain(opening).chain(unread).chain(fields.rounded.iter().cloned()).collect()
     }
 
     /// Whether a line has a number, and as many fields as a header before it.
@@ -328,8 +366,21 @@ impl CaseReader {
             let message = "no flags: they follow the result, or a header names their column flags";
             return Err(CaseError::Field(number, message.into()));
         }
+        self.comments.refuse_positions(settings, &columns)?;
         let fields = Fields::new(settings, &columns, first);
         Ok(Table { columns, header, is_joined, fields })
+    }
+}
+
+/// Adds to the error of a line that has a `#` why that started no comment.
+fn with_hint(error: CaseError, number: u64, fields: &[&str]) -> CaseError {
+    match error {
+        CaseError::Field(at, message)
+            if at == number && fields.iter().any(|it| it.contains('#')) =>
+        {
+            CaseError::Field(at, message + "; if # starts a comment, put spaces around it")
+        }
+        error => error,
     }
 }
 

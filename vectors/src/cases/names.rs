@@ -12,7 +12,9 @@ const EXCEPTIONS: [&str; 5] = ["exc", "excs", "except", "exception", "exceptions
 const RIGHT_ANSWERS: [&str; 8] =
     ["want", "wanted", "expect", "expected", "ref", "reference", "gold", "golden"];
 const TARGETS: [&str; 7] = ["dut", "actual", "res", "rtl", "hw", "observed", "measured"];
-const COUNTERS: [&str; 9] = ["", "n", "i", "id", "index", "case", "row", "time", "cycle"];
+const LABELS: [&str; 14] = [
+    "", "#", "n", "i", "id", "idx", "index", "case", "row", "line", "time", "cycle", "op", "format",
+];
 
 /// What a column holds, going by its name. Operands are [`Role::Unknown`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +25,8 @@ pub(super) enum Role {
     Target,
     /// Someone's own right answers, which must not be judged in place of the target's.
     RightAnswers,
-    /// It numbers the lines.
-    Counter,
+    /// It numbers the lines, or names their job.
+    Label,
     Unknown,
 }
 
@@ -34,10 +36,14 @@ fn plain(name: &str) -> String {
     name[..end].trim().to_lowercase()
 }
 
+/// The runs of letters in a name, such as `dut` and `flags` in `dut_flags`.
+pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
 pub(super) fn role(name: &str) -> Role {
     let (whole, plain) = (name.to_lowercase(), plain(name));
-    let has =
-        |known: &[&str]| whole.split(|c: char| !c.is_alphabetic()).any(|it| known.contains(&it));
+    let has = |known: &[&str]| words(&whole).any(|it| known.contains(&it));
     let has_flags = whole.contains("flag") || has(&EXCEPTIONS);
     if has(&TARGETS) && !has_flags && !RESULTS.contains(&&*plain) {
         Role::Target
@@ -47,8 +53,8 @@ pub(super) fn role(name: &str) -> Role {
         Role::Flags
     } else if RESULTS.contains(&&*plain) {
         Role::Result
-    } else if COUNTERS.contains(&&*plain) {
-        Role::Counter
+    } else if LABELS.contains(&&*plain) {
+        Role::Label
     } else {
         Role::Unknown
     }

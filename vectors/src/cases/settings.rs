@@ -11,10 +11,44 @@ use crate::numbers::Notation;
 pub struct Reading {
     /// `--values` or `--patterns`.
     pub notation: Option<Notation>,
+    /// `--values=SIDE`, which says that the other side has patterns.
+    pub values_of: Option<Side>,
     /// Each `--column`.
     pub columns: Vec<NamedColumn>,
     /// The bits of NaNs are compared, so `nan` will not do as a result.
     pub strict_nan: bool,
+}
+
+impl Reading {
+    /// The notation that is stated for one side of the lines.
+    pub(super) fn stated(&self, side: Side) -> Option<Notation> {
+        let of_side = |it| if it == side { Notation::Values } else { Notation::Patterns };
+        self.values_of.map(of_side).or(self.notation)
+    }
+
+    /// The option that states the notation.
+    pub fn option(&self) -> Option<&'static str> {
+        self.values_of.map(Side::option).or(self.notation.map(Notation::option))
+    }
+}
+
+/// The two parts of a line that may each have a notation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// All the operands.
+    Operands,
+    /// The result.
+    Result,
+}
+
+impl Side {
+    /// The option which says that this side has values, and the other patterns.
+    pub const fn option(self) -> &'static str {
+        match self {
+            Self::Operands => "--values=operands",
+            Self::Result => "--values=result",
+        }
+    }
 }
 
 /// What a line holds.

@@ -2,11 +2,11 @@
 
 use allbits_float::Format;
 
-use super::Settings;
 use super::columns::Columns;
 use super::fields::FLAGS;
-use super::heading::has_unknown_digits;
+use super::heading::is_unknown_digit;
 use super::names::{self, Role};
+use super::{Settings, Side};
 use crate::numbers::{Notation, hex_digits, is_number, truth};
 
 /// Refuses a line in which an unread field could be the target's result or its flags.
@@ -16,48 +16,59 @@ pub(super) fn refuse_rivals(
     header: &[String],
     fields: &[&str],
 ) -> Result<(), String> {
-    let is_stated = settings.reading.columns.iter().any(|column| column.role == "result");
-    let Some(result) = columns.result.filter(|_| !is_stated) else { return Ok(()) };
+    let Some(result) = columns.result else { return Ok(()) };
+    let is_stated = |role| settings.reading.columns.iter().any(|column| column.role == role);
     let (word, own) = (settings.container.word(columns.job.to()), &header[result]);
-    let has_values =
-        Notation::of(fields[result]).or(settings.reading.notation) == Some(Notation::Values);
-    let width = hex_digits(fields[result]).map_or(usize::MAX, str::len).min(word.hex_digits());
-    // pandas leaves the name of its first column empty.
-    let is_unknown = |&at: &usize| {
-        matches!(names::role(&header[at]), Role::Unknown | Role::Target)
-            || (at > 0 && header[at].is_empty())
-    };
-    for at in columns.unread().filter(is_unknown) {
-        let (name, field) = (name_of(header, at), fields[at]);
-        let is_rival = match hex_digits(field) {
-            _ if names::role(&header[at]) == Role::Target => true,
-            Some(_) if has_values => true,
-            Some(digits) => digits.len() >= width,
-            None => {
-                // A number may be wrapped, as in `16'h4001` or `tensor(2.0)`.
-                let has_number = field.contains(|c: char| c.is_ascii_digit())
-                    && !field.contains(|c: char| c.is_whitespace() || c.is_control());
-                has_number
-                    || is_number(field)
-                    || has_unknown_digits(field)
-                    || (truth(field).is_some() && word == Format::Boolean)
-            }
-        };
-        if is_rival {
-            return Err(format!(
-                "either {own} or {name:.40} could be the target's results: say which with \
-                 --column result=NAME"
-            ));
+    let named_flags = header.iter().position(|name| names::role(name) == Role::Flags);
+    for at in columns.unread() {
+        let (name, field, role) = (name_of(header, at), fields[at], names::role(&header[at]));
+        // pandas leaves the name of its first column empty.
+        if role == Role::RightAnswers
+            || (role == Role::Label && (at == 0 || !header[at].is_empty()))
+        {
+            continue;
         }
-        let follows_result = at == result + 1 && at + 1 == columns.count;
-        if columns.flags.is_none() && follows_result && FLAGS.parse_hex(field).is_ok() {
+        let is_like_result = field.len() > 2 && field.len() == word.hex_digits();
+        let could_be_flags = FLAGS.parse_hex(field).is_ok() && !is_like_result;
+        if !is_stated("result") && (role == Role::Target || could_be_number(field, word)) {
+            let flags = match could_be_flags && columns.flags.is_none() {
+                true => format!(", and if {name} has its flags, add --column flags={name}"),
+                false => String::new(),
+            };
+            return Err(match role {
+                Role::Flags => format!(
+                    "{name} follows other results than {own}: give --column flags={name} if they \
+                     are the target's flags, or else --column result={own}"
+                ),
+                _ => format!(
+                    "either {own} or {name} could be the target's results: say which with \
+                     --column result=NAME{flags}"
+                ),
+            });
+        }
+        if let Some(flags) = named_flags.filter(|_| role != Role::Flags && role != Role::Result)
+            && could_be_flags
+            && !is_stated("flags")
+        {
             return Err(format!(
-                "{name:.40} could be the target's flags: give --column flags={name:.40} to compare \
-                 them, or --column result={own} to read the results alone"
+                "either {:.40} or {name} could be the target's flags: say which with \
+                 --column flags=NAME",
+                header[flags]
             ));
         }
     }
     Ok(())
+}
+
+/// A number may be wrapped, as in `16'h4001` or `tensor(2.0)`, or have only unknown digits.
+fn could_be_number(field: &str, word: Format) -> bool {
+    let is_wrapped = field.contains(|c: char| c.is_ascii_digit())
+        && !field.contains(|c: char| c.is_whitespace() || c.is_control());
+    let is_digit = |byte: u8| byte.is_ascii_hexdigit() || is_unknown_digit(byte) || byte == b'#';
+    is_wrapped
+        || is_number(field)
+        || (!field.is_empty() && field.bytes().all(is_digit))
+        || (truth(field).is_some() && word == Format::Boolean)
 }
 
 /// Keeps the lines of another job from passing for this one's, where the answers are not read.
@@ -75,8 +86,8 @@ pub(super) fn refuse_other_job(
     }
     let (job, is_value) =
         (columns.job, |field: &&str| Notation::of(field) == Some(Notation::Values));
-    let has_values =
-        settings.reading.notation == Some(Notation::Values) || fields.iter().any(is_value);
+    let has_values = settings.reading.stated(Side::Result) == Some(Notation::Values)
+        || fields.iter().any(is_value);
     let words = [settings.container.word(job.to()), FLAGS];
     for (field, word) in fields[job.arity()..].iter().zip(words) {
         let fits = |digits: &str| {

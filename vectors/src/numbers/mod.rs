@@ -11,7 +11,7 @@ use allbits_float::{Error, Format, Value, decimal_text};
 use crate::export::Container;
 use literal::Literal;
 use nearest::Nearest;
-pub use range::{operand_spans, spans};
+pub use range::{Spans, operand_spans, spans};
 
 /// The two ways to write a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +76,11 @@ pub enum NumberError {
     NotInFormat { text: String, format: Format, nearest: String },
     #[error("{0} is not a range: write patterns as in 3C00-4000, and values as in 1..2")]
     NotRange(String),
+    #[error(
+        "the range {0:.80} would have one value and one pattern under {1}: write values with a \
+         point, and patterns with 0x"
+    )]
+    MixedRange(String, &'static str),
     #[error("the range {0} runs backwards: give the lower value first")]
     BackwardRange(String),
 }
@@ -213,6 +218,18 @@ impl NumberReader {
         format!("{} ({value})", self.word.hex(word))
     }
 
+    /// How a field was read, if it could have been another word. Digits with a letter among them,
+    /// as in `3E00`, are hardly meant as a value.
+    pub fn reading_of(&self, field: &str, word: u64) -> Option<String> {
+        let mut reader = Self::new(self.format, self.container, Role::Operand);
+        let pattern = self.word.parse_hex(field).ok().filter(|_| is_hex(field))?;
+        let value = reader.value(field, Evidence::default()).ok()?.word;
+        let is_decimal = field.bytes().all(|byte| byte.is_ascii_digit());
+        let kind = if word == pattern { "the pattern" } else { "a value," };
+        (pattern != value && (is_decimal || word == value))
+            .then(|| format!("{field:.40} as {kind} {}", self.describe(word)))
+    }
+
     /// The error that shows both readings of a field.
     pub fn ambiguity(&self, field: &str) -> NumberError {
         let mut reader = Self::new(self.format, self.container, Role::Operand);
@@ -266,6 +283,13 @@ impl NumberReader {
         };
         Ok(Number { word, is_rounded })
     }
+}
+
+/// One line on the numbers that a rule has settled, from each [`NumberReader::reading_of`].
+pub(crate) fn assumption(readings: &[String]) -> Option<String> {
+    (!readings.is_empty()).then(|| {
+        format!("Read {}. --values or --patterns says which is meant.", readings.join("; "))
+    })
 }
 
 /// Whether a field is a number in either notation, whatever its format.

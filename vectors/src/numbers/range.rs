@@ -3,7 +3,10 @@
 use allbits_float::{Error, Format, Span, Value};
 
 use super::literal::Literal;
-use super::{Evidence, Notation, NumberError, NumberReader, Result, Role, hex_digits, is_number};
+use super::{
+    Evidence, Notation, NumberError, NumberReader, Result, Role, assumption, hex_digits, is_hex,
+    is_number,
+};
 use crate::export::Container;
 
 #[derive(Clone, Copy)]
@@ -15,22 +18,33 @@ enum Written<'a> {
     Either(&'a str, [&'a str; 2]),
 }
 
+/// The ranges of one command.
+pub struct Spans<T> {
+    /// What each narrows its operand to.
+    pub spans: T,
+    /// A sentence about the numbers that could have been two things.
+    pub assumption: Option<String>,
+}
+
 /// Reads the ranges of one command, each of which may show how the others are meant.
 pub fn spans(
     texts: &[&str],
     format: Format,
     container: Container,
-    notation: Option<Notation>,
-) -> Vec<Result<Span>> {
-    let mut reader = NumberReader::new(format, container, Role::PrintedOperand);
+    stated: Option<Notation>,
+) -> Spans<Vec<Result<Span>>> {
+    let reader = NumberReader::new(format, container, Role::PrintedOperand);
     let written: Vec<_> = texts.iter().map(|text| Written::new(text.trim(), &reader)).collect();
     let mut evidence = Evidence::default();
-    written.iter().for_each(|written| written.add_to(&mut evidence));
+    written.iter().for_each(|written| written.add_to(&mut evidence, &reader));
+    let mut ranges =
+        RangeReader { reader, stated, evidence: evidence.settled(stated), readings: Vec::new() };
     let read = |(written, text): (Written, &&str)| match format {
         Format::Decimal => Err(Error::DecimalDomain.into()),
-        _ => written.read(text.trim(), &mut reader, evidence.settled(notation)),
+        _ => ranges.read(written, text.trim()),
     };
-    written.into_iter().zip(texts).map(read).collect()
+    let spans = written.into_iter().zip(texts).map(read).collect();
+    Spans { spans, assumption: assumption(&ranges.readings).filter(|_| stated.is_none()) }
 }
 
 /// Reads the options `--a`, `--b` and `--c`. An error names its option.
@@ -39,14 +53,15 @@ pub fn operand_spans(
     format: Format,
     container: Container,
     notation: Option<Notation>,
-) -> std::result::Result<[Option<Span>; 3], String> {
+) -> std::result::Result<Spans<[Option<Span>; 3]>, String> {
     let given: Vec<_> = texts.into_iter().flatten().collect();
-    let mut read = spans(&given, format, container, notation).into_iter();
+    let Spans { spans, assumption } = spans(&given, format, container, notation);
+    let mut read = spans.into_iter();
     let [a, b, c] = [0, 1, 2].map(|at| {
         let span = texts[at].and_then(|_| read.next()).transpose();
         span.map_err(|error| format!("--{}: {error}", ["a", "b", "c"][at]))
     });
-    Ok([a?, b?, c?])
+    Ok(Spans { spans: [a?, b?, c?], assumption })
 }
 
 impl<'a> Written<'a> {
@@ -63,55 +78,111 @@ impl<'a> Written<'a> {
         }
     }
 
-    fn add_to(self, evidence: &mut Evidence) {
+    fn add_to(self, evidence: &mut Evidence, reader: &NumberReader) {
         match self {
             Self::One(text) => evidence.add(text),
-            Self::Values(ends) if !Evidence::of(ends).patterns => evidence.values = true,
+            Self::Values(ends) if is_plainly_values(ends, reader) => evidence.values = true,
             Self::Patterns(ends) | Self::Values(ends) => {
                 ends.into_iter().for_each(|end| evidence.add(end));
             }
             Self::Either(..) => {}
         }
     }
+}
 
-    fn read(self, text: &str, reader: &mut NumberReader, evidence: Evidence) -> Result<Span> {
-        let shift = reader.container.shift(reader.format);
-        let is_full = |ends: [&str; 2]| ends.iter().all(|end| reader.has_full_width(end));
-        match self {
-            Self::One(text) => Ok(Span::only(reader.read(text, evidence)?.word >> shift)),
-            Self::Either(text, ends) => match evidence.notation() {
-                Some(Notation::Values) => Self::One(text).read(text, reader, evidence),
-                None if !is_full(ends) => Err(NumberError::Ambiguous {
-                    text: text.into(),
-                    format: reader.format,
-                    pattern: format!("the range from {} to {}", ends[0], ends[1]),
-                    value: reader.read(text, evidence).map_or_else(
-                        |_| "out of range".into(),
-                        |number| reader.describe(number.word),
-                    ),
-                }),
-                _ => Self::Patterns(ends).read(text, reader, Evidence::of(["0x0"])),
+/// Whether no end of `LO..HI` is a pattern, or has the width of one.
+fn is_plainly_values(ends: [&str; 2], reader: &NumberReader) -> bool {
+    let has_width = |end: &&str| is_hex(end) && reader.has_full_width(end);
+    !Evidence::of(ends).patterns && !ends.iter().any(has_width)
+}
+
+struct RangeReader {
+    reader: NumberReader,
+    stated: Option<Notation>,
+    /// What is stated, or else what all the ranges show.
+    evidence: Evidence,
+    readings: Vec<String>,
+}
+
+impl RangeReader {
+    fn read(&mut self, written: Written, text: &str) -> Result<Span> {
+        let (reader, evidence) = (&mut self.reader, self.evidence);
+        match written {
+            Written::One(text) => {
+                let word = reader.read(text, evidence)?.word;
+                self.readings.extend(reader.reading_of(text, word));
+                Ok(Span::only(word >> reader.container.shift(reader.format)))
+            }
+            Written::Either(text, ends) => match evidence.notation() {
+                Some(Notation::Values) => self.read(Written::One(text), text),
+                None if !ends.iter().all(|end| reader.has_full_width(end)) => {
+                    Err(NumberError::Ambiguous {
+                        text: text.into(),
+                        format: reader.format,
+                        pattern: format!("the range from {} to {}", ends[0], ends[1]),
+                        value: reader.read(text, evidence).map_or_else(
+                            |_| "out of range".into(),
+                            |number| reader.describe(number.word),
+                        ),
+                    })
+                }
+                _ => self.patterns(ends, Some(Notation::Patterns), text),
             },
-            Self::Patterns(ends) => {
-                let evidence = evidence.settled(Evidence::of(ends).notation());
-                if evidence.notation() == Some(Notation::Values)
-                    || ends.iter().any(|end| hex_digits(end).is_none())
-                {
-                    return Err(NumberError::NotRange(text.into()));
-                }
-                let [low, high] = ends.map(|end| reader.read(end, evidence));
-                Ok(Span { low: low?.word >> shift, high: high?.word >> shift, gap: None })
+            Written::Patterns(ends) => {
+                let is_full = ends.iter().all(|end| reader.has_full_width(end));
+                let by_width = (is_full && self.stated.is_none()).then_some(Notation::Patterns);
+                self.patterns(ends, Evidence::of(ends).notation().or(by_width), text)
             }
-            Self::Values(ends) => {
-                let notation = Evidence::of(ends).notation().unwrap_or(Notation::Values);
-                let [low, high] = ends.map(|end| limit(end, reader, notation));
-                let (format, [low, high]) = (reader.format, [low? >> shift, high? >> shift]);
-                if format.is_nan(low) || format.is_nan(high) {
-                    return Err(NumberError::NotRange(text.into()));
-                }
-                between(format, low, high).ok_or_else(|| NumberError::BackwardRange(text.into()))
-            }
+            Written::Values(ends) => self.values(ends, text),
         }
+    }
+
+    /// `LO-HI`, whose ends show the notation `shown`.
+    fn patterns(&mut self, ends: [&str; 2], shown: Option<Notation>, text: &str) -> Result<Span> {
+        let (reader, evidence) = (&mut self.reader, self.evidence.settled(shown));
+        if evidence.notation() == Some(Notation::Values)
+            || ends.iter().any(|end| hex_digits(end).is_none())
+        {
+            return Err(NumberError::NotRange(text.into()));
+        }
+        let shift = reader.container.shift(reader.format);
+        let [low, high] = ends.map(|end| reader.read(end, evidence));
+        Ok(Span { low: low?.word >> shift, high: high?.word >> shift, gap: None })
+    }
+
+    /// `LO..HI`.
+    fn values(&mut self, ends: [&str; 2], text: &str) -> Result<Span> {
+        let (reader, shown) = (&mut self.reader, Evidence::of(ends).notation());
+        let is_plain = is_plainly_values(ends, reader);
+        let is_full = ends.map(|end| reader.has_full_width(end));
+        let is_open = |end: &&str| Notation::of(end).is_none() && *end != "0";
+        let by_width =
+            (is_full == [true; 2] && !self.evidence.is_mixed()).then_some(Notation::Patterns);
+        if let (Some(stated), Some(shown)) = (self.stated, shown)
+            && stated != shown
+            && ends.iter().any(is_open)
+        {
+            return Err(NumberError::MixedRange(text.into(), stated.option()));
+        }
+        let own = shown.or(is_plain.then_some(Notation::Values));
+        let notation =
+            match (self.stated.or(own).or(self.evidence.notation()).or(by_width), is_full) {
+                (Some(notation), _) => notation,
+                (None, _) if !ends.iter().any(is_open) => Notation::Values,
+                (None, [true, _]) => return Err(reader.ambiguity(ends[0])),
+                (None, _) => return Err(reader.ambiguity(ends[1])),
+            };
+        let [low, high] = ends.map(|end| limit(end, reader, notation));
+        let (format, words) = (reader.format, [low?, high?]);
+        if own != Some(Notation::Values) {
+            let readings = ends.into_iter().zip(words);
+            self.readings.extend(readings.filter_map(|(end, word)| reader.reading_of(end, word)));
+        }
+        let [low, high] = words.map(|word| word >> reader.container.shift(format));
+        if format.is_nan(low) || format.is_nan(high) {
+            return Err(NumberError::NotRange(text.into()));
+        }
+        between(format, low, high).ok_or_else(|| NumberError::BackwardRange(text.into()))
     }
 }
 

@@ -67,9 +67,10 @@ impl ResultFile {
             trial.skim()?;
         }
         let mut check = FloatMode::plain(|| trial.check(&request.ledger))?;
-        let Reading { listed, is_whole, .. } = *recording.first.get().expect("it has been read");
+        let Reading { listed, is_whole, has_nan_operand, .. } =
+            *recording.first.get().expect("it has been read");
         if let (Some(listed), false, true) = (listed, is_whole, is_own) {
-            self.refuse_short(listed, &task.inputs, request, &check)?;
+            self.refuse_short(listed, has_nan_operand, &task.inputs, request, &check)?;
         }
         let mut invocation = self.options.invocation(&self.target().name);
         invocation += &column_options(&self.reading);
@@ -88,8 +89,8 @@ impl ResultFile {
     pub fn advice(&self, check: &Check) -> Option<String> {
         let invocation = check.invocation.as_ref()?;
         let is_own = invocation.command.starts_with(&self.options.invocation(&self.target().name));
-        let lines =
-            "a field such as 4000 is read like the others, unless --values or --patterns is given";
+        let lines = "a field such as 4000 is read like the others, unless --values or --patterns is \
+             given, or --values=result or --values=operands for one side alone";
         let table = match check.input_set.starts_with("sized2") {
             true => "a table of the narrowed --cases of allbits 0.1.0 needs --inputs edges1",
             false => TABLE_ORDER,
@@ -131,18 +132,24 @@ impl ResultFile {
     fn refuse_short(
         &self,
         listed: Listing,
+        has_nan_operand: bool,
         inputs: &Inputs,
         request: &Request,
         check: &Check,
     ) -> Result<(), Error> {
         let (held, cases) = (group_digits(listed.count), group_digits(inputs.count()));
         let is_asked = request.inputs.is_some() || request.vectors.is_some();
+        let nans = match has_nan_operand {
+            true => "; NaN operands all print alike, unless they are written as patterns",
+            false => "",
+        };
         if self.options.partial {
             Ok(())
         } else if is_asked && !listed.begins(inputs) {
             let hint = inputs.version_hint();
-            Err(self
-                .error(format!("its {held} cases are not the {cases} that were asked for{hint}")))
+            Err(self.error(format!(
+                "its {held} cases are not the {cases} that were asked for{hint}{nans}"
+            )))
         } else if is_asked
             || (check.verdict != Verdict::Fail && listed.count > 1 && listed.begins(inputs))
         {
@@ -153,8 +160,8 @@ impl ResultFile {
             )))
         } else if check.verdict != Verdict::Fail && is_most_of(listed, inputs) {
             Err(self.error(format!(
-                "its {held} cases are not each of the {cases} inputs once; if that is meant, give \
-                 --partial"
+                "its {held} cases are not each of the {cases} inputs once{nans}; if that is meant, \
+                 give --partial"
             )))
         } else {
             Ok(())
@@ -229,6 +236,8 @@ struct Reading {
     is_whole: bool,
     /// The digest of the operands of the lines.
     operands: u64,
+    /// An operand was written as `nan`.
+    has_nan_operand: bool,
 }
 
 struct Recording<'a> {
@@ -308,6 +317,7 @@ impl Feed for Recording<'_> {
             listed,
             operands,
             is_whole: listed.is_none_or(is_set),
+            has_nan_operand: reader.has_nan_operand(),
         });
         if first.listed == listed { Ok(()) } else { Err(self.file.error("it changed meanwhile")) }
     }

@@ -1,5 +1,6 @@
 //! One reading of a file of results, from start to end.
 
+use std::cmp::Ordering;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 
@@ -39,6 +40,8 @@ pub(super) struct Reader {
     inputs: Inputs,
     cases_read: u64,
     is_table: bool,
+    /// It may have fewer cases than it says.
+    is_partial: bool,
 }
 
 impl Reader {
@@ -84,9 +87,16 @@ impl Reader {
             let settings =
                 Settings::new(setup.job, setup.container, Expected::Results, file.reading.clone());
             let parser = Parser::new(Settings { needs_flags: flags, ..settings });
-            Content::Lines(LineReader::new(input)?.with_opening_comments(), Box::new(parser))
+            Content::Lines(LineReader::new(input)?.with_comments(), Box::new(parser))
         };
-        Ok(Self { content, setup, inputs, cases_read: 0, is_table: false })
+        Ok(Self {
+            content,
+            setup,
+            inputs,
+            cases_read: 0,
+            is_table: false,
+            is_partial: file.options.partial,
+        })
     }
 
     /// Whether the cases so far came without their operands.
@@ -100,6 +110,24 @@ impl Reader {
             Content::Lines(_, parser) => parser.reader.notes(),
             Content::Words { .. } => Vec::new(),
         }
+    }
+
+    /// Whether an operand was written as `nan`.
+    pub fn has_nan_operand(&self) -> bool {
+        matches!(&self.content, Content::Lines(_, parser) if parser.reader.has_nan_operand())
+    }
+
+    /// Holds lines that have ended to the number of cases that they state.
+    fn refuse_misstated(&self) -> Result<(), Problem> {
+        let Content::Lines(_, parser) = &self.content else { return Ok(()) };
+        let stated = parser.reader.stated_cases().unwrap_or(self.cases_read);
+        let advice = match self.cases_read.cmp(&stated) {
+            Ordering::Less if !self.is_partial => "if that is meant, give --partial",
+            Ordering::Greater => "correct that comment, or remove it",
+            _ => return Ok(()),
+        };
+        let [held, stated] = [self.cases_read, stated].map(group_digits);
+        Err(format!("it holds {held} cases, but says that it has {stated}; {advice}").into())
     }
 
     /// The job of the first case, if there are lines. Only they tell how many terms a `dot` has.
@@ -144,10 +172,13 @@ impl Reader {
         piece.first = self.cases_read;
         self.cases_read += piece.outcomes.results.len() as u64;
         self.is_table |= piece.operands.is_empty() && !piece.outcomes.results.is_empty();
+        if !more {
+            self.refuse_misstated()?;
+        }
         match self.cases_read.cmp(&self.inputs.count()) {
             _ if !more && self.cases_read == 0 => Err("it holds no results".into()),
-            std::cmp::Ordering::Greater if self.is_table => Err(miscount("more", &self.inputs)),
-            std::cmp::Ordering::Less if self.is_table && !more => {
+            Ordering::Greater if self.is_table => Err(miscount("more", &self.inputs)),
+            Ordering::Less if self.is_table && !more => {
                 let missing = self.inputs.case(self.cases_read).case_text(0).join(" ");
                 let count = miscount(&group_digits(self.cases_read), &self.inputs);
                 Err(format!("{count}: it ends before input {missing}").into())

@@ -54,6 +54,7 @@ impl Parser {
         let Some(columns) = self.reader.hexadecimal_columns().cloned() else { return (0, 0) };
         let shape = Shape {
             fields: columns.count,
+            has_named_flags: columns.is_named,
             is_joined: self.reader.is_joined(),
             needs_all_digits: self.reader.is_padded()
                 || self.settings.expected == Expected::TestFloat,

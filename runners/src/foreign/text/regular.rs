@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{Format, Patterns, with_patterns};
-use allbits_vectors::cases::FLAGS;
+use allbits_vectors::cases::{FLAG_BITS, FLAGS};
 
 use crate::foreign::Word;
 
@@ -26,6 +26,8 @@ pub(super) struct Shape {
     pub is_joined: bool,
     /// Even after `0x`.
     pub needs_all_digits: bool,
+    /// A header names the flags, which then may have over two digits.
+    pub has_named_flags: bool,
 }
 
 #[derive(Default)]
@@ -50,8 +52,12 @@ impl Shortcut {
         let is_odd = |(at, format, _): &(usize, Format, _)| {
             let has_prefix = line[..fields[*at].start].ends_with(b"0x");
             let needs_all = shape.needs_all_digits || shape.is_joined;
-            fields[*at].len() != format.hex_digits()
-                && (needs_all || !(has_prefix || *format == FLAGS))
+            let digits = fields[*at].len();
+            let may_differ = match *format == FLAGS {
+                true => digits == 1 || (shape.has_named_flags && digits != FLAG_BITS),
+                false => has_prefix,
+            };
+            digits != format.hex_digits() && (needs_all || !may_differ)
         };
         if fields.len() != shape.fields || wanted.iter().any(is_odd) {
             return (0, 0);

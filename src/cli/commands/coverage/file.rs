@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use allbits_float::{Batch, Rules};
+use allbits_float::{Batch, Rules, group_digits};
 use allbits_vectors::cases::{CaseReader, Settings};
 use allbits_vectors::lines::LineReader;
 use anyhow::{Context, Result};
@@ -19,8 +19,7 @@ pub fn count(path: &Path, settings: Settings, rules: Rules) -> Result<(Counter, 
     } else {
         Box::new(File::open(path)?)
     };
-    let (container, mut lines) =
-        (settings.container, LineReader::new(input)?.with_opening_comments());
+    let (container, mut lines) = (settings.container, LineReader::new(input)?.with_comments());
     let (mut reader, mut more) = (CaseReader::new(settings), true);
     // Only the lines tell how many terms a `dot` has.
     while more && reader.columns().is_none() {
@@ -45,6 +44,10 @@ pub fn count(path: &Path, settings: Settings, rules: Rules) -> Result<(Counter, 
         more = reader.read(&mut lines)?;
     }
     reader.notes().iter().for_each(|text| note(format_args!("{text}")));
+    if let Some(stated) = reader.stated_cases().filter(|&stated| stated != census.cases) {
+        let [held, stated] = [census.cases, stated].map(group_digits);
+        note(format_args!("It holds {held} cases, but says that it has {stated}"));
+    }
     drop(classifier);
     Ok((counter, census))
 }

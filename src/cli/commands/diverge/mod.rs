@@ -6,12 +6,12 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, Write};
 
 use allbits_float::{Format, group_digits};
-use allbits_vectors::numbers::spans;
+use allbits_vectors::numbers::{Spans, spans};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::chain::{Chain, Search, Side};
-use crate::cli::exit::Outcome;
+use crate::cli::exit::{Outcome, note};
 use crate::cli::options::{ContainerOptions, NotationOptions, ThreadOptions};
 use crate::cli::progress;
 use report::Report;
@@ -109,7 +109,9 @@ impl Diverge {
         let ranges: Option<(Vec<_>, Vec<_>)> =
             self.range.iter().map(|range| range.split_once('=')).collect();
         let (names, texts) = ranges.context("--range takes NAME=RANGE, as in x=1..2")?;
-        let spans = spans(&texts, self.format, self.container.get(), self.notation.get());
+        let Spans { spans, assumption } =
+            spans(&texts, self.format, self.container.get(), self.notation.get());
+        assumption.into_iter().for_each(note);
         for (name, span) in names.into_iter().zip(spans) {
             let span = span.context("--range")?;
             ensure!(narrowed.insert(name.trim()), "--range: {} has two ranges", name.trim());

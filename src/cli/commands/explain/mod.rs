@@ -8,12 +8,12 @@ use allbits_float::{
     Answer, Batch, Enclosure, Flags, Format, Op, Profile, Round, Rules, Solver, Source, Tininess,
     Value,
 };
-use allbits_vectors::cases::{CaseReader, Expected, Reading, Settings};
+use allbits_vectors::cases::{CaseReader, Expected, Settings};
 use allbits_vectors::export::{Container, operand_names};
 use anyhow::Result;
 use clap::Args;
 
-use crate::cli::exit::Outcome;
+use crate::cli::exit::{Outcome, note};
 use crate::cli::options::{ContainerOptions, JobOptions, NotationOptions, RuleOptions};
 use crate::cli::table::{self, Rows, row};
 use crate::cli::words;
@@ -39,9 +39,10 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<Outcome> {
         let container = self.container.get();
-        let reading = Reading { notation: self.notation.get(), ..Reading::default() };
+        let reading = self.notation.reading();
         let settings = Settings::new(self.job.job()?, container, Expected::Operands, reading);
         let reader = CaseReader::of_arguments(settings, &self.operands)?;
+        reader.assumption().into_iter().for_each(note);
         let (rounded, mut batch) = (reader.notes(), reader.cases.operands);
         container.unpack(&mut batch);
         let job = batch.job();
