@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::support::{command, run};
 
-const SMALL: &str = "export --format e2m1fn --op neg --a 1";
+const SMALL: &str = "export --format e2m1fn --op neg --a 0x1";
 const SMALL_TEXT: &str = "1 9 00\n";
 /// More than any disk holds.
 const HUGE: &str = "export --format fp16 --op fma --inputs all";

@@ -4,7 +4,6 @@ use std::fmt::Display;
 use std::path::Path;
 
 use allbits_vectors::hash::hash_of;
-use allbits_vectors::numbers::Notation;
 use serde::{Deserialize, Serialize};
 
 use crate::stored::{file_hash, pack};
@@ -90,7 +89,7 @@ impl Terms {
             ("--b", list(b)),
             ("--c", list(c)),
             ("--container", format!("{container:?}").to_lowercase()),
-            ("--values or --patterns", list(reading.notation.map(Notation::option))),
+            ("--values or --patterns", list(reading.option())),
             ("--column", list(&reading.columns)),
             ("--vectors", list(vectors.iter().map(|path| path.display()))),
             ("--csv-rows", list([csv_rows])),

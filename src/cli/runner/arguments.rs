@@ -187,6 +187,8 @@ impl Arguments {
             // The audit would refuse the same, but only once the target is open.
             inputs.selection(format)?;
         }
+        // This says how each format reads a doubtful number. The audit deals with errors.
+        probes.format.iter().for_each(|&format| drop(inputs.selection(format)));
         let switch = |on: bool, off: bool| (on || off).then_some(on);
         Ok(Request {
             formats: probes.format.clone(),
