@@ -177,7 +177,9 @@ def speed(ours: Programs, theirs: Programs) -> None:
                 )
                 slow, quick = (
                     seconds(
-                        it.gen + arguments if generates else it.ver + arguments[:1],
+                        it.gen + arguments
+                        if generates
+                        else it.ver + (arguments if it is ours else arguments[:1]),
                         *files,
                         piped,
                     )

@@ -25,7 +25,9 @@ def test_an_operation_that_the_library_lacks_is_refused():
 
 
 def test_a_missing_combination_is_listed_as_skipped():
-    report = allbits.audit_library("numpy", format=["fp16", "fp32"], op=["neg", "convert"], cases=99)
+    report = allbits.audit_library(
+        "numpy", format=["fp16", "fp32"], op=["neg", "convert"], cases=99
+    )
     reasons = [check.get("reason") for check in report.to_dict()["checks"]]
     assert "no probe has --format fp32 --op neg" in reasons
 

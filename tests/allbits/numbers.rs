@@ -67,7 +67,6 @@ fn a_number_that_a_rule_has_settled_is_said_on_stderr() {
     let add = "export --format fp16 --op add --cases 1";
     for (arguments, said) in [
         (&*format!("{add} --a=1..2 --b 4000"), "4000 as a value, 6BD0 (4000)"),
-        (&format!("{add} --a=4000..4400"), "4000 as the pattern 4000 (2); 4400 as"),
         ("diverge x+0 x --format fp16 --range x=4000", "4000 as the pattern 4000 (2)"),
         ("eval --format fp16 --op add 2048 1024", "2048 as the pattern 2048 (0.00836"),
         ("explain --format fp32 --op neg 16777216", "16777216 as the pattern"),
@@ -157,7 +156,7 @@ fn a_range_has_the_patterns_of_its_values() {
         ("fp16", "--a 3FFF..4000", "3FFF 4000"),
         ("fp16", "--a 4000..4001 --patterns", "4000 4001"),
         ("fp16", "--a 1..2 --patterns", "0001 0002"),
-        ("fp16", "--a 3E00..3E01", "3E00 3E01"),
+        ("fp16", "--a 0x3E00..3E01", "3E00 3E01"),
         ("fp16", "--a 4000..4002 --values", "6BD0 6BD1"),
         ("fp16", "--a 4000.0..4002", "6BD0 6BD1"),
     ] {
@@ -169,6 +168,8 @@ fn a_range_has_the_patterns_of_its_values() {
         ("2..1", "backwards"),
         ("1.5-2.5", "not a range"),
         ("0..nan", "not a range"),
+        ("1000..2000", "could be two things"),
+        ("3E00..3E10", "could be two things"),
     ] {
         allbits(&format!("export --format fp16 --op neg --a {written}")).fails(cause);
     }

@@ -156,8 +156,6 @@ impl RangeReader {
         let is_plain = is_plainly_values(ends, reader);
         let is_full = ends.map(|end| reader.has_full_width(end));
         let is_open = |end: &&str| Notation::of(end).is_none() && *end != "0";
-        let by_width =
-            (is_full == [true; 2] && !self.evidence.is_mixed()).then_some(Notation::Patterns);
         if let (Some(stated), Some(shown)) = (self.stated, shown)
             && stated != shown
             && ends.iter().any(is_open)
@@ -165,13 +163,12 @@ impl RangeReader {
             return Err(NumberError::MixedRange(text.into(), stated.option()));
         }
         let own = shown.or(is_plain.then_some(Notation::Values));
-        let notation =
-            match (self.stated.or(own).or(self.evidence.notation()).or(by_width), is_full) {
-                (Some(notation), _) => notation,
-                (None, _) if !ends.iter().any(is_open) => Notation::Values,
-                (None, [true, _]) => return Err(reader.ambiguity(ends[0])),
-                (None, _) => return Err(reader.ambiguity(ends[1])),
-            };
+        let notation = match (self.stated.or(own).or(self.evidence.notation()), is_full) {
+            (Some(notation), _) => notation,
+            (None, _) if !ends.iter().any(is_open) => Notation::Values,
+            (None, [true, _]) => return Err(reader.ambiguity(ends[0])),
+            (None, _) => return Err(reader.ambiguity(ends[1])),
+        };
         let [low, high] = ends.map(|end| limit(end, reader, notation));
         let (format, words) = (reader.format, [low?, high?]);
         if own != Some(Notation::Values) {
