@@ -1,12 +1,11 @@
 //! The one rule for whether a result and its flags are accepted in place of the right answer.
 
 use std::hint::select_unpredictable as pick;
-use std::ops::{BitAnd, BitOr, Sub};
 
 use crate::simd::vectorised;
 use crate::{
-    Answer, Answers, Batch, Family, Flags, Format, Job, Layout, Op, Patterns, Profile, Rules,
-    Specials,
+    Answer, Answers, Batch, Family, Flags, Format, Job, Layout, Op, Pattern, Patterns, Profile,
+    Rules, Specials,
 };
 
 /// Which results are accepted where the right answer is a NaN.
@@ -81,34 +80,6 @@ pub struct Acceptance {
     quiet_bit: u64,
     /// The sign bit, if a NaN has to have the sign of the right answer, and else 0.
     nan_sign: u64,
-}
-
-/// An unsigned pattern, which is compared at its own width so that loops fill their vector lanes.
-pub trait Bits:
-    Copy + Ord + Into<u64> + Sub<Output = Self> + BitAnd<Output = Self> + BitOr<Output = Self>
-{
-    /// The low bits of a word.
-    fn truncate(bits: u64) -> Self;
-
-    /// The pattern as a whole word.
-    #[inline(always)]
-    fn widen(self) -> u64 {
-        self.into()
-    }
-}
-
-impl Bits for u32 {
-    #[inline(always)]
-    fn truncate(bits: u64) -> Self {
-        bits as u32
-    }
-}
-
-impl Bits for u64 {
-    #[inline(always)]
-    fn truncate(bits: u64) -> Self {
-        bits
-    }
 }
 
 impl Acceptance {
@@ -233,7 +204,7 @@ impl Acceptance {
 
     /// Whether two results count as the same: they are equal, or NaNs that nothing tells apart.
     #[inline(always)]
-    pub fn agree<B: Bits>(&self, one: B, other: B) -> bool {
+    pub fn agree<B: Pattern>(&self, one: B, other: B) -> bool {
         self.stands_for(one, other) & self.stands_for(other, one)
     }
 
@@ -246,20 +217,20 @@ impl Acceptance {
 
     /// Whether a result is a NaN. With stray bits above its format it is none.
     #[inline(always)]
-    pub fn is_nan<B: Bits>(&self, result: B) -> bool {
-        let masked = result & B::truncate(self.nan_mask);
-        (B::truncate(self.first_nan) <= masked) & (masked <= B::truncate(self.last_nan))
+    pub fn is_nan<B: Pattern>(&self, result: B) -> bool {
+        let masked = result & B::wrap(self.nan_mask);
+        (B::wrap(self.first_nan) <= masked) & (masked <= B::wrap(self.last_nan))
     }
 
     /// Whether a result is a pattern of its format other than a NaN.
     #[inline(always)]
-    pub fn is_number<B: Bits>(&self, result: B) -> bool {
-        (result <= B::truncate(self.highest)) & !self.is_nan(result)
+    pub fn is_number<B: Pattern>(&self, result: B) -> bool {
+        (result <= B::wrap(self.highest)) & !self.is_nan(result)
     }
 
     #[inline(always)]
-    fn stands_for<B: Bits>(&self, result: B, want: B) -> bool {
-        let (quiet_bit, sign) = (B::truncate(self.quiet_bit), B::truncate(self.nan_sign));
+    fn stands_for<B: Pattern>(&self, result: B, want: B) -> bool {
+        let (quiet_bit, sign) = (B::wrap(self.quiet_bit), B::wrap(self.nan_sign));
         let is_alike = (result & quiet_bit >= want & quiet_bit) & (result & sign == want & sign);
         let are_nans = self.is_nan(result) & self.is_nan(want);
         (result == want) | ((self.latitude.nans != NanMatch::Bits) & are_nans & is_alike)
@@ -267,13 +238,20 @@ impl Acceptance {
 
     /// The part of the rule that needs no operands, and so can run in vector lanes.
     #[inline(always)]
-    fn plain_verdict<B: Bits>(&self, got: B, want: B, flags: u8, want_flags: u8, open: bool) -> u8 {
-        let is_free = open & self.latitude.open_results & (got <= B::truncate(self.highest));
+    fn plain_verdict<B: Pattern>(
+        &self,
+        got: B,
+        want: B,
+        flags: u8,
+        want_flags: u8,
+        open: bool,
+    ) -> u8 {
+        let is_free = open & self.latitude.open_results & (got <= B::wrap(self.highest));
         pick(self.stands_for(got, want) | is_free, 0, Self::WRONG_RESULT)
             | pick((flags ^ want_flags) & Flags::ALL.0 == 0, 0, Self::WRONG_FLAGS)
     }
 
-    fn plain_verdicts<B: Bits>(
+    fn plain_verdicts<B: Pattern>(
         self,
         got: &[B],
         want: &[B],

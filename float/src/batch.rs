@@ -202,7 +202,7 @@ impl Batch {
     }
 }
 
-fn any_subnormal<P: Pattern + Ord>(layout: Layout, bits: &[P]) -> bool {
+fn any_subnormal<P: Pattern>(layout: Layout, bits: &[P]) -> bool {
     let (mask, limit) = (layout.magnitude_mask(), P::wrap(layout.min_normal().saturating_sub(1)));
     // Zero wraps to the top, so one comparison does.
     let below =
@@ -213,7 +213,7 @@ fn any_subnormal<P: Pattern + Ord>(layout: Layout, bits: &[P]) -> bool {
     )
 }
 
-fn flush<P: Pattern + Ord>(layout: Layout, from: &[P], to: &mut [P]) {
+fn flush<P: Pattern>(layout: Layout, from: &[P], to: &mut [P]) {
     let (mask, limit) = (layout.magnitude_mask(), P::wrap(layout.min_normal() - 1));
     let kept_sign = if layout.specials == Specials::UnsignedZero { 0 } else { layout.sign_bit() };
     vectorised(

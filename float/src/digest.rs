@@ -5,7 +5,7 @@
 //! about 2^-64, as far as the hash behaves like a random function.
 
 use crate::simd::vectorised;
-use crate::{Answers, Batch, Bits, Flags, Format, Patterns, Values};
+use crate::{Answers, Batch, Flags, Format, Pattern, Patterns, Values};
 
 /// Cases in a block. The last block of a set may have fewer.
 pub const BLOCK_CASES: u64 = 1 << 24;
@@ -76,7 +76,7 @@ pub fn of_each_case(batch: &Batch) -> Vec<u64> {
     for column in batch.columns() {
         crate::with_patterns!(column, bits => vectorised(#[inline(always)] || {
             for (sum, &bits) in hashes.iter_mut().zip(bits) {
-                *sum = hash(*sum, Bits::widen(bits));
+                *sum = hash(*sum, Pattern::word(bits));
             }
         }));
     }

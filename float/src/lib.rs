@@ -44,7 +44,7 @@ mod value;
 mod values;
 mod words;
 
-pub use accept::{Acceptance, Bits, Latitude, NanMatch};
+pub use accept::{Acceptance, Latitude, NanMatch};
 pub use answers::{Answer, Answers, Flags};
 pub use batch::Batch;
 pub use corners::{Classes, Classifier, Corner, CornerRow, OperandClass, Scope};
@@ -61,7 +61,7 @@ pub use job::{Job, MOST_TERMS};
 pub use lanes::{Lane, Width};
 pub use layout::{Layout, Specials};
 pub use op::{Family, Op, OpRow};
-pub use patterns::Patterns;
+pub use patterns::{Pattern, Patterns};
 pub use profile::{BadInteger, NanRule, Profile, ProfileRow};
 pub use round::Rounder;
 pub use rules::{Round, RoundRow, Rules, Tininess, TininessRow};

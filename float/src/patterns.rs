@@ -1,6 +1,6 @@
 //! A column of bit patterns, in words of 32 or 64 bits.
 
-use std::ops::Range;
+use std::ops::{BitAnd, BitOr, Range, Sub};
 
 use crate::Format;
 use crate::simd::vectorised;
@@ -25,9 +25,24 @@ macro_rules! with_patterns {
     };
 }
 
-/// One entry of [`Patterns`].
-pub(crate) trait Pattern: Copy + Into<u64> + Into<i128> {
+/// One entry of [`Patterns`]. A loop that works at its width fills its vector lanes.
+pub trait Pattern:
+    Copy
+    + Ord
+    + Into<u64>
+    + Into<i128>
+    + Sub<Output = Self>
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+{
+    /// The low bits of a word.
     fn wrap(bits: u64) -> Self;
+
+    /// The pattern as a whole word.
+    #[inline(always)]
+    fn word(self) -> u64 {
+        self.into()
+    }
 }
 
 impl Pattern for u32 {

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable as pick;
 use std::ops::Range;
 
 use allbits_float::simd::vectorised;
-use allbits_float::{Batch, Bits, Format, Job, Patterns, Span, with_patterns};
+use allbits_float::{Batch, Format, Job, Pattern, Patterns, Span, with_patterns};
 use serde::{Deserialize, Serialize};
 
 use super::InputRange;
@@ -136,8 +136,8 @@ impl Extent {
     }
 }
 
-fn hull<B: Bits>(column: &[B], mask: u64, looks: &[u8], look: u8) -> Span {
-    let (top, zero, mask) = (B::truncate(u64::MAX), B::truncate(0), B::truncate(mask));
+fn hull<B: Pattern>(column: &[B], mask: u64, looks: &[u8], look: u8) -> Span {
+    let (top, zero, mask) = (B::wrap(u64::MAX), B::wrap(0), B::wrap(mask));
     let (low, high) = vectorised(
         #[inline(always)]
         move || {

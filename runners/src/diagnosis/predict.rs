@@ -5,7 +5,7 @@ use std::hint::select_unpredictable as pick;
 
 use allbits_float::simd::vectorised;
 use allbits_float::{
-    Answers, Batch, Bits, Coding, Exact, Flags, Format, Job, Layout, Op, Patterns, Round, Rules,
+    Answers, Batch, Coding, Exact, Flags, Format, Job, Layout, Op, Pattern, Patterns, Round, Rules,
     Source, with_patterns,
 };
 
@@ -235,7 +235,7 @@ fn truncate(from: Layout, to: Layout, fault: Fault, values: &mut Patterns) {
     with_patterns!(values, values => vectorised(#[inline(always)] move || {
         for slot in values {
             let bits = Into::<u64>::into(*slot);
-            *slot = Bits::truncate(without_low_bits(bits, dropped + (lowest - exponent(from, bits)).max(0)));
+            *slot = Pattern::wrap(without_low_bits(bits, dropped + (lowest - exponent(from, bits)).max(0)));
         }
     }));
 }

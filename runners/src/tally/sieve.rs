@@ -6,7 +6,8 @@ use std::hint::select_unpredictable as pick;
 use allbits_float::digest::hash;
 use allbits_float::simd::vectorised;
 use allbits_float::{
-    Acceptance, Bits, Coding, Flags, Format, Lane, Layout, Patterns, Specials, Value, with_patterns,
+    Acceptance, Coding, Flags, Format, Lane, Layout, Pattern, Patterns, Specials, Value,
+    with_patterns,
 };
 
 use crate::diagnosis::{Seen, approximation_steps};
@@ -32,11 +33,11 @@ pub(crate) fn symptoms(probe: &Probe, seen: &Seen) -> Vec<u8> {
 }
 
 /// Replaces each verdict of an [`Acceptance`] with its symptom.
-fn classify<B: Bits>(probe: &Probe, got: &[B], want: &[B], marks: &[u8], verdicts: &mut [u8]) {
+fn classify<B: Pattern>(probe: &Probe, got: &[B], want: &[B], marks: &[u8], verdicts: &mut [u8]) {
     let (acceptance, nan_bits) = (probe.acceptance(), probe.nan_bits);
-    let near = B::truncate(approximation_steps(probe.job));
+    let near = B::wrap(approximation_steps(probe.job));
     let with_two_zeros = probe.job.to().layout().filter(|to| to.specials != Specials::UnsignedZero);
-    let negative_zero = B::truncate(with_two_zeros.map_or(0, Layout::sign_bit));
+    let negative_zero = B::wrap(with_two_zeros.map_or(0, Layout::sign_bit));
     let cases = verdicts.iter_mut().zip(got.iter().zip(want)).zip(marks);
     vectorised(
         #[inline(always)]
@@ -65,7 +66,7 @@ pub(super) fn digest(probe: &Probe, seen: &Seen, symptoms: &[u8]) -> u64 {
     with_patterns!(seen.results, results => digest_of(probe, first, results, flags, symptoms))
 }
 
-fn digest_of<B: Bits>(
+fn digest_of<B: Pattern>(
     probe: &Probe,
     first: u64,
     results: &[B],
@@ -79,8 +80,8 @@ fn digest_of<B: Bits>(
         #[inline(always)]
         move || {
             cases.fold(0_u64, |sum, (index, ((&got, &symptom), &flags))| {
-                let got = pick(!nan_bits & acceptance.is_nan(got), B::truncate(u64::MAX), got);
-                let word = got.into() ^ u64::from(flags & flag_mask) << 40;
+                let got = pick(!nan_bits & acceptance.is_nan(got), B::wrap(u64::MAX), got);
+                let word = got.word() ^ u64::from(flags & flag_mask) << 40;
                 sum.wrapping_add(pick(symptom == RIGHT, 0, hash(first + index as u64, word)))
             })
         },

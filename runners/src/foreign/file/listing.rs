@@ -1,10 +1,8 @@
 //! What the lines of a file cover, when they bring their own operands.
 
-use allbits_float::digest::hash;
-use allbits_float::simd::vectorised;
-use allbits_float::{Batch, Inputs, Span, with_patterns};
+use allbits_float::digest::of_each_case;
+use allbits_float::{Batch, Inputs, Span};
 
-use crate::foreign::Word;
 use crate::foreign::trial::Piece;
 
 /// Some cases, in any order.
@@ -17,18 +15,8 @@ pub(super) struct Listing {
 
 impl Listing {
     pub fn add(&mut self, operands: &Batch) {
-        let text_hash = |text: &String| text.bytes().fold(0, |sum, byte| hash(sum, byte.into()));
-        let mut hashes: Vec<u64> = operands.texts().iter().map(text_hash).collect();
-        hashes.resize(operands.len(), 1);
-        for column in operands.columns() {
-            with_patterns!(column, bits => vectorised(#[inline(always)] || {
-                for (sum, bits) in hashes.iter_mut().zip(bits) {
-                    *sum = hash(*sum, bits.pattern());
-                }
-            }));
-        }
         self.count += operands.len() as u64;
-        self.digest = hashes.into_iter().fold(self.digest, u64::wrapping_add);
+        self.digest = of_each_case(operands).into_iter().fold(self.digest, u64::wrapping_add);
     }
 
     /// Whether these are the first cases of a set, or all of them.
