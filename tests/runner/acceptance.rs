@@ -1,7 +1,5 @@
 //! Which results and flags are accepted, with and without a bound.
 
-use serde_json::json;
-
 use crate::support::{Scratch, check, command, finished};
 
 /// Holds each line of `OPTIONS: CASE -> EXIT STATUS` to a file that has just that case.
@@ -128,7 +126,10 @@ fn what_opencl_allows_passes() {
     here.write("case", "3F00 3C00");
     let options = "--format fp16 --op rint --round rtz --tolerance opencl-half";
     let failed = check(&mut here.runner("file:case", options), 1);
-    assert_eq!((&failed["round"], &failed["rules"]), (&json!("rtz"), &json!("--round rne")));
+    assert_eq!(
+        (&failed["round"], &failed["rules"]),
+        (&serde_json::json!("rtz"), &json!("--round rne"))
+    );
     assert!(failed["reproduce"].as_str().unwrap().contains("--round rtz"));
 }
 
