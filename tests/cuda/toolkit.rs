@@ -32,8 +32,9 @@ fn each_layout_is_recognised_only_with_both_its_parts() {
 #[test]
 #[ignore = "needs a CUDA toolkit, such as the wheels in tests/cuda/requirements.txt"]
 fn what_is_expected_of_a_toolkit_is_what_its_ptx_does() {
-    // A search would pass over a named toolkit that is incomplete, and test another.
-    let named = std::env::var_os("CUDA_HOME").map(|root| Toolkit::at(root.as_ref()).unwrap());
+    // Cargo would build cudarc again for each new CUDA_HOME.
+    let named =
+        std::env::var_os("ALLBITS_TEST_TOOLKIT").map(|root| Toolkit::at(root.as_ref()).unwrap());
     let nvrtc = Nvrtc::load(&named.unwrap_or_else(|| Toolkit::find().unwrap())).unwrap();
     let mut compared = 0;
     for capability in [80, 90] {

@@ -126,10 +126,7 @@ fn what_opencl_allows_passes() {
     here.write("case", "3F00 3C00");
     let options = "--format fp16 --op rint --round rtz --tolerance opencl-half";
     let failed = check(&mut here.runner("file:case", options), 1);
-    assert_eq!(
-        (&failed["round"], &failed["rules"]),
-        (&serde_json::json!("rtz"), &json!("--round rne"))
-    );
+    assert_eq!((&failed["round"], &failed["rules"]), (&"rtz".into(), &"--round rne".into()));
     assert!(failed["reproduce"].as_str().unwrap().contains("--round rtz"));
 }
 
