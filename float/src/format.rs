@@ -121,6 +121,7 @@ impl Format {
     }
 
     /// The highest pattern.
+    #[inline]
     pub const fn mask(self) -> u64 {
         u64::MAX.unbounded_shr(64 - self.bits())
     }

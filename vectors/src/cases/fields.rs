@@ -171,7 +171,7 @@ impl Fields {
             let column = &self.numbers[index];
             let field = fields[column.place];
             let is_plain = self.is_settled
-                && column.assumed == Some(Notation::Patterns)
+                && column.assumed.or(column.seen.notation()) == Some(Notation::Patterns)
                 && !matches!(field.as_bytes(), [b'0', b'b' | b'x' | b'X', ..])
                 && self.notation(column) == Some(Notation::Patterns);
             let word = match is_plain.then(|| column.reader.word.parse_hex(field)) {

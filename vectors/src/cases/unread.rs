@@ -86,8 +86,10 @@ pub(super) fn refuse_other_job(
     }
     let (job, is_value) =
         (columns.job, |field: &&str| Notation::of(field) == Some(Notation::Values));
-    let has_values = settings.reading.stated(Side::Result) == Some(Notation::Values)
-        || fields.iter().any(is_value);
+    let has_values = || {
+        settings.reading.stated(Side::Result) == Some(Notation::Values)
+            || fields.iter().any(is_value)
+    };
     let words = [settings.container.word(job.to()), FLAGS];
     for (field, word) in fields[job.arity()..].iter().zip(words) {
         let fits = |digits: &str| {
@@ -97,8 +99,8 @@ pub(super) fn refuse_other_job(
         // A result of 0 needs no more digits where the operands have none either.
         let is_short =
             || fields[..job.arity()].iter().any(|it| it.len() < job.format().hex_digits());
-        let could_be_value = word != FLAGS && is_number(field) && (has_values || is_short());
-        if !(hex_digits(field).is_some_and(fits) || could_be_value) {
+        let could_be_value = || word != FLAGS && is_number(field) && (has_values() || is_short());
+        if !(hex_digits(field).is_some_and(fits) || could_be_value()) {
             let digits = word.hex_digits();
             return Err(format!(
                 "{field:.40?} stands where {job} has {digits} digits: are these lines of another job?"
