@@ -5,16 +5,28 @@ use rustc_hash::FxHashSet;
 use crate::{Batch, digest};
 
 /// The distinct cases among those that were added. The order of adding and merging changes nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct DistinctCases {
     /// The hashes that have `level` leading zeros or more.
     sample: FxHashSet<u64>,
     level: u32,
+    max_sample: u64,
+}
+
+impl Default for DistinctCases {
+    fn default() -> Self {
+        Self::exact_up_to(Self::EXACT_UP_TO)
+    }
 }
 
 impl DistinctCases {
-    /// Up to so many cases the count is exact. Past that, its standard error is under 0.6%.
+    /// By default the count is exact up to so many cases. Past that, its standard error is under 0.6%.
     pub const EXACT_UP_TO: u64 = 1 << 16;
+
+    /// A smaller sample is quicker. The standard error is under 1.5 over the root of its size.
+    pub fn exact_up_to(max_sample: u64) -> Self {
+        Self { sample: FxHashSet::default(), level: 0, max_sample }
+    }
 
     /// Adds the cases of a batch.
     pub fn add(&mut self, batch: &Batch) {
@@ -25,7 +37,7 @@ impl DistinctCases {
     pub fn add_hashes(&mut self, hashes: impl IntoIterator<Item = u64>) {
         for hash in hashes {
             if hash <= u64::MAX >> self.level && self.sample.insert(hash) {
-                while self.sample.len() as u64 > Self::EXACT_UP_TO {
+                while self.sample.len() as u64 > self.max_sample {
                     self.raise_level(self.level + 1);
                 }
             }
@@ -40,7 +52,7 @@ impl DistinctCases {
 
     /// How many there are, or an estimate unless the count [is exact](Self::is_exact).
     pub fn count(&self) -> u64 {
-        let least = if self.is_exact() { 0 } else { Self::EXACT_UP_TO + 1 };
+        let least = if self.is_exact() { 0 } else { self.max_sample + 1 };
         ((self.sample.len() as u64) << self.level).max(least)
     }
 

@@ -13,8 +13,10 @@ const MAX_DISTINCT_CHECKED: u64 = 1 << 20;
 /// No generator gives one case so many times in a row.
 const STUCK_REPEATS: u64 = 64;
 
+/// A sample of so many cases tells a run of mostly repeats from a real one.
+const SAMPLE: u64 = 1 << 13;
+
 /// The operands that a run of `ver` has read.
-#[derive(Default)]
 pub struct SeenCases {
     distinct: DistinctCases,
     /// The hash of the last case, and how many times in a row it has come.
@@ -24,13 +26,21 @@ pub struct SeenCases {
 }
 
 impl SeenCases {
+    pub fn new(job: Job) -> Self {
+        // A level may be the whole of a small domain, of which no case may be missing.
+        let domain = domain(job.format(), job.arity());
+        let sample = if domain <= DistinctCases::EXACT_UP_TO { domain } else { SAMPLE };
+        Self { distinct: DistinctCases::exact_up_to(sample), last: 0, repeats: 0, most_repeats: 0 }
+    }
+
     pub fn add(&mut self, batch: &Batch) {
         let hashes = of_each_case(batch);
+        let Self { mut last, mut repeats, mut most_repeats, .. } = *self;
         for &hash in &hashes {
-            self.repeats = if hash == self.last { self.repeats + 1 } else { 1 };
-            self.most_repeats = self.most_repeats.max(self.repeats);
-            self.last = hash;
+            repeats = if hash == last { repeats + 1 } else { 1 };
+            (last, most_repeats) = (hash, most_repeats.max(repeats));
         }
+        (self.last, self.repeats, self.most_repeats) = (last, repeats, most_repeats);
         self.distinct.add_hashes(hashes);
     }
 }

@@ -52,7 +52,7 @@ impl<'a> Judge<'a> {
             title: notation::title(function, *rules, *exact),
             cases: 0,
             errors: 0,
-            seen: SeenCases::default(),
+            seen: SeenCases::new(job),
             with_plain_flags: 0,
             kept_errors: 0,
             arguments,
