@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use allbits_float::digest::hash;
-use allbits_float::{Batch, InputKind, Inputs, Selection, Size};
+use allbits_float::{Batch, Flags, InputKind, Inputs, Selection, Size};
 
 use crate::foreign::uneven_flags;
 use crate::lineup::Fetch;
@@ -40,38 +40,43 @@ pub(crate) fn recheck(
     let list = Inputs::listed(sample(inputs)?);
     cases.fill(&list, 0..list.count());
     let (cases, length) = (&*cases, list.count() as usize);
-    let mut ask = |part: &Range<usize>| {
-        let mut outcomes = Outcomes::new(probe.job.to());
-        fetch(&list, part.start as u64..part.end as u64, &mut outcomes)?;
-        match outcomes.flags.is_empty() == probe.flags {
-            true => Err(uneven_flags(&probe.name)),
-            false => Ok(outcomes),
+    // The outcomes of a part are judged among others, which stand in for the rest of the sample.
+    let mut ask = |part: &Range<usize>, others: &Outcomes| {
+        let (mut own, mut all) = (Outcomes::new(probe.job.to()), others.clone());
+        let fetched = fetch(&list, part.start as u64..part.end as u64, &mut own);
+        if own.flags.is_empty() == probe.flags {
+            return fetched.and(Err(uneven_flags(&probe.name)));
         }
+        (0..own.results.len()).for_each(|at| all.results.set(part.start + at, own.results.get(at)));
+        if probe.flags {
+            all.flags[part.start..][..own.flags.len()].copy_from_slice(&own.flags);
+        }
+        if all != *others {
+            rechecks.judge(Occasion::Sample, probe, cases, &all.results, &all.flags);
+            rechecks.failures.iter().for_each(|failures| saved.save(&failures.example));
+        }
+        fetched.map(|()| all)
     };
-    let mut judge = |Outcomes { results, flags }: &Outcomes| {
-        rechecks.judge(Occasion::Sample, probe, cases, results, flags);
-        rechecks.failures.iter().for_each(|failures| saved.save(&failures.example));
-    };
-    let long = ask(&(0..length))?;
-    judge(&long);
+    let long = ask(&(0..length), &right_outcomes(probe, cases))?;
 
     let lone = (0..lone_cases.min(length)).map(|index| index..index + 1);
     let odd = ODD_LENGTHS.into_iter().take(lone_cases / LONE_CASES_PER_BATCH);
     let odd = odd.filter(|&odd| odd < length).map(|odd| length - odd..length);
     let mut found = ShortBatches::default();
     for part in lone.chain(odd) {
-        let (own, mut short) = (ask(&part)?, long.clone());
-        part.clone().for_each(|at| short.results.set(at, own.results.get(at - part.start)));
-        if probe.flags {
-            short.flags[part.clone()].copy_from_slice(&own.flags);
-        }
+        let short = ask(&part, &long)?;
         found.cases += part.len() as u64;
         if short != long {
-            judge(&short);
             add_differences(&mut found, probe, cases, [&long, &short], part);
         }
     }
     Ok(Rechecks { short_batches: Some(found), ..rechecks })
+}
+
+fn right_outcomes(probe: &Probe, cases: &Cases) -> Outcomes {
+    let want = cases.answers(probe.rules);
+    let flags = want.marks.iter().filter(|_| probe.flags).map(|mark| mark & Flags::ALL.0);
+    Outcomes { results: want.results.clone(), flags: flags.collect() }
 }
 
 /// Up to [`LONG_BATCH`] cases within the ranges of a set, of which any first few are a fair mix.

@@ -141,16 +141,19 @@ impl Audit {
     }
 }
 
-#[test]
-fn one_wrong_result_never_ends_in_a_pass() {
-    let card = |wrong_at, error_at| Flaky {
+fn card(wrong_at: u64, error_at: u64) -> Flaky {
+    Flaky {
         sound: StandIn::h100(),
         launches: 0.into(),
         wrong_at,
         error_at,
         was_wrong: false.into(),
-    };
-    let seeds = std::env::var("ALLBITS_TEST_SEEDS").map_or(24, |seeds| seeds.parse().unwrap());
+    }
+}
+
+#[test]
+fn one_wrong_result_never_ends_in_a_pass() {
+    let seeds = std::env::var("ALLBITS_TEST_SEEDS").map_or(32, |seeds| seeds.parse().unwrap());
     let mut planted = 0;
     for seed in 0..seeds {
         let mut draws = Seeded::new(seed);

@@ -174,12 +174,16 @@ fn draw_place(draws: &mut Seeded, results: u64) -> u64 {
     }
 }
 
-#[test]
-fn one_wrong_result_never_ends_in_a_pass() {
-    let here = Scratch::new()
+fn targets() -> Scratch {
+    Scratch::new()
         .compile("tests/runner/flaky.c", "-fno-builtin -shared -fPIC -o flaky.so")
         .compile("tests/runner/flaky.c", "-fno-builtin -DMAIN -o flaky")
-        .compile("tests/runner/other_libm.c", "-shared -fPIC -o other_libm.so");
+        .compile("tests/runner/other_libm.c", "-shared -fPIC -o other_libm.so")
+}
+
+#[test]
+fn one_wrong_result_never_ends_in_a_pass() {
+    let here = targets();
     let right_lines = String::from_utf8(exported(&format!("{JOB} --a 0x0-0x3FFF"))).unwrap();
     let seeds = std::env::var("ALLBITS_TEST_SEEDS").map_or(80, |seeds| seeds.parse().unwrap());
     let (mut planted, mut outside_the_audit) = (0, 0);
@@ -232,4 +236,34 @@ fn one_wrong_result_never_ends_in_a_pass() {
         }
     }
     assert!(planted > 2 * seeds && outside_the_audit > seeds / 8, "{planted}, {outside_the_audit}");
+}
+
+#[test]
+fn a_wrong_result_while_a_crash_is_bisected_fails_the_resumed_run() {
+    let here = targets();
+    let audit = Audit {
+        targets: vec![Target::Batch],
+        last_operand: 0x3FFF,
+        has_bound: false,
+        is_fuzzed: false,
+        has_checkpoint: true,
+        shards: None,
+    };
+    let sound = State {
+        results: 0,
+        wrong_at: NEVER,
+        crash_at: NEVER,
+        is_approximate: false,
+        was_wrong: false,
+    };
+    sound.write(&here);
+    assert_eq!(audit.run(&here).0, 0);
+    // These are in the first batch, in the long one after the audit, and in the last short one.
+    for crash_at in [0, 0x4000 + 100, State::read(&here).results - 1] {
+        State { crash_at, ..sound }.write(&here);
+        assert_eq!(audit.run(&here).0, 0, "a crash alone, at {crash_at}");
+        State { crash_at, wrong_at: crash_at + 1, ..sound }.write(&here);
+        let (status, output) = audit.run(&here);
+        assert!(status == 1 && output.contains("was interrupted"), "{crash_at}: {output:.2000}");
+    }
 }

@@ -140,16 +140,22 @@ impl Digested<'_, '_> {
         for (at, (tally, (probe, Placed { device, row, .. }))) in
             tallies.iter_mut().zip(&task.probes).enumerate()
         {
-            let (column, mut got) = (expected.unpublished.binary_search(&probe.rules), Vec::new());
+            let column = expected.unpublished.binary_search(&probe.rules);
+            let right = |index: usize| match &expected.published[at] {
+                Some(all) => all[blocks[index] as usize].results,
+                None => computed[index][column.expect("its rules are among them")].results,
+            };
+            let (saved, mut got) = (tally.saved(), Vec::new());
             for neighbours in blocks.chunk_by(|one, next| one + 1 == *next) {
+                let first = got.len();
                 got.extend(device.digests(row, &task.inputs, self.cases(neighbours))?);
+                let differing = (first..got.len()).filter(|&index| got[index] != right(index));
+                saved.save_digests(
+                    &differing.map(|index| (blocks[index], got[index])).collect::<Vec<_>>(),
+                );
             }
-            for ((&block, computed), got) in blocks.iter().zip(&computed).zip(got) {
-                let right = match &expected.published[at] {
-                    Some(all) => all[block as usize],
-                    None => computed[column.expect("its rules are among them")],
-                };
-                let differs = got != right.results;
+            for (index, (&block, got)) in blocks.iter().zip(got).enumerate() {
+                let differs = got != right(index);
                 if differs || tally.has_model() {
                     let (more, again) = self.fetch(at, block, start)?;
                     tally.merge(more);
@@ -159,6 +165,8 @@ impl Digested<'_, '_> {
                     tally.agree(end - start);
                     self.host.advance(self.sweeps[at].steps(end - start));
                 }
+                let changed = saved.take_digest(block).is_some_and(|first| first != got);
+                tally.add_closer(Closer { blocks: 0, changed });
             }
         }
         Ok(())

@@ -65,8 +65,10 @@ impl Feed for Asking<'_> {
                 None => asker.insert(Asker::start(self.implementation, self.setup)?),
             };
             let end = self.inputs.count().min(piece.first + self.piece_cases());
-            asker.ask(self.inputs, piece.first..end, &mut piece.outcomes)?;
-            sink(&mut piece)?;
+            let asked = asker.ask(self.inputs, piece.first..end, &mut piece.outcomes);
+            // The results that came before an error are judged too, so that a checkpoint keeps a wrong one.
+            let judged = if piece.outcomes.results.is_empty() { Ok(()) } else { sink(&mut piece) };
+            asked.and(judged)?;
         }
         Ok(())
     }
@@ -80,11 +82,12 @@ pub(super) fn fetch(implementation: &dyn Implementation, setup: Setup) -> Result
         outcomes.clear();
         while !cases.is_empty() {
             let end = cases.end.min(cases.start + implementation.batch_cases().max(1) as u64);
-            asker.ask(inputs, cases.start..end, &mut part)?;
+            let asked = asker.ask(inputs, cases.start..end, &mut part);
             if !outcomes.results.is_empty() && outcomes.flags.is_empty() != part.flags.is_empty() {
-                return Err(uneven_flags(&implementation.target().name));
+                return asked.and(Err(uneven_flags(&implementation.target().name)));
             }
             outcomes.extend_from(&part, 0..part.results.len());
+            asked?;
             cases.start = end;
         }
         Ok(())
@@ -110,7 +113,7 @@ impl<'a> Asker<'a> {
         Ok(Self { implementation, session, setup, operands, part })
     }
 
-    /// The outcomes of some cases of a set.
+    /// The outcomes of some cases of a set. After an error they are those of the first few, or of none.
     pub fn ask(
         &mut self,
         inputs: &Inputs,
@@ -124,9 +127,13 @@ impl<'a> Asker<'a> {
             cases.start += self.part.len() as u64;
         }
         self.setup.container.pack(&mut self.operands);
-        self.run(outcomes).map_err(|failure| self.named(failure))?;
+        let ran = self.run(outcomes).map_err(|failure| self.named(failure));
+        if ran.is_err() {
+            let none = || Outcomes::new(self.setup.job.to());
+            *outcomes = self.session.partial_outcomes().unwrap_or_else(none);
+        }
         unpack(self.setup, &mut outcomes.results);
-        Ok(())
+        ran
     }
 
     fn run(&mut self, outcomes: &mut Outcomes) -> Result<(), Failure> {

@@ -63,6 +63,11 @@ pub trait Session {
     ///
     /// Operands and results are words as [`Setup::word`] describes them.
     fn run(&mut self, operands: &Batch, outcomes: &mut Outcomes) -> Result<(), Failure>;
+
+    /// The outcomes of the first cases of a batch that has just failed, if there are any.
+    fn partial_outcomes(&mut self) -> Option<Outcomes> {
+        None
+    }
 }
 
 /// What an implementation is asked to do.

@@ -67,7 +67,7 @@ pub fn checks(
                 let asking = Asking { implementation, setup, inputs: &task.inputs, shards };
                 let mut trial = Trial::new(probe, &asking, task.file.as_ref(), host)?;
                 if task.own_cases() > EXHAUSTIVE_UP_TO {
-                    trial.sample(shards)?;
+                    trial.sample(&request.ledger)?;
                 }
                 let invocation = Invocation { command: implementation.invocation(), narrows: true };
                 checks

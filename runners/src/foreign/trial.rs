@@ -127,7 +127,8 @@ impl<'a> Trial<'a> {
     }
 
     /// Lets the host time a few pieces, to say what a long run will cost.
-    pub fn sample(&mut self, shards: u64) -> Result<(), Error> {
+    pub fn sample(&mut self, ledger: &Ledger) -> Result<(), Error> {
+        let shards = ledger.shards();
         let (mut walker, piece_cases) = (self.walker(), self.feed.piece_cases());
         let (mut timed, mut outcome) = (Rechecks::default(), Ok(()));
         self.host.sample(self.feed.inputs().count() / shards, piece_cases, &mut |cases| {
@@ -142,6 +143,9 @@ impl<'a> Trial<'a> {
             Ok(())
         });
         drop(walker);
+        if let (Err(_), Some(failures)) = (&outcome, &timed.failures) {
+            ledger.saved_failures(1)[0].save(&failures.example);
+        }
         self.timed = timed;
         outcome
     }

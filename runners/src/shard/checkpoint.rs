@@ -28,6 +28,12 @@ const URGENT_FAILURES: usize = 16;
 /// A digest that did not repeat is a failure without an example.
 pub(super) type Failures = BTreeMap<(usize, usize), Option<Example>>;
 
+/// Digests that differed and whose blocks have yet to be fetched, by pass and probe, and by block.
+type Digests = BTreeMap<((usize, usize), u64), u64>;
+
+/// What the file holds.
+type Contents = (Terms, Vec<Progress>, Failures, Digests);
+
 /// How far one pass has come.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Progress {
@@ -45,6 +51,7 @@ pub(crate) struct Checkpoint {
     /// In the order in which the audit makes them.
     pub(super) passes: Vec<Progress>,
     pub(super) failures: Failures,
+    pub(super) digests: Digests,
     opened: Instant,
     due: Instant,
 }
@@ -58,14 +65,15 @@ impl Checkpoint {
             terms,
             passes: Vec::new(),
             failures: Failures::new(),
+            digests: Digests::new(),
             opened: now,
             due: now,
         };
         match checkpoint.read()? {
-            Some((then, passes, failures)) => {
+            Some((then, passes, failures, digests)) => {
                 match then.difference(&checkpoint.terms, ["in it", "now"]) {
                     Some(difference) => return Err(checkpoint.stale(&difference)),
-                    None => (checkpoint.passes, checkpoint.failures) = (passes, failures),
+                    None => checkpoint = Self { passes, failures, digests, ..checkpoint },
                 }
             }
             None => checkpoint.save(now)?,
@@ -75,7 +83,7 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    fn read(&self) -> Result<Option<(Terms, Vec<Progress>, Failures)>, Error> {
+    fn read(&self) -> Result<Option<Contents>, Error> {
         let foreign = || self.error("it is there already and is no checkpoint: name another file");
         let mut file = match self.path.metadata() {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -110,7 +118,7 @@ impl Checkpoint {
 
     /// The work for this began at `start`.
     pub fn save(&mut self, start: Instant) -> Result<(), Error> {
-        let packed = pack(&(&self.terms, &self.passes, &self.failures));
+        let packed = pack(&(&self.terms, &self.passes, &self.failures, &self.digests));
         let write = || {
             let mut file = AtomicFile::create(&self.path)?;
             for part in [MAGIC, hash_of(&packed).as_bytes(), &packed] {
@@ -132,11 +140,25 @@ impl Checkpoint {
         }
         self.failures.insert(key, example.cloned());
         if self.failures.len() <= URGENT_FAILURES {
-            let due = self.due;
-            // If the disk refuses, the next regular save reports that.
-            let _ = self.save(Instant::now());
-            self.due = due;
+            self.save_early();
         }
+    }
+
+    /// Keeps the digests of some blocks at once. One that an interrupted run left there stays.
+    pub fn add_digests(&mut self, key: (usize, usize), digests: &[(u64, u64)]) {
+        for &(block, digest) in digests {
+            self.digests.entry((key, block)).or_insert(digest);
+        }
+        if !digests.is_empty() {
+            self.save_early();
+        }
+    }
+
+    fn save_early(&mut self) {
+        let due = self.due;
+        // If the disk refuses, the next regular save reports that.
+        let _ = self.save(Instant::now());
+        self.due = due;
     }
 
     pub fn remove(&self) -> Result<(), Error> {

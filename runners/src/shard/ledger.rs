@@ -183,6 +183,16 @@ impl SavedFailure {
         self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, None));
     }
 
+    /// Saves each of some blocks with its digest, which differs, until the block has been fetched.
+    pub fn save_digests(&self, digests: &[(u64, u64)]) {
+        self.ledger.with_checkpoint(|checkpoint| checkpoint.add_digests(self.key, digests));
+    }
+
+    /// The digest that this run or an interrupted one saved first for a block.
+    pub fn take_digest(&self, block: u64) -> Option<u64> {
+        self.ledger.with_checkpoint(|it| it.digests.remove(&(self.key, block))).flatten()
+    }
+
     /// What an interrupted run saved here. Call it before this run can save anything.
     pub fn load(&self) -> Rechecks {
         let saved = self.ledger.with_checkpoint(|it| it.failures.get(&self.key).cloned()).flatten();

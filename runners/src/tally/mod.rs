@@ -116,6 +116,11 @@ impl<'p> Tally<'p> {
         self.is_repeat
     }
 
+    /// Its place in the checkpoint, until it has saved a failure there.
+    pub(crate) fn saved(&self) -> SavedFailure {
+        self.saved.clone().unwrap_or_default()
+    }
+
     /// Counts a block whose digest was looked into.
     pub(crate) fn add_closer(&mut self, closer: Closer) {
         self.counts.closer.merge(closer);

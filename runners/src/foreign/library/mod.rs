@@ -155,7 +155,13 @@ impl Implementation for Library {
             preloads: load::preloads(&self.path).map_err(Failure::new)?,
         };
         let link = self.link(&call)?;
-        Ok(Box::new(Caller { library: self, call, link, widener }))
+        Ok(Box::new(Caller {
+            library: self,
+            call,
+            link,
+            widener,
+            partial: Outcomes::new(setup.job.to()),
+        }))
     }
 }
 
@@ -187,8 +193,16 @@ impl Library {
     }
 
     /// The first case that fails in a new worker when it is alone, if halving the batch finds one.
-    fn bisect(&self, call: &Call, columns: &[Patterns], patience: Duration) -> Option<usize> {
-        let fails = |part: Range<usize>| {
+    /// The outcomes of the halves that do not fail, which are those of the first cases, go to `partial`.
+    fn bisect(
+        &self,
+        call: &Call,
+        columns: &[Patterns],
+        patience: Duration,
+        partial: &mut Outcomes,
+    ) -> Option<usize> {
+        let mut half = partial.clone();
+        let mut fails = |part: Range<usize>| {
             let cut = |column: &Patterns| {
                 let mut cut = column.clone();
                 cut.resize(0);
@@ -196,7 +210,14 @@ impl Library {
                 cut
             };
             let columns: Vec<_> = columns.iter().map(cut).collect();
-            Some(self.link(call).ok()?.call(call, &columns, patience).is_err())
+            let mut link = self.link(call).ok()?;
+            let has_failed = link.call(call, &columns, patience).is_err();
+            if !has_failed {
+                half.clear();
+                link.collect(call, part.len(), &mut half);
+                partial.extend_from(&half, 0..part.len());
+            }
+            Some(has_failed)
         };
         let mut suspects = 0..columns[0].len();
         while suspects.len() > 1 {
@@ -213,25 +234,32 @@ struct Caller<'a> {
     call: Call,
     link: Link,
     widener: Option<Widener>,
+    /// What the function gave while the case of a failure was looked for.
+    partial: Outcomes,
 }
 
 impl Session for Caller<'_> {
     fn run(&mut self, operands: &Batch, outcomes: &mut Outcomes) -> Result<(), Failure> {
-        let Self { library, call, link, widener } = self;
+        let Self { library, call, link, widener, partial } = self;
         let columns = widener.as_mut().map_or(operands.columns(), |wider| wider.widen(operands));
         let timeout = library.options.timeout;
         let Err(loss) = link.call(call, columns, timeout) else {
             link.collect(call, operands.len(), outcomes);
             return Ok(());
         };
+        partial.clear();
         // A change of mode shows only at the end of a batch.
         let case = if call.batch || matches!(loss, Loss::Refused(_)) {
             // Halving takes up to 17 tries, which together wait about as long as the first did.
             let patience = if matches!(loss, Loss::Hang(_)) { timeout / 16 } else { timeout };
-            library.bisect(call, columns, patience)
+            library.bisect(call, columns, patience, partial)
         } else {
             Some(link.position())
         };
         Err(Failure { case, cause: loss.into() })
+    }
+
+    fn partial_outcomes(&mut self) -> Option<Outcomes> {
+        Some(self.partial.clone())
     }
 }
