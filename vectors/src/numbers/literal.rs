@@ -50,9 +50,17 @@ impl<'a> Literal<'a> {
     }
 }
 
+/// It may have any number of digits. Past 32 bits they all mean zero or an overflow.
+fn exponent_of(text: &str) -> Option<i64> {
+    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let is_whole = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
+    let size = i64::from(digits.parse().unwrap_or(u32::MAX));
+    is_whole.then_some(if text.starts_with('-') { -size } else { size })
+}
+
 fn hex_float(negative: bool, text: &str) -> Option<Value> {
     let (mantissa, exponent) = match text.split_once(['p', 'P']) {
-        Some((mantissa, exponent)) => (mantissa, i64::from(exponent.parse::<i32>().ok()?)),
+        Some((mantissa, exponent)) => (mantissa, exponent_of(exponent)?),
         None => (text.contains('.').then_some(text)?, 0),
     };
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
@@ -80,11 +88,11 @@ impl<'a> Decimal<'a> {
     pub fn parse(negative: bool, text: &'a str) -> Option<Self> {
         let double = text.parse().ok()?;
         let (mantissa, exponent) = match text.split_once(['e', 'E']) {
-            Some((mantissa, exponent)) => (mantissa, exponent.parse::<i32>().ok()?),
+            Some((mantissa, exponent)) => (mantissa, exponent_of(exponent)?),
             None => (text, 0),
         };
         let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        let (last_place, has_exponent) = (i64::from(exponent) - places as i64, mantissa != text);
+        let (last_place, has_exponent) = (exponent - places as i64, mantissa != text);
         Some(Self { negative, double, mantissa, last_place, has_exponent })
     }
 
