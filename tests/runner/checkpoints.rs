@@ -71,6 +71,9 @@ fn only_the_same_audit_of_the_same_target_goes_on_from_a_checkpoint() {
     refused(&mut slowly(&here, "--checkpoint state --host-ftz"), "description");
     here.write("short", &state[..state.len() - 1]);
     refused(&mut slowly(&here, "--checkpoint short"), "short: it is damaged");
+    let hash = allbits::vectors::hash::hash_of(b"another layout");
+    here.write("older", format!("allbits checkpoint\n{hash}another layout"));
+    refused(&mut slowly(&here, "--checkpoint older"), "another version of allbits wrote it");
     here.write("notes", "of something else");
     refused(&mut slowly(&here, "--checkpoint notes"), "is no checkpoint");
     refused(&mut slowly(&here, "--checkpoint nowhere/state"), "cannot write");

@@ -103,8 +103,10 @@ impl Checkpoint {
         read(u64::MAX, &mut bytes)?;
         let whole = bytes.split_at_checked(HASH_DIGITS);
         let whole = whole.filter(|(hash, rest)| *hash == hash_of(rest).as_bytes());
-        let saved = whole.and_then(|(_, rest)| unpack(rest));
-        saved.map(Some).ok_or_else(|| self.error("it is damaged: remove it to start afresh"))
+        let (_, rest) =
+            whole.ok_or_else(|| self.error("it is damaged: remove it to start afresh"))?;
+        // Its hash holds, so only another layout keeps it from being read.
+        unpack(rest).map(Some).ok_or_else(|| self.stale("another version of allbits wrote it"))
     }
 
     /// How long a stretch of work should be.
