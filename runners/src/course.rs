@@ -73,7 +73,7 @@ pub(crate) fn checks(
     let mut rechecks: Vec<_> = saved.iter().map(SavedFailure::load).collect();
     let mut add = |more: Vec<Rechecks>| {
         for ((sum, saved), more) in rechecks.iter_mut().zip(&saved).zip(more) {
-            more.failures.iter().for_each(|failures| saved.save(&failures.example));
+            saved.save_rechecks(&more);
             sum.merge(more);
         }
     };

@@ -53,7 +53,7 @@ pub(crate) fn recheck(
         }
         if all != *others {
             rechecks.judge(Occasion::Sample, probe, cases, &all.results, &all.flags);
-            rechecks.failures.iter().for_each(|failures| saved.save(&failures.example));
+            saved.save_rechecks(&rechecks);
         }
         fetched.map(|()| all)
     };

@@ -151,7 +151,7 @@ fn compare(
                 next = taken.end;
             }
             for (side, saved) in found.sides.iter().zip(&saved_failures) {
-                side.rechecks.failures.iter().for_each(|failures| saved.save(&failures.example));
+                saved.save_rechecks(&side.rechecks);
             }
             fetched?;
             found.comparison.cases += end - start;

@@ -148,7 +148,7 @@ fn gather(batch: &mut Batch, chunk: &Batch, places: &[usize]) {
     }
 }
 
-/// A hash of each case, which is never 0.
+/// A hash of each case, which is never 0. Published sets depend on it, unlike on `of_each_case`.
 fn hashes(batch: &Batch) -> Vec<u64> {
     if batch.job().format() == Format::Decimal {
         return (0..batch.len()).map(|index| of_case(batch, index) | 1).collect();

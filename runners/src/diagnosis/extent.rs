@@ -59,9 +59,7 @@ impl Extent {
                 let at = |index: Option<usize>| column.get(cases.start + index.unwrap_or(0));
                 *span = match batch.counting() {
                     None => hull(column, u64::MAX),
-                    Some(moving) if moving != position => {
-                        Span { low: at(None), high: at(None), gap: None }
-                    }
+                    Some(moving) if moving != position => Span::only(at(None)),
                     Some(_) => Span {
                         low: at(memchr::memchr(look, looks)),
                         high: at(memchr::memrchr(look, looks)),
@@ -79,9 +77,9 @@ impl Extent {
             return add(whole);
         }
         for index in memchr::memchr_iter(look, looks) {
-            let only = |bits| Span { low: bits, high: bits, gap: None };
-            let operand = |at: usize| columns.get(at).map_or(NOWHERE, |bits| only(bits.get(index)));
-            let result = only(want.get(index) & size_mask(job.to()));
+            let operand =
+                |at: usize| columns.get(at).map_or(NOWHERE, |bits| Span::only(bits.get(index)));
+            let result = Span::only(want.get(index) & size_mask(job.to()));
             add(Part { count: 1, operands: std::array::from_fn(operand), result });
         }
     }

@@ -143,8 +143,8 @@ impl<'a> Trial<'a> {
             Ok(())
         });
         drop(walker);
-        if let (Err(_), Some(failures)) = (&outcome, &timed.failures) {
-            ledger.saved_failures(1)[0].save(&failures.example);
+        if outcome.is_err() {
+            ledger.saved_failures(1)[0].save_rechecks(&timed);
         }
         self.timed = timed;
         outcome

@@ -178,6 +178,11 @@ impl SavedFailure {
         self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, Some(example)));
     }
 
+    /// Saves the example of any failures outside the counted pass.
+    pub fn save_rechecks(&self, rechecks: &Rechecks) {
+        rechecks.failures.iter().for_each(|failures| self.save(&failures.example));
+    }
+
     /// Saves that the probe's results did not repeat, where no case shows it.
     pub fn save_variation(&self) {
         self.ledger.with_checkpoint(|checkpoint| checkpoint.add_failure(self.key, None));

@@ -16,7 +16,7 @@ const LAYOUT: u32 = 3;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Terms(Vec<(String, String)>);
 
-/// As in `allbits 0.2.0 (layout 2) with MPFR`.
+/// As in `allbits 0.2.0 (layout 3) with MPFR`.
 pub(crate) fn program(host: &dyn Host) -> String {
     let job = allbits_float::Job::new(allbits_float::Format::FP16, allbits_float::Op::Exp, None);
     let with = if host.reference(job.expect("a job")).is_some() { "with" } else { "without" };

@@ -6,7 +6,6 @@ mod files;
 mod fuzzing;
 mod host;
 mod report;
-mod rounding;
 mod target;
 
 use std::ffi::OsString;

@@ -12,7 +12,6 @@ use allbits_vectors::export::Container;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::rounding::RoundingOptions;
 use crate::cli::options::{ColumnOptions, named};
 
 /// What is audited.
@@ -58,8 +57,10 @@ pub(super) struct TargetOptions {
     /// lib: run it with the processor flushing subnormals, as -ffast-math leaves it
     #[arg(long)]
     pub host_ftz: bool,
-    #[command(flatten)]
-    rounding: RoundingOptions,
+    /// lib: do not set the processor to the rounding mode that is checked, as any --signature but
+    /// bits does
+    #[arg(long)]
+    no_host_round: bool,
     /// exec:, file: little-endian words in place of lines
     #[arg(long)]
     binary: bool,
@@ -139,7 +140,7 @@ impl TargetOptions {
             (self.signature.is_some(), "signature", lib, "lib:"),
             (self.batch, "batch", lib, "lib:"),
             (self.host_ftz, "host-ftz", lib, "lib:"),
-            (self.rounding.no_host_round, "no-host-round", lib, "lib:"),
+            (self.no_host_round, "no-host-round", lib, "lib:"),
             (self.binary, "binary", exec || file, "exec: or file:"),
             (self.flags, "flags", lib || exec || file, "lib:, exec: or file:"),
             (self.partial, "partial", file, "file:"),
@@ -174,7 +175,7 @@ impl TargetOptions {
                 let worker = self.own_command.clone().map_or_else(own_file, Ok);
                 let worker = worker.context("cannot find this program's file")?;
                 let signature = signature.unwrap_or_default();
-                let host_round = !self.rounding.no_host_round;
+                let host_round = !self.no_host_round;
                 let options = Options { signature, batch, host_ftz, host_round, ..options };
                 Opened::Library(Library { path, symbol, worker, options })
             }
