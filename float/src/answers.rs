@@ -5,7 +5,9 @@ use std::fmt;
 use crate::{Format, Patterns};
 
 /// IEEE 754's five exception flags, with TestFloat's bit values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Flags(pub u8);
 
 impl Flags {

@@ -8,7 +8,9 @@ use crate::{Error, Format, Op, Width};
 pub const MOST_TERMS: usize = 256;
 
 /// What is computed: the operands' format, the operation and the result's format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Job {
     format: Format,
     op: Op,

@@ -13,6 +13,7 @@ macro_rules! named_table {
     ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $(#[doc = $summary] $variant,)*
         }

@@ -26,7 +26,9 @@ named_table! {
 }
 
 /// Everything besides the exact value that decides an answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Rules {
     /// The rounding mode.
     pub round: Round,

@@ -7,7 +7,7 @@ use crate::{Error, Format, Job, OperandClass};
 pub const EDGES_VERSION: u32 = 2;
 
 /// So many of the telling cases, the most telling first. A shorter set is the start of a longer one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Size {
     /// How many.
     pub cases: u64,
@@ -32,7 +32,7 @@ impl Size {
 }
 
 /// How cases are chosen from a domain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum InputKind {
     /// Every case, counting upward with the first operand slowest.
     All,
@@ -118,7 +118,7 @@ impl std::str::FromStr for InputKind {
 }
 
 /// The patterns of one operand from `low` to `high`, both included, but for any in a gap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Span {
     /// The first pattern.
     pub low: u64,
@@ -188,7 +188,9 @@ impl Span {
 }
 
 /// A request for inputs. The default is every case if that is at most 2^32, and else `edges`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Selection {
     /// How cases are chosen.
     pub kind: Option<InputKind>,

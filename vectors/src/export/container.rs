@@ -3,7 +3,7 @@
 use allbits_float::{Batch, Error, Format};
 
 /// How the formats that are a shortened fp32 are held.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Container {
     /// Right-aligned, like every other format.
     #[default]
