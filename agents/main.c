@@ -1,4 +1,4 @@
-/* Answers `runner --target exec:` with a processor's own instructions. See docs/boards.md.
+/* Answers `runner --target exec:` with a processor's own instructions. See docs/cpu.md.
  *
  *   aarch64-linux-gnu-gcc -O2 -static main.c aarch64.c -o agent
  *   riscv64-linux-gnu-gcc -O2 -static main.c riscv64.c -o agent

@@ -1,4 +1,4 @@
-/* Processor time of the C interface on random operands. docs/hardware.md has the command. */
+/* Processor time of the C interface on random operands. docs/speed.md has the command. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>

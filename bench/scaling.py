@@ -66,7 +66,7 @@ RUNS = [
     Run(
         "`testfloat ver`",
         100,
-        "allbits testfloat ver bf16_add <lines",
+        "allbits testfloat ver -n {cases} bf16_add <lines",
         "allbits testfloat gen -n {cases} bf16_add >lines",
     ),
     Run(

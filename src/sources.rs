@@ -1,10 +1,11 @@
-//! Where a job's values come from, with MPFR and without.
+//! Where a job's exact values come from, in builds with MPFR and without.
 
 use allbits_float::{Job, Reference, Source};
 
-/// The quickest source of a job's values.
+/// The fastest source of a job's exact values, which a [`allbits_float::Solver`] rounds to answers.
 ///
-/// Without the feature `mpfr`, only exact operations and the published sets have one.
+/// Without the feature `mpfr`, this fails unless the operation needs no MPFR or has a published
+/// set.
 pub fn source(job: Job) -> anyhow::Result<Box<dyn Source>> {
     #[cfg(feature = "mpfr")]
     return Ok(allbits_gen::fastest(job));
@@ -20,7 +21,7 @@ pub fn source(job: Job) -> anyhow::Result<Box<dyn Source>> {
     }
 }
 
-/// What measures errors closely, which only a build with the feature `mpfr` has.
+/// A high-precision reference for measuring errors, or `None` without the feature `mpfr`.
 #[cfg_attr(not(feature = "mpfr"), expect(unused_variables))]
 pub fn reference(job: Job) -> Option<Box<dyn Reference>> {
     #[cfg(feature = "mpfr")]

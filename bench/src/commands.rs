@@ -84,7 +84,7 @@ pub fn survey(program: &Path) {
         "`export --as raw` / `gen`, one thread, ns a case, start-up included",
         &["Operation", "fp16", "bf16", "tf32", "ef32"],
     );
-    for &op in Op::ALL.iter().filter(|op| op.row().arity <= 3) {
+    for &op in Op::ALL.iter().filter(|op| op.arity() <= 3) {
         let cell = |format: Format| {
             let Ok(job) = Job::new(format, op, (op == Op::Convert).then_some(Format::E4M3FN))
             else {

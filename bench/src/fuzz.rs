@@ -77,13 +77,14 @@ pub fn half() {
         &["Function", "Seconds", "First find", "Cause", "Shrunk"],
     );
     let row = |name: &str, audit: &dyn Fn() -> allbits::Report| {
-        let (start, report) = (Instant::now(), audit());
-        let (seconds, fuzzed) =
-            (start.elapsed().as_secs_f64(), report.checks()[0].fuzz.as_ref().expect("fuzzed"));
+        let start = Instant::now();
+        let report = audit();
+        let seconds = start.elapsed().as_secs_f64();
+        let check = &report.checks()[0];
+        let fuzzed = check.fuzz.as_ref().expect("fuzzed");
         for finding in &fuzzed.findings {
-            let (first, case) = (fuzzed.first_failure.unwrap_or(0), &finding.example);
-            let shrunk =
-                format!("{} gives {}, not {}", case.operands.join(" "), case.got, case.want);
+            let first = fuzzed.first_failure.unwrap_or(0);
+            let shrunk = check.text_of(&finding.example);
             println!("| {name} | {seconds:.2} | {first} | {} | {shrunk} |", finding.detail);
         }
     };

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use allbits_float::{Exact, Format, Inputs, Job, Op, Rules, Size, Solver, group_digits};
+use allbits_float::{Exact, Format, Inputs, Job, Op, Rules, SizedSet, Solver, group_digits};
 use allbits_testkit::planted::{FAULTS, Fault, LATER_FAULTS};
 
 use crate::timing::heading;
@@ -63,7 +63,7 @@ impl<'a> Hunt<'a> {
         self
     }
 
-    fn ours(mut self, job: Job, size: Size) -> Self {
+    fn ours(mut self, job: Job, size: SizedSet) -> Self {
         let (inputs, exact) =
             (Inputs::new(job, size).expect("a set"), Exact::new(job).expect("exact"));
         let mut solver = Solver::new(&exact, Rules::default());
@@ -115,8 +115,8 @@ fn table(title: &str, faults: &[Fault], program: &Path, most_cases: u64) {
         };
         let first = level("1", &|_| false);
         let second = level("2", &|hunt| hunt.is_over() || hunt.cases == most_cases);
-        let seeded = |seed| Hunt::new(job, &faults).ours(job, Size::new(first.cases, seed));
-        let ours: Vec<_> = (Size::DEFAULT_SEED..).take(SEEDS as usize).map(seeded).collect();
+        let seeded = |seed| Hunt::new(job, &faults).ours(job, SizedSet::new(first.cases, seed));
+        let ours: Vec<_> = (SizedSet::DEFAULT_SEED..).take(SEEDS as usize).map(seeded).collect();
         for (at, fault) in faults.iter().enumerate() {
             let firsts = [&first, &second, &ours[0]].map(|hunt| hunt.faults[at].1);
             let [one, mut two, own] =

@@ -48,7 +48,7 @@ fn run_to(code: i32, command: &mut Command) {
     assert_eq!(command.status().unwrap().code(), Some(code), "{command:?}");
 }
 
-/// The tables of `docs/targets.md`.
+/// The tables of `docs/speed.md`.
 pub fn run(allbits: &Path) {
     let (folder, allbits) = (tempfile::tempdir().unwrap(), allbits.canonicalize().unwrap());
     let command = |program: &Path, arguments: &str| {

@@ -3,8 +3,8 @@
  * Any function may be called from any thread. Calls on one oracle take turns, so open one for each
  * thread that is to run at full speed. Nothing may use an oracle during or after allbits_close.
  *
- * Answers do not depend on the processor's rounding or flushing mode, and calls leave that as it
- * was. They may change its exception flags.
+ * Answers do not depend on the processor's rounding or flushing mode, and a call leaves the mode
+ * as it was. A call may change the processor's exception flags.
  */
 #ifndef ALLBITS_H
 #define ALLBITS_H
@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-/* These two are DPI's types, so that a simulator's own declarations agree with this file. */
+/* These two types are DPI's own, so that a simulator's own declarations agree with this file. */
 typedef void allbits_oracle;
 /* A bit pattern, right-aligned unless the oracle has --container fp32. */
 typedef unsigned long long allbits_bits;
@@ -30,16 +30,17 @@ enum {
     ALLBITS_OVERFLOW = 4,
     ALLBITS_DIVIDE_BY_ZERO = 8,
     ALLBITS_INVALID = 16,
-    /* In place of the flags of a unit that has none. */
+    /* Pass this as the flags of a unit that reports none. */
     ALLBITS_NO_FLAGS = 256,
 
-    /* Kinds of result: these bits are right; any quiet NaN is; any pattern is. Only allbits_check
-     * knows the rest of the rule, such as which zero fmax may give. */
+    /* Kinds of result. FIXED: only the given bits are right. ANY_NAN: any quiet NaN is right.
+     * OPEN: any pattern is right. Only allbits_check applies the finer rules, such as which zero
+     * fmax may give. */
     ALLBITS_FIXED = 0,
     ALLBITS_ANY_NAN = 1,
     ALLBITS_OPEN = 2,
 
-    /* Verdicts. The last two can come together. */
+    /* Verdicts. The last two are bits, and both can be set. */
     ALLBITS_RIGHT = 0,
     ALLBITS_WRONG_RESULT = 1,
     ALLBITS_WRONG_FLAGS = 2
@@ -71,12 +72,14 @@ int allbits_check(allbits_oracle *oracle, allbits_bits a, allbits_bits b, allbit
                   allbits_bits result, int flags);
 
 /* Stores the answers for `count` cases, whose operands follow one another case by case. Returns 0.
- * `flags` and `kinds` may be NULL. Arrays must not overlap, and hold nothing of use after an error. */
+ * `flags` and `kinds` may be NULL. Arrays must not overlap. After an error the outputs are
+ * unspecified. */
 int allbits_eval_many(allbits_oracle *oracle, size_t count, const allbits_bits *operands,
                       allbits_bits *results, unsigned char *flags, unsigned char *kinds);
 
 /* Checks `count` cases, at least one, and returns their verdicts ORed together. `verdicts` gets
- * that of each, and allbits_error describes the first wrong one. `flags` and `verdicts` may be NULL. */
+ * the verdict of each case, and allbits_error describes the first wrong case. `flags` and
+ * `verdicts` may be NULL. */
 int allbits_check_many(allbits_oracle *oracle, size_t count, const allbits_bits *operands,
                        const allbits_bits *results, const unsigned char *flags,
                        unsigned char *verdicts);

@@ -1,4 +1,4 @@
-//! What keeps errors and panics on this side of a call.
+//! Keeps errors and panics from crossing into C, and stores their messages.
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
@@ -11,9 +11,9 @@ thread_local! {
     static MESSAGE: RefCell<CString> = RefCell::default();
 }
 
-/// Leaves a message for [`message`].
+/// Stores the text that [`message`] returns on this thread.
 #[cold]
-pub fn explain(text: &str) {
+pub fn set_message(text: &str) {
     let text = CString::new(text.replace('\0', " ")).unwrap_or_default();
     // A call from a destructor may come after the thread's own variables are gone.
     let _ = MESSAGE.try_with(|message| message.replace(text));
@@ -24,18 +24,19 @@ pub fn message() -> *const c_char {
     MESSAGE.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
-/// What `work` gives, or else `failure` and a message.
+/// Runs `work` in the default floating-point mode. On an error or a panic, this stores a message
+/// and returns `failure`.
 #[inline]
 pub fn guarded<R>(failure: R, work: impl FnOnce() -> Result<R>) -> R {
     let in_plain_mode = || match FloatMode::current() {
         FloatMode::PLAIN => work(),
         _ => FloatMode::plain(work),
     };
-    // A panic poisons the lock of the only state that it could have left in pieces.
+    // A panic can leave only the oracle inconsistent, and it poisons the oracle's lock.
     match catch_unwind(AssertUnwindSafe(in_plain_mode)) {
         Ok(Ok(result)) => return result,
-        Ok(Err(error)) => explain(&format!("{error:#}")),
-        Err(_) => explain("a bug in allbits, which stderr describes"),
+        Ok(Err(error)) => set_message(&format!("{error:#}")),
+        Err(_) => set_message("a bug in allbits, which stderr describes"),
     }
     failure
 }

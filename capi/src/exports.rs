@@ -1,7 +1,7 @@
 //! The functions of `allbits.h`, which only turn pointers into references.
 //!
-//! Each trusts its caller for what cannot be checked: that a pointer other than null is to what the
-//! header says. Where a reference stands for a pointer, `None` is null.
+//! Each function trusts its caller for what cannot be checked: that a non-null pointer points to
+//! what the header says. Where a reference stands for a pointer, `None` is null.
 
 #![allow(unsafe_code, reason = "C passes pointers, and finds functions by their names")]
 
@@ -28,7 +28,7 @@ fn lock(oracle: Option<&Handle>) -> Result<MutexGuard<'_, Oracle>> {
     oracle.lock().map_err(|_| anyhow!("the oracle has met a bug in allbits: open another"))
 }
 
-/// Whether an array is there. It is an error if it cannot be one.
+/// Whether an array is non-null. A misaligned pointer or an impossible length is an error.
 fn is_given<T>(start: *const T, count: usize) -> Result<bool> {
     ensure!(count <= isize::MAX as usize / size_of::<T>(), "the count is too large");
     ensure!(start.is_aligned(), "an array is misaligned");
@@ -84,7 +84,9 @@ extern "C" fn allbits_eval(
     flags: Option<&mut Slot<u8>>,
 ) -> c_int {
     guarded(ERROR, || {
-        let (mut oracle, case, mut kind) = (lock(oracle)?, [a, b, c], ERROR);
+        let mut oracle = lock(oracle)?;
+        let case = [a, b, c];
+        let mut kind = ERROR;
         let (result, flags) = result.zip(flags).context("the result or the flags are null")?;
         let operands = oracle.one_case(&case)?;
         oracle.evaluate(operands, |_, expected| {
@@ -106,7 +108,8 @@ extern "C" fn allbits_check(
     flags: c_int,
 ) -> c_int {
     guarded(ERROR, || {
-        let (mut oracle, case) = (lock(oracle)?, [a, b, c]);
+        let mut oracle = lock(oracle)?;
+        let case = [a, b, c];
         let flags = (flags != NO_FLAGS).then(|| flags_of(flags)).transpose()?;
         let operands = oracle.one_case(&case)?;
         Ok(oracle.check(operands, |_| (result, flags), |_, _| {})?.into())

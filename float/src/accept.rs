@@ -16,12 +16,12 @@ pub enum NanMatch {
     /// Any quiet NaN, and a signalling one only if the right answer is signalling too. From `neg`,
     /// `abs` and `copysign` it also needs the right sign, which IEEE 754 fixes there.
     Quiet,
-    /// Only the very bits of the right answer.
+    /// Only a NaN with exactly the bits of the right answer.
     Bits,
 }
 
 impl NanMatch {
-    /// What the options `--strict-nan` and `--any-nan` ask for.
+    /// The choice that the options `--strict-nan` and `--any-nan` make.
     pub fn new(strict: bool, any: bool) -> Self {
         match (strict, any) {
             (true, _) => Self::Bits,
@@ -50,7 +50,7 @@ pub struct Latitude {
 }
 
 impl Latitude {
-    /// What IEEE 754 leaves open, unless the profile of these rules fixes it.
+    /// The latitude that IEEE 754 gives, except where the profile in `rules` fixes the outcome.
     pub fn new(rules: Rules, nans: NanMatch) -> Self {
         Self {
             nans,
@@ -63,8 +63,8 @@ impl Latitude {
     }
 }
 
-/// Decides which results of one job are accepted. An error bound is a second chance for a result
-/// that this rejects.
+/// Decides which results of one job are accepted. A caller may still accept a rejected result that
+/// lies within an error bound.
 #[derive(Clone, Copy, Debug)]
 pub struct Acceptance {
     job: Job,
@@ -72,7 +72,7 @@ pub struct Acceptance {
     latitude: Latitude,
     /// The highest pattern of the result format.
     highest: u64,
-    /// Under this mask, the NaNs are the patterns from `first_nan` to `last_nan`.
+    /// A pattern is a NaN if its bits under this mask lie from `first_nan` to `last_nan`.
     nan_mask: u64,
     first_nan: u64,
     last_nan: u64,
@@ -88,7 +88,7 @@ impl Acceptance {
     /// The bit of a verdict which says that the flags are rejected.
     pub const WRONG_FLAGS: u8 = 2;
 
-    /// The rule for a job's results under some rules.
+    /// The acceptance rule for a job's results under some rules.
     pub fn new(job: Job, rules: Rules, mut latitude: Latitude) -> Self {
         latitude.c_min_max = match job.op() {
             Op::Fmin | Op::Fmax => true,
@@ -133,37 +133,40 @@ impl Acceptance {
         &self,
         operands: &Batch,
         index: usize,
-        want: Answer,
+        expected: Answer,
         result: u64,
         flags: Option<Flags>,
     ) -> u8 {
-        let flags = flags.unwrap_or(want.flags);
-        match self.plain_verdict(result, want.bits, flags.0, want.flags.0, want.open) {
+        let flags = flags.unwrap_or(expected.flags);
+        match self.plain_verdict(result, expected.bits, flags.0, expected.flags.0, expected.open) {
             0 => 0,
-            verdict => verdict & !self.excused(operands, index, want, result, flags),
+            verdict => verdict & !self.excused(operands, index, expected, result, flags),
         }
     }
 
-    /// What [`Self::check`] gives for each case of a batch.
+    /// The verdict of [`Self::check`] for each case of a batch.
     ///
     /// # Panics
     /// Unless there is one result, of the job's format, for each answer.
     pub fn check_all(
         &self,
         operands: &Batch,
-        want: &Answers,
+        expected: &Answers,
         results: &Patterns,
         flags: Option<&[u8]>,
     ) -> Vec<u8> {
-        let flags = flags.unwrap_or(&want.marks);
-        assert!(results.len() == want.len() && flags.len() == want.len(), "one for each case");
-        let mut verdicts = vec![0; want.len()];
-        match (results, &want.results) {
+        let flags = flags.unwrap_or(&expected.marks);
+        assert!(
+            results.len() == expected.len() && flags.len() == expected.len(),
+            "one for each case"
+        );
+        let mut verdicts = vec![0; expected.len()];
+        match (results, &expected.results) {
             (Patterns::Narrow(got), Patterns::Narrow(right)) => {
-                self.plain_verdicts(got, right, flags, &want.marks, &mut verdicts)
+                self.plain_verdicts(got, right, flags, &expected.marks, &mut verdicts)
             }
             (Patterns::Wide(got), Patterns::Wide(right)) => {
-                self.plain_verdicts(got, right, flags, &want.marks, &mut verdicts)
+                self.plain_verdicts(got, right, flags, &expected.marks, &mut verdicts)
             }
             _ => panic!("the results are of another format"),
         }
@@ -178,7 +181,7 @@ impl Acceptance {
             if *verdict & excusable != 0 {
                 let flags = Flags(flags[index] & Flags::ALL.0);
                 *verdict &=
-                    !self.excused(operands, index, want.get(index), results.get(index), flags);
+                    !self.excused(operands, index, expected.get(index), results.get(index), flags);
             }
         }
         verdicts
@@ -186,10 +189,11 @@ impl Acceptance {
 
     /// Whether flags are accepted beside a result that only an error bound excuses.
     ///
-    /// Inexact and underflow depend on how such a result came about. Overflow may differ from the
-    /// right answer's only at its threshold, where it has to suit the result.
-    pub fn accepts_approximate_flags(&self, want: Flags, result: u64, flags: Flags) -> bool {
-        let differ = |flag: Flags| flags.contains(flag) != want.contains(flag);
+    /// Inexact and underflow are not compared, since they depend on how the result was computed.
+    /// Overflow may differ from the right answer's only at the overflow threshold, where the flag
+    /// has to agree with the result.
+    pub fn accepts_approximate_flags(&self, expected: Flags, result: u64, flags: Flags) -> bool {
+        let differ = |flag: Flags| flags.contains(flag) != expected.contains(flag);
         let overflow_suits = self.job.to().layout().is_some_and(|to| {
             let magnitude = result & to.magnitude_mask();
             match flags.contains(Flags::OVERFLOW) {
@@ -208,14 +212,14 @@ impl Acceptance {
         self.stands_for(one, other) & self.stands_for(other, one)
     }
 
-    /// One pattern for all those that [agree](Self::agree) with a result.
+    /// One fixed pattern that stands for all the results that [agree](Self::agree) with `result`.
     #[inline]
     pub fn representative(&self, result: u64) -> u64 {
         let ends = [self.last_nan, self.first_nan].map(|nan| nan | (result & self.nan_sign));
         ends.into_iter().find(|&nan| self.agree(result, nan)).unwrap_or(result)
     }
 
-    /// Whether a result is a NaN. With stray bits above its format it is none.
+    /// Whether a result is a NaN. A word with stray bits above its format is not one.
     #[inline(always)]
     pub fn is_nan<B: Pattern>(&self, result: B) -> bool {
         let masked = result & B::wrap(self.nan_mask);
@@ -229,11 +233,12 @@ impl Acceptance {
     }
 
     #[inline(always)]
-    fn stands_for<B: Pattern>(&self, result: B, want: B) -> bool {
+    fn stands_for<B: Pattern>(&self, result: B, expected: B) -> bool {
         let (quiet_bit, sign) = (B::wrap(self.quiet_bit), B::wrap(self.nan_sign));
-        let is_alike = (result & quiet_bit >= want & quiet_bit) & (result & sign == want & sign);
-        let are_nans = self.is_nan(result) & self.is_nan(want);
-        (result == want) | ((self.latitude.nans != NanMatch::Bits) & are_nans & is_alike)
+        let is_alike =
+            (result & quiet_bit >= expected & quiet_bit) & (result & sign == expected & sign);
+        let are_nans = self.is_nan(result) & self.is_nan(expected);
+        (result == expected) | ((self.latitude.nans != NanMatch::Bits) & are_nans & is_alike)
     }
 
     /// The part of the rule that needs no operands, and so can run in vector lanes.
@@ -241,48 +246,55 @@ impl Acceptance {
     fn plain_verdict<B: Pattern>(
         &self,
         got: B,
-        want: B,
+        expected: B,
         flags: u8,
-        want_flags: u8,
+        expected_flags: u8,
         open: bool,
     ) -> u8 {
         let is_free = open & self.latitude.open_results & (got <= B::wrap(self.highest));
-        pick(self.stands_for(got, want) | is_free, 0, Self::WRONG_RESULT)
-            | pick((flags ^ want_flags) & Flags::ALL.0 == 0, 0, Self::WRONG_FLAGS)
+        pick(self.stands_for(got, expected) | is_free, 0, Self::WRONG_RESULT)
+            | pick((flags ^ expected_flags) & Flags::ALL.0 == 0, 0, Self::WRONG_FLAGS)
     }
 
     fn plain_verdicts<B: Pattern>(
         self,
         got: &[B],
-        want: &[B],
+        expected: &[B],
         flags: &[u8],
         marks: &[u8],
         verdicts: &mut [u8],
     ) {
-        let cases = verdicts.iter_mut().zip(got.iter().zip(want)).zip(flags.iter().zip(marks));
+        let cases = verdicts.iter_mut().zip(got.iter().zip(expected)).zip(flags.iter().zip(marks));
         vectorised(
             #[inline(always)]
             move || {
-                for ((verdict, (&got, &want)), (&flags, &mark)) in cases {
+                for ((verdict, (&got, &expected)), (&flags, &mark)) in cases {
                     let open = mark & Answers::OPEN != 0;
-                    *verdict = self.plain_verdict(got, want, flags, mark, open);
+                    *verdict = self.plain_verdict(got, expected, flags, mark, open);
                 }
             },
         );
     }
 
     /// The bits of a verdict that the operands of a case excuse.
-    fn excused(&self, batch: &Batch, index: usize, want: Answer, result: u64, flags: Flags) -> u8 {
+    fn excused(
+        &self,
+        batch: &Batch,
+        index: usize,
+        expected: Answer,
+        result: u64,
+        flags: Flags,
+    ) -> u8 {
         let Some(from) = self.job.format().layout() else { return 0 };
         let Self { latitude, rules, highest, .. } = *self;
         let operand = |position: usize| batch.columns()[position].get(index);
         let signals = batch.columns().iter().any(|column| from.is_signalling(column.get(index)));
-        let lacks_only_invalid = flags.with(Flags::INVALID) == want.flags;
+        let lacks_only_invalid = flags.with(Flags::INVALID) == expected.flags;
         let (mut is_right, mut flags_are_right) = (false, false);
         if latitude.optional_invalid {
             flags_are_right = lacks_only_invalid && !signals && from.is_nan(operand(2));
         }
-        if latitude.extreme_integers && want.flags == Flags::INVALID {
+        if latitude.extreme_integers && expected.flags == Flags::INVALID {
             let is_nan = from.is_nan(operand(0));
             let ends = match self.job.to() {
                 Format::Integer { signed: true, .. } => [highest >> 1, (highest >> 1) + 1],
@@ -305,7 +317,7 @@ impl Acceptance {
                 }),
                 _ => None,
             };
-            let nan_will_do = match self.is_nan(want.bits) {
+            let nan_will_do = match self.is_nan(expected.bits) {
                 true => latitude.nans != NanMatch::Bits,
                 false => latitude.c_min_max,
             };

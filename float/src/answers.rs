@@ -23,10 +23,10 @@ impl Flags {
     pub const DIVIDE_BY_ZERO: Self = Self(0x08);
     /// There is no useful result.
     pub const INVALID: Self = Self(0x10);
-    /// All five.
+    /// All five flags.
     pub const ALL: Self = Self(0x1F);
 
-    /// Both sets of flags.
+    /// The union of two sets of flags.
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -47,7 +47,7 @@ impl Flags {
     }
 }
 
-/// Two hexadecimal digits.
+/// Prints the flags as two hexadecimal digits.
 impl fmt::Display for Flags {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:02X}", self.0)
@@ -59,9 +59,9 @@ impl fmt::Display for Flags {
 pub struct Answer {
     /// The result's pattern.
     pub bits: u64,
-    /// The flags that it raises.
+    /// The flags that the case raises.
     pub flags: Flags,
-    /// No standard or profile fixes the result, so an audit accepts any.
+    /// Whether the result is open: no standard or profile fixes it, so an audit accepts any result.
     pub open: bool,
 }
 
@@ -70,12 +70,14 @@ pub struct Answer {
 pub struct Answers {
     /// The results' patterns.
     pub results: Patterns,
-    /// For each case its [`Flags`], and [`Answers::OPEN`] if the result is open.
+    /// A byte for each case, which holds its [`Flags`], and [`Answers::OPEN`] if the result is
+    /// open.
     pub marks: Vec<u8>,
 }
 
 impl Answers {
-    /// The bit of a mark that says [`Answer::open`]. It is not a flag, and is never printed as one.
+    /// The bit in [`Answers::marks`] that stands for [`Answer::open`]. It is not an exception flag,
+    /// and is never printed as one.
     pub const OPEN: u8 = 0x20;
 
     /// An empty buffer for results in `to`.
@@ -83,12 +85,17 @@ impl Answers {
         Self { results: Patterns::new(to), marks: Vec::new() }
     }
 
-    /// How many cases it holds.
+    /// A column for each of the job's [results](crate::Job::result_formats).
+    pub fn columns(&self) -> &[Patterns] {
+        std::slice::from_ref(&self.results)
+    }
+
+    /// The number of answers.
     pub fn len(&self) -> usize {
         self.marks.len()
     }
 
-    /// Whether it holds none.
+    /// Whether there are no answers.
     pub fn is_empty(&self) -> bool {
         self.marks.is_empty()
     }

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use crate::patterns::Pattern;
 use crate::simd::vectorised;
-use crate::{Error, Format, Job, Layout, Patterns, Specials, with_patterns};
+use crate::{Case, Error, Format, Job, Layout, Patterns, Specials, with_patterns};
 
-/// Operands for some cases of one job.
+/// The operands of some cases of one job, in a column for each operand.
 #[derive(Clone, Debug)]
 pub struct Batch {
     job: Job,
     pub(crate) columns: Vec<Patterns>,
-    pub(crate) texts: Vec<String>,
+    texts: Vec<String>,
     pub(crate) counting: Option<usize>,
 }
 
@@ -34,63 +34,68 @@ impl Batch {
         self.job
     }
 
-    /// How many cases it holds.
+    /// The number of cases.
     pub fn len(&self) -> usize {
         self.columns[0].len()
     }
 
-    /// Whether it holds none.
+    /// Whether the batch has no cases.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// The patterns of each operand. For decimal text they are zeros: see [`Batch::texts`].
+    /// A column of bit patterns for each operand. A text operand has zeros: see [`Batch::texts`].
     pub fn columns(&self) -> &[Patterns] {
         &self.columns
     }
 
-    /// [`Batch::columns`], to write to. They have to end up equally long.
+    /// The operands' columns, for writing. The caller has to leave all columns equally long.
     pub fn columns_mut(&mut self) -> &mut [Patterns] {
         self.counting = None;
         &mut self.columns
     }
 
-    /// The operands of a conversion from decimal.
+    /// The text operand of each case. The list is empty if the job has no text operand.
     pub fn texts(&self) -> &[String] {
         &self.texts
     }
 
-    /// The operand that counts up by one while the others stay fixed, if that is known.
+    /// The position of the operand that counts up by one while the others stay fixed, if the batch
+    /// is known to have one.
     pub fn counting(&self) -> Option<usize> {
         self.counting
     }
 
-    /// The operands of one case.
+    /// The text operand of one case, if the job has one.
+    #[inline]
+    pub fn text(&self, index: usize) -> Option<&str> {
+        self.texts.get(index).map(String::as_str)
+    }
+
+    /// A copy of one case, whatever its operands are.
+    pub fn get(&self, index: usize) -> Case {
+        Case { job: self.job, patterns: self.case(index), text: self.texts.get(index).cloned() }
+    }
+
+    /// The bit patterns of one case's operands. Use [`Batch::get`] if the job may have a text
+    /// operand.
     pub fn case(&self, index: usize) -> Vec<u64> {
         self.columns.iter().map(|column| column.get(index)).collect()
     }
 
-    /// The operands of one case as they are printed.
+    /// The operands of one case as strings: bit patterns in hexadecimal, and text as it is.
     pub fn case_text(&self, index: usize) -> Vec<String> {
-        match self.job.format() {
-            Format::Decimal => vec![self.texts[index].clone()],
-            _ => self
-                .job
-                .operand_formats()
-                .zip(self.case(index))
-                .map(|(format, bits)| format.hex(bits))
-                .collect(),
-        }
+        self.get(index).fields(Format::hex)
     }
 
-    /// A batch of one of its cases.
+    /// A new batch that holds only the case at `index`.
     pub fn single(&self, index: usize) -> Self {
         let mut case = Self::new(self.job);
         case.push_from(self, index);
         case
     }
 
-    /// Empties it.
+    /// Removes every case.
     pub fn clear(&mut self) {
         self.resize(0);
     }
@@ -101,7 +106,8 @@ impl Batch {
         self.counting = None;
     }
 
-    /// Makes this a row of `len` cases from `first` on, in which one operand counts up.
+    /// Replaces the batch with `len` cases, in which the operand at `moving` counts up. `first`
+    /// gives the position and pattern of each operand of the first case.
     pub(crate) fn set_row(
         &mut self,
         len: usize,
@@ -126,13 +132,48 @@ impl Batch {
     /// If the operands do not suit the job. [`Batch::push_text`] checks what a user typed.
     pub fn push(&mut self, operands: &[u64]) {
         assert_eq!(operands.len(), self.columns.len(), "operands for {}", self.job);
-        for ((column, format), &operand) in
-            self.columns.iter_mut().zip(self.job.operand_formats()).zip(operands)
-        {
-            assert!(operand <= format.mask(), "{operand:X} is too wide for {format}");
-            column.push(operand);
+        let mut operands = self.columns.iter_mut().zip(operands);
+        for group in self.job.signature().operands {
+            let format = self.job.format_of(group);
+            let mask = format.mask();
+            for (column, &operand) in operands.by_ref().take(group.count(self.job.terms())) {
+                assert!(operand <= mask, "{operand:X} is too wide for {format}");
+                column.push(operand);
+            }
         }
         self.counting = None;
+    }
+
+    /// Adds a copy of a case.
+    ///
+    /// # Panics
+    /// If the case is of another job.
+    pub fn push_case(&mut self, case: &Case) {
+        assert_eq!(case.job, self.job);
+        self.push(&case.patterns);
+        self.texts.extend(case.text.clone());
+    }
+
+    /// Adds a case for each text, to a batch of a job that has a text operand.
+    pub(crate) fn extend_texts(&mut self, texts: impl IntoIterator<Item = String>) {
+        self.texts.extend(texts);
+        let len = self.texts.len();
+        self.columns_mut().iter_mut().for_each(|column| column.resize(len));
+    }
+
+    /// Adds the cases at some indices of another batch of the same job.
+    pub(crate) fn gather_from(&mut self, other: &Self, indices: &[usize]) {
+        for (column, from) in self.columns_mut().iter_mut().zip(&other.columns) {
+            match (column, from) {
+                (Patterns::Narrow(to), Patterns::Narrow(from)) => {
+                    to.extend(indices.iter().map(|&index| from[index]))
+                }
+                (column, from) => indices.iter().for_each(|&index| column.push(from.get(index))),
+            }
+        }
+        if !other.texts.is_empty() {
+            self.texts.extend(indices.iter().map(|&index| other.texts[index].clone()));
+        }
     }
 
     /// Adds a case of another batch of the same job.
@@ -153,15 +194,14 @@ impl Batch {
         self.texts.extend_from_slice(other.texts.get(part).unwrap_or_default());
     }
 
-    /// Adds a case that is written in hexadecimal patterns, or in decimal for that format.
+    /// Parses and adds a case. Bit patterns are written in hexadecimal, and decimal text as it is.
     pub fn push_text(&mut self, operands: &[impl AsRef<str>]) -> Result<(), Error> {
         self.job.check_arity(operands.len())?;
-        if self.job.format() == Format::Decimal {
+        if self.job.has_text_operand() {
             let text = operands[0].as_ref();
-            // The standard parser only judges the spelling here.
+            // The standard parser only checks the syntax here.
             text.parse::<f64>().map_err(|_| Error::NotDecimal(text.to_owned()))?;
-            self.push(&[0]);
-            self.texts.push(text.to_owned());
+            self.extend_texts([text.to_owned()]);
         } else {
             let patterns = self
                 .job
@@ -202,9 +242,19 @@ impl Batch {
     }
 }
 
+/// Two batches are equal if they have the same job, and the same cases in the same order.
+impl PartialEq for Batch {
+    fn eq(&self, other: &Self) -> bool {
+        self.job == other.job && self.columns == other.columns && self.texts == other.texts
+    }
+}
+
+impl Eq for Batch {}
+
 fn any_subnormal<P: Pattern>(layout: Layout, bits: &[P]) -> bool {
-    let (mask, limit) = (layout.magnitude_mask(), P::wrap(layout.min_normal().saturating_sub(1)));
-    // Zero wraps to the top, so one comparison does.
+    let mask = layout.magnitude_mask();
+    let limit = P::wrap(layout.min_normal().saturating_sub(1));
+    // Zero wraps around to the highest value, so one comparison is enough.
     let below =
         move |pattern: P| P::wrap((Into::<u64>::into(pattern) & mask).wrapping_sub(1)) < limit;
     vectorised(
@@ -214,7 +264,8 @@ fn any_subnormal<P: Pattern>(layout: Layout, bits: &[P]) -> bool {
 }
 
 fn flush<P: Pattern>(layout: Layout, from: &[P], to: &mut [P]) {
-    let (mask, limit) = (layout.magnitude_mask(), P::wrap(layout.min_normal() - 1));
+    let mask = layout.magnitude_mask();
+    let limit = P::wrap(layout.min_normal() - 1);
     let kept_sign = if layout.specials == Specials::UnsignedZero { 0 } else { layout.sign_bit() };
     vectorised(
         #[inline(always)]

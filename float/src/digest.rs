@@ -1,4 +1,5 @@
-//! Order-free digests of results, which a target can take where its results are.
+//! Digests of results that do not depend on order, so a target such as a GPU can compute them in
+//! place.
 //!
 //! A block's digest is the wrapping sum of [`hash`] over its cases. For a fixed case the hash is
 //! one-to-one, so a single wrong result always changes the digest. Several cancel with a chance of
@@ -7,7 +8,7 @@
 use crate::simd::vectorised;
 use crate::{Answers, Batch, Flags, Format, Pattern, Patterns, Values};
 
-/// Cases in a block. The last block of a set may have fewer.
+/// The number of cases in a block. The last block of a set may have fewer.
 pub const BLOCK_CASES: u64 = 1 << 24;
 /// Spreads a case's index over the word: 2^64 divided by the golden ratio.
 pub const INDEX_FACTOR: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -27,14 +28,15 @@ fn mix(word: u64) -> u64 {
     mixed ^ mixed >> 32
 }
 
-/// What is hashed in place of any NaN and any open result: 32 ones, or 64 for a 64-bit format.
+/// The word that is hashed in place of a NaN or an open result: 32 ones, or 64 for a 64-bit format.
 pub const fn blank(to: Format) -> u64 {
     if to.bits() > 32 { u64::MAX } else { u32::MAX as u64 }
 }
 
 /// The digest of the results of consecutive cases, the first of which has index `first`.
 pub fn of_results(to: Format, first: u64, answers: &Answers) -> u64 {
-    let (marks, blank) = (&answers.marks, blank(to));
+    let marks = &answers.marks;
+    let blank = blank(to);
     let word = move |bits: u64, mark: u8| {
         if to.is_nan(bits) | (mark & Answers::OPEN != 0) { blank } else { bits }
     };
@@ -68,7 +70,7 @@ pub fn of_operands(first: u64, batch: &Batch) -> u64 {
     sum(first, (0..batch.len()).map(|index| of_case(batch, index)))
 }
 
-/// A hash of the operands of each case. Unlike [`of_operands`], it is in no stored file.
+/// A hash of the operands of each case. No stored file depends on it, unlike [`of_operands`].
 pub fn of_each_case(batch: &Batch) -> Vec<u64> {
     let text_hash = |text: &String| text.bytes().fold(0, |sum, byte| hash(sum, byte.into()));
     let mut hashes: Vec<u64> = batch.texts().iter().map(text_hash).collect();
@@ -87,7 +89,7 @@ pub fn of_each_case(batch: &Batch) -> Vec<u64> {
 #[inline]
 pub(crate) fn of_case(batch: &Batch, index: usize) -> u64 {
     let patterns = batch.columns().iter().map(|column| column.get(index));
-    let letters = batch.texts().get(index).into_iter().flat_map(|text| text.bytes());
+    let letters = batch.text(index).into_iter().flat_map(str::bytes);
     patterns.chain(letters.map(u64::from)).fold(0, hash)
 }
 
@@ -95,7 +97,8 @@ fn sum(first: u64, words: impl Iterator<Item = u64>) -> u64 {
     vectorised(
         #[inline(always)]
         || {
-            let (mut spread, mut total) = (first.wrapping_mul(INDEX_FACTOR), 0_u64);
+            let mut spread = first.wrapping_mul(INDEX_FACTOR);
+            let mut total = 0_u64;
             for word in words {
                 total = total.wrapping_add(mix(spread.wrapping_add(word)));
                 spread = spread.wrapping_add(INDEX_FACTOR);

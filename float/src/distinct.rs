@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{Batch, digest};
 
-/// The distinct cases among those that were added. The order of adding and merging changes nothing.
+/// A count of the distinct cases that were added. The order of adding and merging changes nothing.
 #[derive(Clone, Debug)]
 pub struct DistinctCases {
     /// The hashes that have `level` leading zeros or more.
@@ -20,10 +20,12 @@ impl Default for DistinctCases {
 }
 
 impl DistinctCases {
-    /// By default the count is exact up to so many cases. Past that, its standard error is under 0.6%.
+    /// The default limit up to which the count is exact. Above it, the standard error is under
+    /// 0.6%.
     pub const EXACT_UP_TO: u64 = 1 << 16;
 
-    /// A smaller sample is quicker. The standard error is under 1.5 over the root of its size.
+    /// A counter that is exact up to `max_sample` cases. A smaller sample is quicker. Above the
+    /// limit, the relative standard error is under `1.5 / sqrt(max_sample)`.
     pub fn exact_up_to(max_sample: u64) -> Self {
         Self { sample: FxHashSet::default(), level: 0, max_sample }
     }
@@ -33,7 +35,7 @@ impl DistinctCases {
         self.add_hashes(digest::of_each_case(batch));
     }
 
-    /// Adds cases by their [`digest::of_each_case`].
+    /// Adds cases by the hashes that [`digest::of_each_case`] gives them.
     pub fn add_hashes(&mut self, hashes: impl IntoIterator<Item = u64>) {
         for hash in hashes {
             if hash <= u64::MAX >> self.level && self.sample.insert(hash) {
@@ -44,19 +46,20 @@ impl DistinctCases {
         }
     }
 
-    /// Adds the cases that another has counted.
+    /// Adds the cases that another counter has seen.
     pub fn merge(&mut self, other: Self) {
         self.raise_level(self.level.max(other.level));
         self.add_hashes(other.sample);
     }
 
-    /// How many there are, or an estimate unless the count [is exact](Self::is_exact).
+    /// The number of distinct cases, which is an estimate unless the count [is
+    /// exact](Self::is_exact).
     pub fn count(&self) -> u64 {
         let least = if self.is_exact() { 0 } else { self.max_sample + 1 };
         ((self.sample.len() as u64) << self.level).max(least)
     }
 
-    /// Whether every case is in the sample.
+    /// Whether the count is exact, because every case is in the sample.
     pub fn is_exact(&self) -> bool {
         self.level == 0
     }

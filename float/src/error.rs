@@ -1,6 +1,6 @@
 //! What a request can get wrong.
 
-use crate::{Format, MOST_TERMS, Op};
+use crate::{Format, Group, MAX_TERMS, Op};
 
 /// A name, an operand or a combination that makes no sense.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,14 +28,17 @@ pub enum Error {
     BadOperandFormat(Format),
     #[error("{op} takes {wanted} operand(s), not {given}")]
     OperandCount { op: Op, wanted: usize, given: usize },
-    #[error("dot takes n a's, n b's and c, for n from 1 to {MOST_TERMS}, not {0} operand(s)")]
-    DotOperands(usize),
+    #[error(
+        "{op} takes {}, for n from 1 to {MAX_TERMS}, not {given} operand(s)",
+        operand_list(*op)
+    )]
+    VectorOperandCount { op: Op, given: usize },
     #[error(
         "the profile nvidia models dot only for fp16, bf16 and tf32 into fp32, not for {format} into {to}: leave the profile out to get the exact sum, which is not what a GPU gives"
     )]
-    NoAccumulator { format: Format, to: Format },
-    #[error("the operands of dot cannot be narrowed")]
-    DotDomain,
+    NoMatrixUnit { format: Format, to: Format },
+    #[error("the operands of {0} cannot be narrowed")]
+    NarrowedVector(Op),
     #[error("{0:?} is not a bit pattern in hexadecimal")]
     NotHex(String),
     #[error("{0:?} is not a decimal number")]
@@ -56,4 +59,14 @@ pub enum Error {
     CaseCount(u64),
     #[error("listed inputs need a list of cases")]
     NoList,
+}
+
+/// An operation's operands in words, as in `n a's, n b's and c`.
+fn operand_list(op: Op) -> String {
+    let words = |&Group { name, is_vector, .. }: &Group| match is_vector {
+        true => format!("n {name}'s"),
+        false => name.to_owned(),
+    };
+    let list = op.row().signature.operands.iter().map(words).collect::<Vec<_>>().join(", ");
+    list.rsplit_once(", ").map(|(others, last)| format!("{others} and {last}")).unwrap_or(list)
 }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use crate::{Format, Job, Op};
 
-const MOST_BYTES: usize = 1000;
-const MOST_DEPTH: usize = 32;
-const MOST_OPERATIONS: usize = 64;
+const MAX_BYTES: usize = 1000;
+const MAX_DEPTH: usize = 32;
+const MAX_OPERATIONS: usize = 64;
 
 /// Why a text is not an expression.
 #[derive(Debug, thiserror::Error)]
@@ -28,8 +28,8 @@ pub enum ExpressionError {
 
 type Result<T> = std::result::Result<T, ExpressionError>;
 
-fn check_limit(count: usize, most: usize, unit: &'static str) -> Result<()> {
-    if count <= most { Ok(()) } else { Err(ExpressionError::OverLimit(most, unit)) }
+fn check_limit(count: usize, max: usize, unit: &'static str) -> Result<()> {
+    if count <= max { Ok(()) } else { Err(ExpressionError::OverLimit(max, unit)) }
 }
 
 /// How terms that no parentheses group are added up.
@@ -44,7 +44,7 @@ pub enum Order {
     Pairwise,
 }
 
-/// An expression with every grouping settled.
+/// An expression tree, in which the order of every operation is fixed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Node {
     /// A name.
@@ -56,22 +56,22 @@ pub enum Node {
 }
 
 /// A summand, and whether it is subtracted.
-type Term = (bool, Node);
+type Summand = (bool, Node);
 
 impl Node {
-    /// Reads an expression, and groups its sums in that order.
+    /// Parses an expression, and groups the terms of its sums in `order`.
     pub fn parse(text: &str, order: Order) -> Result<Self> {
-        check_limit(text.len(), MOST_BYTES, "bytes")?;
+        check_limit(text.len(), MAX_BYTES, "bytes")?;
         let mut parser = Parser { rest: text, order, depth: 0 };
         let node = parser.sum()?;
         if !parser.rest.trim().is_empty() {
             return Err(parser.expected("one of + - * /"));
         }
-        check_limit(node.operations(), MOST_OPERATIONS, "operations")?;
+        check_limit(node.operations(), MAX_OPERATIONS, "operations")?;
         Ok(node)
     }
 
-    /// How many operations it has.
+    /// The number of operations in the expression.
     pub fn operations(&self) -> usize {
         match self {
             Self::Apply(_, operands) => 1 + operands.iter().map(Self::operations).sum::<usize>(),
@@ -79,7 +79,7 @@ impl Node {
         }
     }
 
-    /// Its variables and constants, from left to right.
+    /// The expression's variables and constants, from left to right.
     pub fn leaves(&self) -> Vec<&Self> {
         match self {
             Self::Apply(_, operands) => operands.iter().flat_map(Self::leaves).collect(),
@@ -87,7 +87,7 @@ impl Node {
         }
     }
 
-    /// The same for `a + b` as for `b + a`.
+    /// The expression with commutative operands sorted, so that `a + b` and `b + a` become equal.
     pub fn canonical(&self) -> Self {
         let Self::Apply(op, operands) = self else { return self.clone() };
         let mut operands: Vec<_> = operands.iter().map(Self::canonical).collect();
@@ -97,7 +97,7 @@ impl Node {
         Self::Apply(*op, operands)
     }
 
-    /// The sign that it is written with, and how tightly that binds.
+    /// The symbol of the outermost operation, and its precedence.
     fn notation(&self) -> (&'static str, u8) {
         match self {
             Self::Apply(Op::Add, _) => (" + ", 1),
@@ -130,7 +130,7 @@ impl fmt::Display for Node {
     }
 }
 
-fn added(terms: &[Term], order: Order) -> Term {
+fn added(terms: &[Summand], order: Order) -> Summand {
     let middle = match order {
         _ if terms.len() == 1 => return terms[0].clone(),
         Order::Forward => terms.len() - 1,
@@ -160,7 +160,7 @@ impl<'t> Parser<'t> {
         }
     }
 
-    /// Takes the next character if it is one of these.
+    /// Takes the next character if it is one of `signs`.
     fn take(&mut self, signs: &str) -> Option<char> {
         let mut rest = self.rest.trim_start().chars();
         let sign = rest.next().filter(|&sign| signs.contains(sign))?;
@@ -186,7 +186,7 @@ impl<'t> Parser<'t> {
     }
 
     fn factor(&mut self) -> Result<Node> {
-        check_limit(self.depth, MOST_DEPTH, "levels")?;
+        check_limit(self.depth, MAX_DEPTH, "levels")?;
         self.depth += 1;
         let node = match self.take("-(") {
             Some('-') => Node::Apply(Op::Neg, vec![self.factor()?]),
@@ -211,7 +211,7 @@ impl<'t> Parser<'t> {
         self.take(")").map(|_| node).ok_or_else(|| self.expected(")"))
     }
 
-    /// A name, or a number with the sign of its exponent.
+    /// Takes a name, or a number together with the sign of its exponent.
     fn word(&mut self) -> &'t str {
         let text = self.rest.trim_start();
         let is_number = text.starts_with(|first: char| first.is_ascii_digit() || first == '.');

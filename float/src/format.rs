@@ -15,7 +15,7 @@ pub enum Format {
     Integer {
         /// Width of a pattern.
         bits: u32,
-        /// Whether it can be negative.
+        /// Whether the integer can be negative.
         signed: bool,
     },
     /// Decimal text, as the source of a conversion.
@@ -101,7 +101,7 @@ impl Format {
         Self::Float(Layout::ieee(exponent_bits, fraction_bits))
     }
 
-    /// The layout, if this is floating point.
+    /// The bit layout, if the format is floating point.
     pub const fn layout(self) -> Option<Layout> {
         match self {
             Self::Float(layout) => Some(layout),
@@ -109,7 +109,7 @@ impl Format {
         }
     }
 
-    /// Width of a pattern. Decimal text has none.
+    /// The width of a pattern, which is 0 for decimal text.
     pub const fn bits(self) -> u32 {
         match self {
             Self::Float(layout) => layout.bits(),
@@ -131,14 +131,19 @@ impl Format {
         self.bits().div_ceil(8).next_power_of_two() as usize
     }
 
-    /// Hexadecimal digits in a pattern.
+    /// The number of hexadecimal digits in a pattern.
     pub const fn hex_digits(self) -> usize {
         self.bits().div_ceil(4) as usize
     }
 
-    /// Whether operations other than `convert` can use it.
+    /// Whether operations other than `convert` can use the format.
     pub const fn has_arithmetic(self) -> bool {
         matches!(self, Self::Float(layout) if layout.bits() <= 32 && layout.fraction_bits > 0)
+    }
+
+    /// Whether an operand in this format is text, and so has no bit pattern.
+    pub const fn is_text(self) -> bool {
+        matches!(self, Self::Decimal)
     }
 
     /// Whether the pattern is a NaN.
@@ -157,7 +162,9 @@ impl Format {
     pub fn parse_hex(self, text: &str) -> Result<u64, Error> {
         let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
         // No branch depends on a digit: letters and numerals come in no order that can be predicted.
-        let (mut bits, mut lost, mut is_hex) = (0_u64, 0, !digits.is_empty());
+        let mut bits = 0_u64;
+        let mut lost = 0;
+        let mut is_hex = !digits.is_empty();
         for digit in digits.bytes() {
             is_hex &= digit.is_ascii_hexdigit();
             lost |= bits >> 60;

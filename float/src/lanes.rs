@@ -3,7 +3,8 @@
 use std::fmt::Debug;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
-/// A choice without a branch, which would stop a loop from being vectorised.
+/// Chooses between two values without a branch, since a branch would stop a loop from being
+/// vectorised.
 pub(crate) use std::hint::select_unpredictable as pick;
 
 /// Which [`Lane`] a job uses.
@@ -39,11 +40,11 @@ pub trait Lane:
     + Shl<Output = Self>
     + Shr<Output = Self>
 {
-    /// Width, with the sign.
+    /// The width in bits, including the sign.
     const BITS: i32;
-    /// 0.
+    /// The integer 0.
     const ZERO: Self;
-    /// 1.
+    /// The integer 1.
     const ONE: Self;
 
     /// The low bits of a wider integer.
@@ -118,8 +119,9 @@ lane!(i32, top_bit_by_conversion);
 lane!(i64, |value: i64| 63 - i64::from(value.leading_zeros()));
 lane!(i128, |value: i128| 127 - i128::from(value.leading_zeros()));
 
-/// AVX2 cannot count leading zeros, but a conversion's exponent is as good. With the bit below the
-/// top one cleared, no rounding mode can carry into that exponent.
+/// The position of the highest set bit. AVX2 cannot count leading zeros, but the exponent of a
+/// conversion to float is as good. With the bit below the top one cleared, no rounding mode can
+/// carry into that exponent.
 #[inline(always)]
 fn top_bit_by_conversion(value: i32) -> i32 {
     (((value & !(value >> 1)) as f32).to_bits() >> 23) as i32 - 127
@@ -132,11 +134,12 @@ fn top_bit_by_conversion(value: i32) -> i32 {
 pub(crate) trait Estimating: Lane {
     type Real: Copy + Mul<Output = Self::Real> + Div<Output = Self::Real>;
 
-    /// Exact, for a non-negative value that fits the float's significand.
+    /// The value as a float. This is exact for a non-negative value that fits the float's
+    /// significand.
     fn real(self) -> Self::Real;
     fn power_of_two(exponent: i32) -> Self::Real;
     fn root(real: Self::Real) -> Self::Real;
-    /// The floor or the ceiling, whichever the host's rounding mode gives.
+    /// The floor or the ceiling of `real`, whichever the host's rounding mode gives.
     fn neighbour(real: Self::Real) -> Self;
 
     /// An integer within 3/4 of `real`, for estimates that have been rounded more than once.
@@ -180,7 +183,8 @@ macro_rules! estimating {
 estimating!(i32, f32, |value| value as f32);
 estimating!(i64, f64, real_without_conversion);
 
-/// AVX2 has no conversion from 64-bit integers. `abs` keeps zero positive when rounding down.
+/// Converts to a double by bit operations, since AVX2 has no conversion from 64-bit integers. `abs`
+/// keeps zero positive when the host rounds down.
 #[inline(always)]
 fn real_without_conversion(value: i64) -> f64 {
     let units = i64::power_of_two(52);

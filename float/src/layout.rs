@@ -15,7 +15,8 @@ pub enum Specials {
     PowersOfTwo,
 }
 
-/// Sign, exponent and fraction, from the top bit down. A *magnitude* is a pattern without its sign.
+/// The fields of a floating-point format: sign, exponent and fraction, from the top bit down. A
+/// *magnitude* is a pattern without its sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Layout {
     /// Width of the exponent field.
@@ -53,13 +54,13 @@ impl Layout {
         }
     }
 
-    /// The exponent and fraction fields.
+    /// The mask of the exponent and fraction fields.
     #[inline]
     pub const fn magnitude_mask(self) -> u64 {
         (1 << (self.exponent_bits + self.fraction_bits)) - 1
     }
 
-    /// The fraction field.
+    /// The mask of the fraction field.
     pub const fn fraction_mask(self) -> u64 {
         (1 << self.fraction_bits) - 1
     }
@@ -87,7 +88,7 @@ impl Layout {
         }
     }
 
-    /// The magnitude of infinity.
+    /// The magnitude of infinity, if the format has one.
     pub const fn infinity(self) -> Option<u64> {
         match self.specials {
             Specials::Ieee => Some(self.max_finite() + 1),
@@ -165,7 +166,8 @@ impl Layout {
         ((magnitude & self.fraction_mask()) | 1 << self.fraction_bits, lowest_scale + binade as i32)
     }
 
-    /// The largest finite magnitude that does not exceed `significand * 2^scale`, or else the lowest.
+    /// The largest finite magnitude that does not exceed `significand * 2^scale`, or 0 if there is
+    /// none.
     pub(crate) fn floor(self, significand: u64, scale: i32) -> u64 {
         let Some(top) = significand.checked_ilog2() else { return 0 };
         let exponent = (scale + top as i32).max(self.min_exponent());

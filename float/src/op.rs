@@ -1,5 +1,10 @@
 //! The table of operations.
 
+use crate::Signature;
+use crate::signature::{
+    BINARY, CLASSIFICATION, COMPARISON, CONVERSION, DOT_PRODUCT, PREDICATE, TERNARY, UNARY,
+};
+
 /// A group of operations that behave alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Family {
@@ -20,83 +25,89 @@ pub enum Family {
 }
 
 named_table! {
-    /// An operation on the operands a, b and c.
+    /// An operation, without its formats.
     enum Op, called "operation";
     struct OpRow {
-        /// How many operands it takes. For `dot` that varies: see [`crate::Job::arity`].
-        arity: usize,
-        /// The group that it belongs to.
+        /// The operation's operands and results.
+        signature: Signature,
+        /// The operation's family.
         family: Family,
     }
-    Add "add" [] "a + b" { arity: 2, family: Family::Arithmetic }
-    Sub "sub" ["subtract"] "a - b" { arity: 2, family: Family::Arithmetic }
-    Mul "mul" ["multiply"] "a * b" { arity: 2, family: Family::Arithmetic }
-    Div "div" ["divide"] "a / b" { arity: 2, family: Family::Arithmetic }
-    Fma "fma" ["mul_add"] "a * b + c, rounded once" { arity: 3, family: Family::Arithmetic }
-    Sqrt "sqrt" [] "square root" { arity: 1, family: Family::Arithmetic }
-    Recip "recip" ["rcp", "reciprocal"] "1 / a" { arity: 1, family: Family::Arithmetic }
-    Rsqrt "rsqrt" [] "1 / sqrt(a), rounded once" { arity: 1, family: Family::Arithmetic }
-    Remainder "remainder" ["rem"] "a - n * b, for the integer n nearest a / b" { arity: 2, family: Family::Arithmetic }
-    Fmod "fmod" [] "a - n * b, for a / b truncated to n" { arity: 2, family: Family::Arithmetic }
-    Convert "convert" ["cvt", "cast"] "a, in another format" { arity: 1, family: Family::Arithmetic }
-    Rint "rint" ["round_to_int"] "a, rounded to an integral value" { arity: 1, family: Family::Arithmetic }
-    Neg "neg" ["negate", "negative"] "-a" { arity: 1, family: Family::Sign }
-    Abs "abs" ["fabs"] "a with a positive sign" { arity: 1, family: Family::Sign }
-    Copysign "copysign" [] "a with the sign of b" { arity: 2, family: Family::Sign }
-    Nextafter "nextafter" [] "the neighbour of a on the side of b" { arity: 2, family: Family::Order }
-    Minimum "minimum" [] "the lesser operand; NaN if either is" { arity: 2, family: Family::Order }
-    Maximum "maximum" [] "the greater operand; NaN if either is" { arity: 2, family: Family::Order }
-    MinimumNumber "minimum_number" [] "the lesser operand; a number beats NaN" { arity: 2, family: Family::Order }
-    MaximumNumber "maximum_number" [] "the greater operand; a number beats NaN" { arity: 2, family: Family::Order }
-    Fmin "fmin" [] "C's minimum_number: the order of zeros and signalling NaNs are open" { arity: 2, family: Family::Order }
-    Fmax "fmax" [] "C's maximum_number: the order of zeros and signalling NaNs are open" { arity: 2, family: Family::Order }
-    Eq "eq" [] "a = b; only a signalling NaN is invalid" { arity: 2, family: Family::Order }
-    Lt "lt" [] "a < b; any NaN is invalid" { arity: 2, family: Family::Order }
-    Le "le" [] "a <= b; any NaN is invalid" { arity: 2, family: Family::Order }
-    Isnan "isnan" [] "whether a is NaN" { arity: 1, family: Family::Class }
-    Isinf "isinf" [] "whether a is infinite" { arity: 1, family: Family::Class }
-    Classify "classify" ["class"] "which of the ten classes a is in" { arity: 1, family: Family::Class }
-    Exp "exp" [] "e^a" { arity: 1, family: Family::Function }
-    Exp2 "exp2" [] "2^a" { arity: 1, family: Family::Function }
-    Exp10 "exp10" [] "10^a" { arity: 1, family: Family::Function }
-    Expm1 "expm1" [] "e^a - 1" { arity: 1, family: Family::Function }
-    Log "log" ["ln"] "natural logarithm" { arity: 1, family: Family::Function }
-    Log2 "log2" [] "logarithm to base 2" { arity: 1, family: Family::Function }
-    Log10 "log10" [] "logarithm to base 10" { arity: 1, family: Family::Function }
-    Log1p "log1p" [] "log(1 + a)" { arity: 1, family: Family::Function }
-    Sin "sin" [] "sine" { arity: 1, family: Family::Function }
-    Cos "cos" [] "cosine" { arity: 1, family: Family::Function }
-    Tan "tan" [] "tangent" { arity: 1, family: Family::Function }
-    Sinpi "sinpi" [] "sin(pi * a)" { arity: 1, family: Family::Function }
-    Cospi "cospi" [] "cos(pi * a)" { arity: 1, family: Family::Function }
-    Tanpi "tanpi" [] "tan(pi * a)" { arity: 1, family: Family::Function }
-    Asin "asin" ["arcsin"] "inverse sine" { arity: 1, family: Family::Function }
-    Acos "acos" ["arccos"] "inverse cosine" { arity: 1, family: Family::Function }
-    Atan "atan" ["arctan"] "inverse tangent" { arity: 1, family: Family::Function }
-    Sinh "sinh" [] "hyperbolic sine" { arity: 1, family: Family::Function }
-    Cosh "cosh" [] "hyperbolic cosine" { arity: 1, family: Family::Function }
-    Tanh "tanh" [] "hyperbolic tangent" { arity: 1, family: Family::Function }
-    Asinh "asinh" ["arcsinh"] "inverse hyperbolic sine" { arity: 1, family: Family::Function }
-    Acosh "acosh" ["arccosh"] "inverse hyperbolic cosine" { arity: 1, family: Family::Function }
-    Atanh "atanh" ["arctanh"] "inverse hyperbolic tangent" { arity: 1, family: Family::Function }
-    Cbrt "cbrt" [] "cube root" { arity: 1, family: Family::Function }
-    Erf "erf" [] "error function" { arity: 1, family: Family::Function }
-    Erfc "erfc" [] "1 - erf(a)" { arity: 1, family: Family::Function }
-    Lgamma "lgamma" [] "log(abs(gamma(a)))" { arity: 1, family: Family::Function }
-    Tgamma "tgamma" ["gamma"] "gamma function" { arity: 1, family: Family::Function }
-    Pow "pow" ["power"] "a^b" { arity: 2, family: Family::Function }
-    Atan2 "atan2" ["arctan2"] "the angle of the point (b, a)" { arity: 2, family: Family::Function }
-    Hypot "hypot" [] "sqrt(a^2 + b^2)" { arity: 2, family: Family::Function }
-    Sigmoid "sigmoid" ["logistic"] "1 / (1 + e^-a)" { arity: 1, family: Family::Neural }
-    Silu "silu" ["swish"] "a * sigmoid(a)" { arity: 1, family: Family::Neural }
-    Gelu "gelu" [] "a * (1 + erf(a / sqrt(2))) / 2" { arity: 1, family: Family::Neural }
-    Softplus "softplus" [] "log(1 + e^a)" { arity: 1, family: Family::Neural }
-    Dot "dot" ["mma"] "a1 * b1 + ... + an * bn + c, rounded once" { arity: 33, family: Family::Matrix }
+    Add "add" [] "a + b" { signature: BINARY, family: Family::Arithmetic }
+    Sub "sub" ["subtract"] "a - b" { signature: BINARY, family: Family::Arithmetic }
+    Mul "mul" ["multiply"] "a * b" { signature: BINARY, family: Family::Arithmetic }
+    Div "div" ["divide"] "a / b" { signature: BINARY, family: Family::Arithmetic }
+    Fma "fma" ["mul_add"] "a * b + c, rounded once" { signature: TERNARY, family: Family::Arithmetic }
+    Sqrt "sqrt" [] "square root" { signature: UNARY, family: Family::Arithmetic }
+    Recip "recip" ["rcp", "reciprocal"] "1 / a" { signature: UNARY, family: Family::Arithmetic }
+    Rsqrt "rsqrt" [] "1 / sqrt(a), rounded once" { signature: UNARY, family: Family::Arithmetic }
+    Remainder "remainder" ["rem"] "a - n * b, for the integer n nearest a / b" { signature: BINARY, family: Family::Arithmetic }
+    Fmod "fmod" [] "a - n * b, for a / b truncated to n" { signature: BINARY, family: Family::Arithmetic }
+    Convert "convert" ["cvt", "cast"] "a, in another format" { signature: CONVERSION, family: Family::Arithmetic }
+    Rint "rint" ["round_to_int"] "a, rounded to an integral value" { signature: UNARY, family: Family::Arithmetic }
+    Neg "neg" ["negate", "negative"] "-a" { signature: UNARY, family: Family::Sign }
+    Abs "abs" ["fabs"] "a with a positive sign" { signature: UNARY, family: Family::Sign }
+    Copysign "copysign" [] "a with the sign of b" { signature: BINARY, family: Family::Sign }
+    Nextafter "nextafter" [] "the neighbour of a on the side of b" { signature: BINARY, family: Family::Order }
+    Minimum "minimum" [] "the lesser operand; NaN if either is" { signature: BINARY, family: Family::Order }
+    Maximum "maximum" [] "the greater operand; NaN if either is" { signature: BINARY, family: Family::Order }
+    MinimumNumber "minimum_number" [] "the lesser operand; a number beats NaN" { signature: BINARY, family: Family::Order }
+    MaximumNumber "maximum_number" [] "the greater operand; a number beats NaN" { signature: BINARY, family: Family::Order }
+    Fmin "fmin" [] "like minimum_number, but unspecified for +0 against -0 and for signalling NaNs, as in C" { signature: BINARY, family: Family::Order }
+    Fmax "fmax" [] "like maximum_number, but unspecified for +0 against -0 and for signalling NaNs, as in C" { signature: BINARY, family: Family::Order }
+    Eq "eq" [] "a = b; only a signalling NaN raises invalid" { signature: COMPARISON, family: Family::Order }
+    Lt "lt" [] "a < b; any NaN raises invalid" { signature: COMPARISON, family: Family::Order }
+    Le "le" [] "a <= b; any NaN raises invalid" { signature: COMPARISON, family: Family::Order }
+    Isnan "isnan" [] "whether a is NaN" { signature: PREDICATE, family: Family::Class }
+    Isinf "isinf" [] "whether a is infinite" { signature: PREDICATE, family: Family::Class }
+    Classify "classify" ["class"] "which of the ten classes a is in" { signature: CLASSIFICATION, family: Family::Class }
+    Exp "exp" [] "e^a" { signature: UNARY, family: Family::Function }
+    Exp2 "exp2" [] "2^a" { signature: UNARY, family: Family::Function }
+    Exp10 "exp10" [] "10^a" { signature: UNARY, family: Family::Function }
+    Expm1 "expm1" [] "e^a - 1" { signature: UNARY, family: Family::Function }
+    Log "log" ["ln"] "natural logarithm" { signature: UNARY, family: Family::Function }
+    Log2 "log2" [] "logarithm to base 2" { signature: UNARY, family: Family::Function }
+    Log10 "log10" [] "logarithm to base 10" { signature: UNARY, family: Family::Function }
+    Log1p "log1p" [] "log(1 + a)" { signature: UNARY, family: Family::Function }
+    Sin "sin" [] "sine" { signature: UNARY, family: Family::Function }
+    Cos "cos" [] "cosine" { signature: UNARY, family: Family::Function }
+    Tan "tan" [] "tangent" { signature: UNARY, family: Family::Function }
+    Sinpi "sinpi" [] "sin(pi * a)" { signature: UNARY, family: Family::Function }
+    Cospi "cospi" [] "cos(pi * a)" { signature: UNARY, family: Family::Function }
+    Tanpi "tanpi" [] "tan(pi * a)" { signature: UNARY, family: Family::Function }
+    Asin "asin" ["arcsin"] "inverse sine" { signature: UNARY, family: Family::Function }
+    Acos "acos" ["arccos"] "inverse cosine" { signature: UNARY, family: Family::Function }
+    Atan "atan" ["arctan"] "inverse tangent" { signature: UNARY, family: Family::Function }
+    Sinh "sinh" [] "hyperbolic sine" { signature: UNARY, family: Family::Function }
+    Cosh "cosh" [] "hyperbolic cosine" { signature: UNARY, family: Family::Function }
+    Tanh "tanh" [] "hyperbolic tangent" { signature: UNARY, family: Family::Function }
+    Asinh "asinh" ["arcsinh"] "inverse hyperbolic sine" { signature: UNARY, family: Family::Function }
+    Acosh "acosh" ["arccosh"] "inverse hyperbolic cosine" { signature: UNARY, family: Family::Function }
+    Atanh "atanh" ["arctanh"] "inverse hyperbolic tangent" { signature: UNARY, family: Family::Function }
+    Cbrt "cbrt" [] "cube root" { signature: UNARY, family: Family::Function }
+    Erf "erf" [] "error function" { signature: UNARY, family: Family::Function }
+    Erfc "erfc" [] "1 - erf(a)" { signature: UNARY, family: Family::Function }
+    Lgamma "lgamma" [] "log(abs(gamma(a)))" { signature: UNARY, family: Family::Function }
+    Tgamma "tgamma" ["gamma"] "gamma function" { signature: UNARY, family: Family::Function }
+    Pow "pow" ["power"] "a^b" { signature: BINARY, family: Family::Function }
+    Atan2 "atan2" ["arctan2"] "the angle of the point (b, a)" { signature: BINARY, family: Family::Function }
+    Hypot "hypot" [] "sqrt(a^2 + b^2)" { signature: BINARY, family: Family::Function }
+    Sigmoid "sigmoid" ["logistic"] "1 / (1 + e^-a)" { signature: UNARY, family: Family::Neural }
+    Silu "silu" ["swish"] "a * sigmoid(a)" { signature: UNARY, family: Family::Neural }
+    Gelu "gelu" [] "a * (1 + erf(a / sqrt(2))) / 2" { signature: UNARY, family: Family::Neural }
+    Softplus "softplus" [] "log(1 + e^a)" { signature: UNARY, family: Family::Neural }
+    Dot "dot" ["mma"] "a1 * b1 + ... + an * bn + c, rounded once" { signature: DOT_PRODUCT, family: Family::Matrix }
 }
 
 impl Op {
-    /// The operation whose answers it has. `fmin` and `fmax` differ from IEEE 754's operations only
-    /// in the other results that an [`crate::Acceptance`] lets them give.
+    /// How many operands the operation takes. Vectors count with their default length for fp16, so
+    /// ask [`crate::Job::arity`] wherever there is a job.
+    pub fn arity(self) -> usize {
+        self.row().signature.default_arity()
+    }
+
+    /// The operation that has the same right answers. `fmin` and `fmax` differ from IEEE 754's
+    /// operations only in the other results that an [`crate::Acceptance`] lets them give.
     pub fn answered_as(self) -> Self {
         match self {
             Self::Fmin => Self::MinimumNumber,

@@ -10,7 +10,7 @@ pub(crate) struct Operand<L> {
     pub negative: bool,
     /// The pattern without its sign.
     pub magnitude: L,
-    /// Normalised, subnormals too: the top bit is where the hidden bit belongs.
+    /// The significand, normalised even for a subnormal, so that its top bit is at the hidden bit.
     pub significand: L,
     /// The exponent of the significand's lowest bit.
     pub scale: L,
@@ -22,13 +22,14 @@ pub(crate) struct Operand<L> {
 }
 
 impl<L: Lane> Operand<L> {
-    /// Whether it is finite and not zero.
+    /// Whether the operand is finite and not zero.
     #[inline(always)]
     pub fn is_ordinary(self) -> bool {
         !(self.zero | self.infinite | self.nan)
     }
 
-    /// Restates that it is ordinary, which lets the compiler drop a kernel's special cases.
+    /// An ordinary operand with its special cases set to constant `false`, so that the compiler can
+    /// drop them from a kernel.
     #[inline(always)]
     pub fn known_ordinary(self) -> Self {
         Self { zero: false, infinite: false, nan: false, signalling: false, ..self }
@@ -40,7 +41,7 @@ impl<L: Lane> Operand<L> {
     }
 }
 
-/// A layout's constants, in lanes.
+/// Takes patterns apart. It holds a layout's constants in lanes.
 #[derive(Clone, Copy)]
 pub(crate) struct Decoder<L> {
     pub fraction_bits: L,
@@ -49,12 +50,12 @@ pub(crate) struct Decoder<L> {
     pub min_normal: L,
     pub max_finite: L,
     magnitude_mask: L,
-    /// The scale of exponent field 0, were it normal.
+    /// The scale that exponent field 0 would have if it were normal.
     base_scale: L,
-    /// Magnitudes, or -1 where the format has no such value.
+    /// The magnitudes of zero and of infinity, or -1 where the format has no such value.
     zero: L,
     infinity: L,
-    /// Higher magnitudes are NaN.
+    /// The highest magnitude that is not a NaN.
     last_number: L,
     first_quiet_nan: L,
     negative_zero_is_nan: bool,

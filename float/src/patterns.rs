@@ -8,9 +8,9 @@ use crate::simd::vectorised;
 /// A column of right-aligned bit patterns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Patterns {
-    /// Of a format of up to 32 bits.
+    /// Patterns of a format of up to 32 bits.
     Narrow(Vec<u32>),
-    /// Of a 64-bit format.
+    /// Patterns of a 64-bit format.
     Wide(Vec<u64>),
 }
 
@@ -25,7 +25,8 @@ macro_rules! with_patterns {
     };
 }
 
-/// One entry of [`Patterns`]. A loop that works at its width fills its vector lanes.
+/// One entry of [`Patterns`]: `u32` or `u64`. A loop that is generic over this trait fills its
+/// vector lanes at either width.
 pub trait Pattern:
     Copy
     + Ord
@@ -65,12 +66,12 @@ impl Patterns {
         if format.bits() > 32 { Self::Wide(Vec::new()) } else { Self::Narrow(Vec::new()) }
     }
 
-    /// How many patterns it holds.
+    /// The number of patterns.
     pub fn len(&self) -> usize {
         with_patterns!(self, bits => bits.len())
     }
 
-    /// Whether it holds none.
+    /// Whether the column has no patterns.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -80,7 +81,7 @@ impl Patterns {
         with_patterns!(self, bits => bits.resize(len, 0));
     }
 
-    /// One pattern.
+    /// The pattern at `index`.
     #[inline]
     pub fn get(&self, index: usize) -> u64 {
         match self {
@@ -98,7 +99,7 @@ impl Patterns {
     /// The patterns of a format of up to 32 bits.
     ///
     /// # Panics
-    /// If the format has 64.
+    /// If the format has 64 bits.
     #[inline]
     pub fn narrow(&self) -> &[u32] {
         match self {
@@ -107,7 +108,7 @@ impl Patterns {
         }
     }
 
-    /// [`Patterns::narrow`], to write to.
+    /// The patterns of a format of up to 32 bits, for writing. This panics for a 64-bit format.
     #[inline]
     pub fn narrow_mut(&mut self) -> &mut [u32] {
         match self {
@@ -125,7 +126,7 @@ impl Patterns {
     /// Appends a part of another column.
     ///
     /// # Panics
-    /// If that has another width.
+    /// If the other column has another width.
     pub fn extend_from(&mut self, other: &Self, part: Range<usize>) {
         match (self, other) {
             (Self::Narrow(bits), Self::Narrow(more)) => bits.extend_from_slice(&more[part]),
@@ -137,7 +138,9 @@ impl Patterns {
     /// Fills `part` with `first`, `first + step` and so on.
     pub(crate) fn count(&mut self, part: Range<usize>, first: u64, step: u64) {
         with_patterns!(self, bits => {
-            let (slots, mut next, step) = (&mut bits[part], Pattern::wrap(first), Pattern::wrap(step));
+            let slots = &mut bits[part];
+            let mut next = Pattern::wrap(first);
+            let step = Pattern::wrap(step);
             vectorised(#[inline(always)] move || {
                 for slot in slots {
                     *slot = next;

@@ -1,14 +1,14 @@
 //! The table of profiles: what each platform does where IEEE 754 leaves a choice.
 
-use crate::{Accumulator, Error, Flags, Job, Op, Round, Tininess};
+use crate::{Error, Family, Flags, Job, MatrixUnit, Round, Tininess};
 
 /// Where the bits of a NaN result come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NanRule {
     /// Always the positive quiet NaN with no payload.
     Canonical,
-    /// Positive with every other bit set, in `neg` and `abs` too. Only `copysign`, and bf16 to fp32
-    /// without DAZ, keep the operand's bits.
+    /// A positive NaN with all its other bits set, in `neg` and `abs` too. Only `copysign`, and
+    /// bf16 to fp32 without DAZ, keep the operand's bits.
     AllOnes,
     /// The first NaN operand, made quiet. A new NaN is negative.
     FirstOperand,
@@ -21,7 +21,8 @@ pub enum NanRule {
 /// What a NaN or an out-of-range value becomes as an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BadInteger {
-    /// Any result will do. It is written as 0 for NaN, else as the nearest integer in range.
+    /// Any result is accepted. The answer is written as 0 for NaN, else as the nearest integer in
+    /// range.
     Open,
     /// The lowest signed integer, or the highest unsigned one.
     Indefinite,
@@ -39,9 +40,9 @@ named_table! {
     /// A platform's conventions.
     enum Profile, called "profile";
     struct ProfileRow {
-        /// The rounding mode unless one is named.
+        /// The default rounding mode.
         round: Round,
-        /// The tininess rule unless one is named.
+        /// The default tininess rule.
         tininess: Tininess,
         /// Where NaN bits come from.
         nan: NanRule,
@@ -53,7 +54,7 @@ named_table! {
         invalid_product_beats_nan: bool,
         /// Whether overflow gives the largest finite value, while infinity stays infinite.
         clamps_overflow: bool,
-        /// Whether a NaN that takes infinity's place has its sign, and is not just a new NaN.
+        /// Whether a NaN that takes the place of an infinity has that infinity's sign.
         signs_overflow_nan: bool,
         /// Whether a conversion to e8m0 drops the sign, and takes zero to the smallest value.
         scales_by_magnitude: bool,
@@ -70,7 +71,7 @@ named_table! {
         invalid_product_beats_nan: false, clamps_overflow: false,
         signs_overflow_nan: true, scales_by_magnitude: false,
     }
-    Arm "arm" ["aarch64", "arm64"] "AArch64: tiny before rounding, a signalling NaN wins, a flush is not inexact" {
+    Arm "arm" ["aarch64", "arm64"] "AArch64: tiny before rounding, a signalling NaN wins, flushing does not raise inexact" {
         round: Round::Rne, tininess: Tininess::Before, nan: NanRule::SignallingFirst,
         bad_integer: BadInteger::NanIsZero, flush_flags: Flags::UNDERFLOW,
         invalid_product_beats_nan: true, clamps_overflow: false,
@@ -82,7 +83,7 @@ named_table! {
         invalid_product_beats_nan: true, clamps_overflow: false,
         signs_overflow_nan: false, scales_by_magnitude: false,
     }
-    Riscv "riscv" [] "RISC-V: the canonical NaN, which converts to the highest integer" {
+    Riscv "riscv" [] "RISC-V: NaN results are canonical, and NaN converts to the highest integer" {
         round: Round::Rne, tininess: Tininess::After, nan: NanRule::Canonical,
         bad_integer: BadInteger::NanIsHighest, flush_flags: TINY_AND_INEXACT,
         invalid_product_beats_nan: true, clamps_overflow: false,
@@ -109,15 +110,20 @@ named_table! {
 }
 
 impl Profile {
-    /// Refuses a job whose results on this platform are not known.
+    /// The matrix unit on which this platform computes a job, or `None` if it rounds the exact value.
     ///
-    /// A tensor core does not round the exact sum, so without a model of it there is no answer.
-    pub fn check(self, job: Job) -> Result<(), Error> {
-        match (self, job.op(), Accumulator::hopper(job)) {
-            (Self::Nvidia, Op::Dot, None) => {
-                Err(Error::NoAccumulator { format: job.format(), to: job.to() })
-            }
-            _ => Ok(()),
+    /// A tensor core does not round the exact sum, so a job without a model of one is an error.
+    pub fn matrix_unit(self, job: Job) -> Result<Option<MatrixUnit>, Error> {
+        match (self, job.op().row().family) {
+            (Self::Nvidia, Family::Matrix) => MatrixUnit::hopper(job)
+                .map(Some)
+                .ok_or(Error::NoMatrixUnit { format: job.format(), to: job.to() }),
+            _ => Ok(None),
         }
+    }
+
+    /// Refuses a job whose results on this platform are not known.
+    pub fn check(self, job: Job) -> Result<(), Error> {
+        self.matrix_unit(job).map(drop)
     }
 }

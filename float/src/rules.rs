@@ -45,7 +45,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// A profile's plain rules: its own rounding and tininess, and no flushing.
+    /// A profile's default rules: its own rounding and tininess, and no flushing.
     pub const fn of(profile: Profile) -> Self {
         let row = profile.row();
         Self {
@@ -70,7 +70,7 @@ impl Default for Rules {
     }
 }
 
-/// The command-line options that ask for these rules.
+/// Prints the command-line options that ask for these rules.
 impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "--round {}", self.round)?;

@@ -1,12 +1,12 @@
-//! Where values come from, and the short way from operands to answers.
+//! Where exact values come from, and the solver that goes from operands to answers in one call.
 
 use crate::lanes::pick;
 use crate::simd::vectorised;
-use crate::{Answer, Answers, Batch, Job, Lane, Patterns, Rounder, Rules, Values};
+use crate::{Answer, Answers, Batch, Job, Lane, Patterns, ResultModel, Rules, Values};
 
-/// Anything that can give a job's values for any operands: the exact path, MPFR or a full table.
+/// Gives a job's values for any operands, by exact integer arithmetic, MPFR or a full table.
 pub trait Source: Send + Sync {
-    /// What it computes.
+    /// The job that the source computes.
     fn job(&self) -> Job;
 
     /// Replaces `values`, a buffer of the same job, with one value for each case of `batch`.
@@ -22,7 +22,7 @@ pub struct Enclosure {
     pub high: f64,
 }
 
-/// Places one exact value far more closely than its code does, to measure an error.
+/// Encloses an exact value far more tightly than [`Values`] does, so that an error can be measured.
 pub trait Reference: Send + Sync {
     /// The enclosure of case `index`, or `None` if its value is NaN.
     fn enclose(&self, batch: &Batch, index: usize) -> Option<Enclosure>;
@@ -31,7 +31,7 @@ pub trait Reference: Send + Sync {
 /// Answers cases under one set of rules, reusing its buffers. Make one for each thread.
 pub struct Solver<'a> {
     source: &'a dyn Source,
-    rounder: Rounder,
+    model: ResultModel,
     flushed: Batch,
     values: Values,
     answers: Answers,
@@ -43,7 +43,7 @@ impl<'a> Solver<'a> {
         let job = source.job();
         Self {
             source,
-            rounder: Rounder::new(job, rules),
+            model: ResultModel::new(job, rules),
             flushed: Batch::new(job),
             values: Values::new(job),
             answers: Answers::new(job.to()),
@@ -52,24 +52,24 @@ impl<'a> Solver<'a> {
 
     /// The answers for a batch.
     pub fn solve(&mut self, batch: &Batch) -> &Answers {
-        let changed = self.rounder.rules().daz && batch.flush_into(&mut self.flushed);
+        let changed = self.model.rules().daz && batch.flush_into(&mut self.flushed);
         let batch = if changed { &self.flushed } else { batch };
         self.source.evaluate(batch, &mut self.values);
-        self.rounder.round(batch, &self.values, &mut self.answers);
+        self.model.round(batch, &self.values, &mut self.answers);
         &self.answers
     }
 
     /// The answers for a batch whose values are at hand, from a file or from another mode.
     ///
-    /// The source is asked only about cases whose operands DAZ changes.
+    /// The source is called only if DAZ changes an operand in the batch.
     pub fn solve_from(&mut self, batch: &Batch, known: &Values) -> &Answers {
-        if self.rounder.rules().daz && batch.flush_into(&mut self.flushed) {
+        if self.model.rules().daz && batch.flush_into(&mut self.flushed) {
             self.source.evaluate(&self.flushed, &mut self.values);
             let Self { flushed, values, .. } = self;
             keep_unflushed(batch, flushed, known, values);
-            self.rounder.round(&self.flushed, &self.values, &mut self.answers);
+            self.model.round(&self.flushed, &self.values, &mut self.answers);
         } else {
-            self.rounder.round(batch, known, &mut self.answers);
+            self.model.round(batch, known, &mut self.answers);
         }
         &self.answers
     }
@@ -82,7 +82,8 @@ impl<'a> Solver<'a> {
     }
 }
 
-/// Puts the known value back wherever flushing changed no operand.
+/// Replaces `values` with `known` for each case that has the same operands in `batch` and
+/// `flushed`.
 pub fn keep_unflushed(batch: &Batch, flushed: &Batch, known: &Values, values: &mut Values) {
     let mut unchanged = vec![true; batch.len()];
     for (before, after) in batch.columns().iter().zip(flushed.columns()) {

@@ -15,19 +15,19 @@ pub enum Value {
     Zero { negative: bool },
     /// The exact zero of `x - x`, whose sign depends on the rounding mode.
     Cancelled,
-    /// `significand * 2^scale`, not zero. If that is not exact, the significand is odd and has at
-    /// least two bits more than the result format.
+    /// The non-zero number `significand * 2^scale`. If the value is not exact, the significand is
+    /// odd and has at least two bits more than the result format.
     Finite { negative: bool, significand: u128, scale: i32 },
     /// An exact infinity.
     Infinite { negative: bool },
     /// An infinity from finite operands, which raises divide-by-zero.
     Pole { negative: bool },
-    /// A quiet NaN operand's NaN, which raises nothing.
+    /// The NaN that a quiet NaN operand gives, which raises nothing.
     Nan,
     /// A NaN that raises invalid.
     Invalid,
     /// The result of a comparison or a classification.
-    Verdict { bits: u32, invalid: bool },
+    Predicate { bits: u32, invalid: bool },
 }
 
 impl Value {
@@ -53,7 +53,7 @@ impl Value {
             }
             Format::Integer { .. } => (false, bits, 0),
             Format::Boolean | Format::Class => {
-                return Self::Verdict { bits: bits as u32, invalid: false };
+                return Self::Predicate { bits: bits as u32, invalid: false };
             }
             Format::Decimal => panic!("decimal text has no bit patterns"),
         };
@@ -74,20 +74,20 @@ impl Value {
             }
             Self::Infinite { negative } | Self::Pole { negative } => (negative, f64::INFINITY),
             Self::Nan | Self::Invalid => (false, f64::NAN),
-            Self::Verdict { bits, .. } => (false, bits.into()),
+            Self::Predicate { bits, .. } => (false, bits.into()),
         };
         if negative { -magnitude } else { magnitude }
     }
 }
 
-/// How values are packed for one result format. `docs/vector-format.md` specifies it.
+/// Packs values into codes for one result format. `docs/vector-format.md` specifies the codes.
 ///
-/// From the top: the sign, then a magnitude that is 0 for zero and grows with the value up to
-/// [`Coding::huge`], after which come the five special values.
+/// From the top, a code has the sign and then a magnitude. The magnitude is 0 for zero, and grows
+/// with the value up to [`ValueCodec::huge`]. The five special values come after that.
 #[derive(Clone, Copy, Debug)]
-pub struct Coding<L> {
+pub struct ValueCodec<L> {
     to: Format,
-    /// Bits below the leading one; for an integer, below the units.
+    /// The number of bits below the leading one, or for an integer below the units.
     pub(crate) fraction_bits: L,
     /// The exponent that exponent field 0 stands for.
     pub(crate) lowest_exponent: L,
@@ -95,8 +95,8 @@ pub struct Coding<L> {
     pub(crate) huge: L,
 }
 
-impl<L: Lane> Coding<L> {
-    /// The coding for results in `to`, which has to fit `L`: see [`crate::Job::width`].
+impl<L: Lane> ValueCodec<L> {
+    /// The codec for results in `to`. The codes have to fit `L`: see [`crate::Job::width`].
     pub fn new(to: Format) -> Self {
         let (fraction_bits, lowest_exponent, huge) = match to {
             Format::Float(layout) => {
@@ -137,7 +137,7 @@ impl<L: Lane> Coding<L> {
         (L::ONE << self.fraction_bits) - L::ONE
     }
 
-    /// A magnitude with a sign. Magnitude 0 is [`Value::Zero`].
+    /// The code with this sign and magnitude. Magnitude 0 is [`Value::Zero`].
     #[inline(always)]
     pub fn signed(&self, negative: bool, magnitude: L) -> L {
         magnitude | pick(negative, self.sign, L::ZERO)
@@ -173,15 +173,15 @@ impl<L: Lane> Coding<L> {
         code & !self.sign >= self.nan(false)
     }
 
-    /// Whether each of these integers is a code.
+    /// Whether each of these integers is a valid code.
     pub fn accepts(&self, codes: &[L]) -> bool {
         let (lowest, highest) = match self.to {
             Format::Float(_) => (self.tiny(), self.nan(true)),
             Format::Integer { .. } => (L::ONE, self.nan(true)),
-            _ => (L::ONE, Self::verdict(L::wrap(self.to.mask()), true)),
+            _ => (L::ONE, Self::predicate(L::wrap(self.to.mask()), true)),
         };
-        let (sign, last_signed) =
-            (self.sign, if highest > self.huge { self.pole(false) } else { -L::ONE });
+        let sign = self.sign;
+        let last_signed = if highest > self.huge { self.pole(false) } else { -L::ONE };
         let valid = move |code: L| {
             let magnitude = code & !sign;
             let limit = pick(code.has(sign), last_signed, highest);
@@ -193,9 +193,9 @@ impl<L: Lane> Coding<L> {
         )
     }
 
-    /// The code of [`Value::Verdict`].
+    /// The code of [`Value::Predicate`].
     #[inline(always)]
-    pub fn verdict(bits: L, invalid: bool) -> L {
+    pub fn predicate(bits: L, invalid: bool) -> L {
         bits << L::ONE | invalid.into()
     }
 
@@ -205,13 +205,14 @@ impl<L: Lane> Coding<L> {
         self.finite_at(negative, significand, scale, significand.top_bit())
     }
 
-    /// [`Coding::finite`], where the leading bit is at `lowest` or one above: a search for it costs more.
+    /// Like [`ValueCodec::finite`], but quicker, for a leading bit that is at `lowest` or one
+    /// above.
     #[inline(always)]
     pub(crate) fn finite_near(&self, negative: bool, significand: L, scale: L, lowest: L) -> L {
         self.finite_at(negative, significand, scale, lowest + (significand >> (lowest + L::ONE)))
     }
 
-    /// [`Coding::finite`], where the leading bit is at `top`.
+    /// Like [`ValueCodec::finite`], for a leading bit that is known to be at `top`.
     #[inline(always)]
     pub(crate) fn finite_at(&self, negative: bool, significand: L, scale: L, top: L) -> L {
         let (aligned, exponent) = align(significand, scale, top);
@@ -238,14 +239,15 @@ fn align<L: Lane>(significand: L, scale: L, top: L) -> (L, L) {
     (significand << ((L::from(L::BITS - 2) - top) & L::from(L::BITS - 1)), scale + top)
 }
 
-impl Coding<i128> {
+impl ValueCodec<i128> {
     /// Packs a value. A significand may have up to 127 bits.
     pub fn encode(&self, value: Value) -> i128 {
         match value {
             Value::Zero { negative } => self.signed(negative, 0),
             Value::Cancelled => self.cancelled(),
             Value::Finite { negative, significand, scale } => {
-                let (significand, scale) = (significand.cast_signed(), scale.into());
+                let significand = significand.cast_signed();
+                let scale = scale.into();
                 match self.to {
                     Format::Float(_) => self.finite(negative, significand, scale),
                     _ => self.quarters_at(negative, significand, scale, significand.top_bit()),
@@ -255,14 +257,15 @@ impl Coding<i128> {
             Value::Pole { negative } => self.pole(negative),
             Value::Nan => self.nan(false),
             Value::Invalid => self.nan(true),
-            Value::Verdict { bits, invalid } => Self::verdict(bits.into(), invalid),
+            Value::Predicate { bits, invalid } => Self::predicate(bits.into(), invalid),
         }
     }
 
-    /// Unpacks a code. [`Coding::tiny`] and [`Coding::huge`] come back as the bounds that they are.
+    /// Unpacks a code. [`ValueCodec::tiny`] and [`ValueCodec::huge`] give the bounds to which
+    /// values were clamped.
     pub fn decode(&self, code: i128) -> Value {
         if matches!(self.to, Format::Boolean | Format::Class) {
-            return Value::Verdict { bits: (code >> 1) as u32, invalid: code & 1 == 1 };
+            return Value::Predicate { bits: (code >> 1) as u32, invalid: code & 1 == 1 };
         }
         let (negative, magnitude) = (code.has(self.sign), code & (self.sign - 1));
         match magnitude - self.huge {

@@ -35,12 +35,12 @@ impl Values {
         }
     }
 
-    /// How many cases it holds.
+    /// The number of values.
     pub fn len(&self) -> usize {
         with_codes!(self, codes => codes.len())
     }
 
-    /// Whether it holds none.
+    /// Whether there are no values.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

@@ -9,21 +9,21 @@
 //! # Ok::<(), allbits_float::Error>(())
 //! ```
 
-mod assignment;
 mod estimate;
 mod generate;
 mod mpfr_state;
 mod oracle;
+mod output_file;
 
 use allbits_float::{Exact, Job, Source};
 use gmp_mpfr_sys::mpfr::{VERSION_MAJOR, VERSION_MINOR, VERSION_PATCHLEVEL};
 
-pub use assignment::{Assignment, Made, Manner, Stretch};
 use estimate::Estimated;
 pub use generate::{Block, GenerateError, Generator};
 pub use oracle::Oracle;
+pub use output_file::{BlockRange, OutputFile, WriteOptions, WriteSummary};
 
-/// The quickest source of a job's values. They are the same as the [`Oracle`]'s.
+/// The quickest source of a job's values. It gives the same values as the [`Oracle`].
 pub fn fastest(job: Job) -> Box<dyn Source> {
     choose(job).0
 }

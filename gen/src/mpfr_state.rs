@@ -6,11 +6,11 @@ use std::marker::PhantomData;
 
 use gmp_mpfr_sys::mpfr::{self, exp_t, flags_t};
 
-/// MPFR's default, which is also the largest range that fits rug's 32-bit exponents.
+/// MPFR's default largest exponent, which is also the largest that fits rug's 32-bit exponents.
 const MAX_EXPONENT: exp_t = (1 << 30) - 1;
 
-/// Gives this thread MPFR's default exponent range and clear flags until it is dropped, and then
-/// puts back what the caller had. Every use of MPFR has to be within the life of one.
+/// A guard that gives this thread MPFR's default exponent range and clear flags. Dropping the guard
+/// restores the caller's state. Every use of MPFR has to happen while such a guard lives.
 ///
 /// A program that emulates a format with MPFR narrows the range, and results would overflow there.
 /// Nothing here reads or sets the default precision or rounding mode.
@@ -18,7 +18,7 @@ pub(crate) struct DefaultState {
     emin: exp_t,
     emax: exp_t,
     flags: flags_t,
-    /// It has to be dropped on the thread that made it.
+    /// Keeps the guard on the thread whose state it has to restore.
     not_send: PhantomData<*const ()>,
 }
 

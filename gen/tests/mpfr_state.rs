@@ -46,7 +46,8 @@ fn a_callers_exponent_range_changes_no_answer_and_is_left_as_it_was() {
     let format = job("bf16 add").format();
     let jobs = Op::ALL.iter().filter_map(|&op| Job::new(format, op, None).ok());
     for job in jobs.chain([job("decimal convert bf16")]) {
-        let (oracle, fast) = (Oracle::new(job), fastest(job));
+        let oracle = Oracle::new(job);
+        let fast = fastest(job);
         let inputs = Inputs::new(job, InputKind::EDGES).unwrap();
         let everything = || {
             let indices = (0..inputs.count()).step_by(inputs.count() as usize / 50);

@@ -5,8 +5,8 @@ import signal
 import sys
 
 from ._libraries import LIBRARIES
+from ._library_audit import audit_routines, reproducing_command
 from ._native import Audit
-from ._survey import start, survey
 
 
 def main() -> int:
@@ -21,15 +21,17 @@ def main() -> int:
     )
     parser.add_argument("library", choices=LIBRARIES, metavar="LIBRARY", help=", ".join(LIBRARIES))
     parser.add_argument(
-        "--device", default="cpu", metavar="D", help="as the library names it: cuda:1, mps, tpu"
+        "--device",
+        default="cpu",
+        metavar="D",
+        help="the library's name for a device, such as cuda:1",
     )
     chosen, words = parser.parse_known_args()
-    # As the runner does, and without a traceback.
+    # Ctrl-C ends the process without a traceback, as it ends the runner.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        run = start(chosen.library, chosen.device, words, in_shell=True)
-        report = survey(chosen.library, chosen.device, run)
-        run.deliver(report)
+        audit = Audit.from_command_line(words, reproducing_command(chosen.library, chosen.device))
+        report = audit_routines(chosen.library, chosen.device, audit)
     except Exception as error:  # noqa: BLE001 (Python's own status for it is 1, which means a failure)
         print(f"allbits: {error or type(error).__name__}", file=sys.stderr)
         return 2

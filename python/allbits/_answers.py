@@ -1,4 +1,4 @@
-"""The right answers, as arrays."""
+"""The correct answers, as arrays."""
 
 import enum
 from collections.abc import Iterator
@@ -9,13 +9,13 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _native
-from ._dtypes import Array, Holding, to_array, to_bytes
+from ._dtypes import Array, Encoding, to_array, to_bytes
 from ._operands import exactly
-from ._options import AnswerOptions, FormatLike, arguments, format_name
+from ._options import AnswerOptions, FormatLike, format_name, normalised
 
-#: Ctrl-C is noticed between batches.
-_BATCH = 1 << 18
-_LARGEST_SET = 1 << 26
+#: Answers are computed this many at a time, so that Ctrl-C is noticed between batches.
+_BATCH_CASES = 1 << 18
+_MAX_CASES = 1 << 26
 
 
 class Flags(enum.IntFlag):
@@ -36,7 +36,7 @@ class Answers:
     results: Array
     #: The `Flags` that each case raises.
     flags: npt.NDArray[np.uint8]
-    #: Where no standard or profile fixes the result, so that an audit accepts any.
+    #: True where no standard or profile fixes the result, so that an audit accepts any.
     open: npt.NDArray[np.bool_]
 
 
@@ -50,13 +50,13 @@ def answers(
 ) -> Answers:
     """The correctly rounded results and their flags.
 
-    Operands are broadcast together, and each has to be exact in `format`. With none, the cases are
-    the whole input set, if that has at most 2^26: `answer_batches` goes through larger ones.
+    Operands are broadcast together, and each has to be exact in `format`. Without operands, the
+    cases are a whole input set of at most 2^26 cases. Use `answer_batches` for a larger set.
     """
     solver = _Solver(format, op, to, bits, options, len(operands))
     if operands:
         return solver.answer(operands)
-    if (count := solver.native.count()) > _LARGEST_SET:
+    if (count := solver.native.count()) > _MAX_CASES:
         raise ValueError(
             f"{count:,} cases are more than 2^26: narrow them, or use allbits.answer_batches"
         )
@@ -91,31 +91,33 @@ class _Solver:
         options: AnswerOptions,
         given: int,
     ) -> None:
-        words = arguments(options, AnswerOptions.__optional_keys__)
+        keywords = normalised(options, AnswerOptions.__optional_keys__)
         if given and options.keys() & {"inputs", "cases", "a", "b", "c"}:
             raise TypeError("give operands or a set (inputs, cases, a, b, c), but not both")
-        self.holding = holding = Holding(bits, options.get("container"))
+        self.encoding = encoding = Encoding(bits, options.get("container"))
         job = _native.Job(format_name(format), op, None if to is None else format_name(to), given)
-        self.native = _native.Solver(job, holding.left_aligned, words, not given)
+        self.native = _native.Solver(job, encoding.left_aligned, keywords, not given)
         self.formats = job.operands
-        self.operand_dtypes = [holding.dtype(name) for name in job.operands]
-        self.result_dtype = holding.dtype(job.to)
+        self.operand_dtypes = [encoding.dtype(name) for name in job.operands]
+        self.result_dtype = encoding.dtype(job.to)
 
     def batches(self) -> Iterator[Answers]:
         count = self.native.count()
-        for start in range(0, count, _BATCH):
-            columns, (results, marks) = self.native.answer_set(start, min(count, start + _BATCH))
+        for start in range(0, count, _BATCH_CASES):
+            columns, (results, marks) = self.native.answer_set(
+                start, min(count, start + _BATCH_CASES)
+            )
             operands = tuple(map(to_array, columns, self.operand_dtypes))
             yield self._answers(operands, results, marks)
 
     def answer(self, given: tuple[npt.ArrayLike, ...]) -> Answers:
         each = zip(given, self.formats, strict=True)
-        held = [exactly(operand, format, self.holding) for operand, format in each]
+        held = [exactly(operand, format, self.encoding) for operand, format in each]
         operands = tuple(np.broadcast_arrays(*held))
         columns = [operand.reshape(-1) for operand in operands]
         results, marks = bytearray(), bytearray()
-        for start in range(0, operands[0].size, _BATCH):
-            parts = [column[start : start + _BATCH] for column in columns]
+        for start in range(0, operands[0].size, _BATCH_CASES):
+            parts = [column[start : start + _BATCH_CASES] for column in columns]
             more_results, more_marks = self.native.answer(
                 [part.tolist() if part.dtype.kind == "T" else to_bytes(part) for part in parts]
             )

@@ -3,10 +3,10 @@
 from ._answers import Answers, Flags, answer_batches, answers
 from ._audit import audit
 from ._dtypes import dtype
+from ._library_audit import audit_library
 from ._native import VERSION, AuditError
 from ._options import AnswerOptions, AuditOptions
 from ._report import Report
-from ._survey import audit_library
 
 __version__ = VERSION
 __all__ = [

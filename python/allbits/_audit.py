@@ -9,14 +9,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _native
-from ._dtypes import Array, Column, Holding, to_array, to_bytes
+from ._dtypes import Array, Column, Encoding, to_array, to_bytes
 from ._native import AuditError
-from ._options import AuditOptions, FormatLike, arguments, as_keywords, format_name
+from ._options import AuditOptions, FormatLike, format_name, normalised
 from ._report import Report
 
 _NO_FLAGS = np.empty(0, np.uint8)
-#: In what NumPy raises when an array is used as a number.
-_WANTS_A_SCALAR = ("converted to Python scalars", "truth value of an array")
+#: Phrases in the errors that NumPy raises when an array is used as a number.
+_SCALAR_ERRORS = ("converted to Python scalars", "truth value of an array")
 
 
 def audit(
@@ -29,11 +29,11 @@ def audit(
     name: str | None = None,
     **options: Unpack[AuditOptions],
 ) -> Report:
-    """Holds `fn` to the correctly rounded answers.
+    """Checks `fn` against the correctly rounded answers.
 
     `fn` gets a one-dimensional array for each operand, of the format's own dtype or with `bits` of
-    unsigned integers. It returns the results in the same way, or a pair of those and their flags.
-    It is called on this thread, with one batch after another, and maybe again for a diagnosis.
+    unsigned integers. It returns an array of results, or a pair of the results and their flags.
+    `fn` is called on this thread, with one batch after another, and maybe again for a diagnosis.
 
     Raises `AuditError` if `fn` raises or returns anything else, and `ValueError` for bad options.
     """
@@ -43,27 +43,24 @@ def audit(
         raise TypeError(f'op is a name such as "sqrt", not {op!r}')
     name = name or str(getattr(fn, "__name__", type(fn).__name__))
     job = _native.Job(format_name(format), op, None if to is None else format_name(to), 0)
-    # A ufunc would take one operand too many for the place to put its results.
+    # A ufunc would take an extra operand as its `out` argument.
     if isinstance(fn, np.ufunc) and fn.nin != len(job.operands):
         raise TypeError(f"{name} takes {fn.nin} operand(s), and {op} has {len(job.operands)}")
-    holding = Holding(bits, options.get("container"))
+    encoding = Encoding(bits, options.get("container"))
     if options.get("shard") and (source := _source_file(fn)):
         given = options.get("depends", ())
         options["depends"] = [source, *([given] if isinstance(given, str | os.PathLike) else given)]
-    run = _native.Audit(arguments(options, AuditOptions.__optional_keys__), "allbits.audit", False)
+    native = _native.Audit(normalised(options, AuditOptions.__optional_keys__), None, bool(bits))
     try:
-        run.check(name, job, on_columns(fn, job, holding), holding.left_aligned, None)
+        native.run(name, job, on_columns(fn, job, encoding), encoding.left_aligned)
     except AuditError as error:
-        if any(words in str(error.__cause__) for words in _WANTS_A_SCALAR):
-            wrapped = f"numpy.vectorize(fn, otypes=[{str(holding.dtype(job.to))!r}])"
+        if any(words in str(error.__cause__) for words in _SCALAR_ERRORS):
+            wrapped = f"numpy.vectorize(fn, otypes=[{str(encoding.dtype(job.to))!r}])"
             error.add_note(f"fn is given arrays: for a function of scalars, audit {wrapped}")
         raise
 
-    def as_call(words: str) -> str:
-        return f"allbits.audit(fn, {as_keywords(words)}{', bits=True' if bits else ''})"
-
     description = f"a callable under Python {platform.python_version()} and NumPy {np.__version__}"
-    return Report(run.report(f"python:{name}", description, {}, as_call))
+    return Report(native.report(f"python:{name}", description, {}))
 
 
 def _source_file(fn: Callable[..., object]) -> str | None:
@@ -73,11 +70,11 @@ def _source_file(fn: Callable[..., object]) -> str | None:
 
 
 def on_columns(
-    fn: Callable[..., object], job: _native.Job, holding: Holding
+    fn: Callable[..., object], job: _native.Job, encoding: Encoding
 ) -> Callable[[list[Column]], tuple[Array, Array]]:
-    """`fn` as Rust calls it, with its results checked for their form."""
-    operand_dtypes = [holding.dtype(name) for name in job.operands]
-    result_dtype = holding.dtype(job.to)
+    """Wraps `fn` for Rust to call, and checks the shape and the dtype of its results."""
+    operand_dtypes = [encoding.dtype(name) for name in job.operands]
+    result_dtype = encoding.dtype(job.to)
 
     def call(columns: list[Column]) -> tuple[Array, Array]:
         operands = list(map(to_array, columns, operand_dtypes))
@@ -89,7 +86,7 @@ def on_columns(
         if isinstance(returned, tuple) and len(returned) == 2:
             returned, flags = returned[0], _checked(returned[1], "flags", flags.dtype, count)
         results = _checked(returned, "results", result_dtype, count)
-        if (unrounded := holding.outside(results, job.to)).size:
+        if (unrounded := encoding.unrepresentable(results, job.to)).size:
             raise AuditError(f"its result {unrounded[0]} is not rounded to {job.to}")
         return to_bytes(results), to_bytes(flags)
 

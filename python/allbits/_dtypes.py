@@ -29,19 +29,19 @@ DTYPES: dict[str, np.dtype[Any]] = {
 
 def dtype(format: FormatLike, *, bits: bool = False, container: str | None = None) -> np.dtype[Any]:
     """The dtype of the arrays that hold a format's values, or with `bits` its patterns."""
-    return Holding(bits, container).dtype(format_name(format))
+    return Encoding(bits, container).dtype(format_name(format))
 
 
 @dataclass(frozen=True)
-class Holding:
-    """How arrays hold operands and results."""
+class Encoding:
+    """Whether arrays hold values or bit patterns, and how the patterns are aligned."""
 
     bits: bool
     container: str | None
 
     @property
     def left_aligned(self) -> bool:
-        """Whether tf32 and its like are the top of 32 bits, as they are of a float32."""
+        """Whether tf32, ef32 and pxr24 fill the top of a 32-bit word, as in a float32."""
         return not self.bits or self.container is not None
 
     def dtype(self, format: str) -> np.dtype[Any]:
@@ -54,15 +54,15 @@ class Holding:
             raise ValueError(f"no dtype holds {name}: pass bits=True to work on its bit patterns")
         return DTYPES[name]
 
-    def outside(self, values: Array, format: str) -> Array:
-        """The values in a float32 array that the shorter format does not have."""
+    def unrepresentable(self, values: Array, format: str) -> Array:
+        """The values in a float32 array that the shorter `format` cannot represent."""
         values, spare = values.reshape(-1), _native.word(format, True)[2]
         if self.bits or not spare:
             return values[:0]
         words = values.view(np.uint32)
         kept = words >> spare << spare
-        outside: Array = values[(kept != words) & ~np.isnan(kept.view(np.float32))]
-        return outside
+        unrepresentable: Array = values[(kept != words) & ~np.isnan(kept.view(np.float32))]
+        return unrepresentable
 
 
 def to_array(column: Column, dtype: np.dtype[Any]) -> Array:

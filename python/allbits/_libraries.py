@@ -25,7 +25,7 @@ def _everywhere(name: str) -> Names:
     return Names(name, name, f"numpy.{name}")
 
 
-# Their `remainder` is Python's `%`, which is not the operation that IEEE 754 gives that name.
+# These libraries' `remainder` is Python's `%`, which is not IEEE 754's operation of that name.
 FUNCTIONS = {
     "add": _everywhere("add"),
     "sub": _everywhere("subtract"),
@@ -85,8 +85,9 @@ _KEYWORDS = {"jax.nn.gelu": {"approximate": False}}
 #: Each of a library's formats is cast to and from these.
 _CAST_PARTNERS = ("fp64", "fp32", "fp16")
 _FP8 = ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
-#: A shorter array may not reach a library's vector loop, and one element has no stride.
-_LONG_ENOUGH = 1024
+#: Arrays are padded to this length, since a shorter array may not reach a library's vector loop,
+#: and one element has no stride.
+_MIN_LENGTH = 1024
 
 
 class Layout(enum.Enum):
@@ -111,13 +112,13 @@ class Routine(NamedTuple):
 
 
 class Library:
-    """NumPy, and the base of the others."""
+    """The adapter for NumPy, and the base class of the other libraries' adapters."""
 
     name: ClassVar[str] = "numpy"
-    #: The module that holds its functions, and its column in the table.
+    #: The module that holds the library's functions, which is also its field in `Names`.
     namespace: ClassVar[str] = "numpy"
     formats: ClassVar[tuple[str, ...]] = ("fp16",)
-    #: Formats in which it only stores values.
+    #: Formats that the library can store and cast, but has no arithmetic for.
     storage: ClassVar[tuple[str, ...]] = ()
     layouts: ClassVar[tuple[Layout, ...]] = tuple(Layout)
 
@@ -126,13 +127,13 @@ class Library:
         self.device_name = self.open(device)
 
     def open(self, device: str) -> str:
-        """Selects a device, and returns what it is."""
+        """Selects a device, and returns its description."""
         if device != "cpu":
             raise ValueError(f"{self.name} has only the device cpu, not {device}")
         return device
 
     def context(self) -> contextlib.AbstractContextManager[object]:
-        """What its routines run in."""
+        """The context manager in which the library's routines run."""
         return contextlib.nullcontext()
 
     def send(self, array: Array) -> Any:
@@ -170,9 +171,9 @@ class Library:
 
     def _call(self, function: Callable[..., Any], layout: Layout, *operands: Array) -> object:
         count = len(operands[0])
-        is_padded = layout is not Layout.CONTIGUOUS and count < _LONG_ENOUGH
+        is_padded = layout is not Layout.CONTIGUOUS and count < _MIN_LENGTH
         if is_padded:
-            operands = tuple(np.resize(operand, _LONG_ENOUGH) for operand in operands)
+            operands = tuple(np.resize(operand, _MIN_LENGTH) for operand in operands)
         if layout is Layout.STRIDED:
             # The view is taken on the device, since a copy to there would close the gaps.
             sent = [self.send(operand.repeat(2))[::2] for operand in operands]
@@ -234,7 +235,7 @@ class Jax(Library):
 
     def context(self) -> contextlib.AbstractContextManager[object]:
         # Without this, JAX rounds fp64 operands to fp32 on their way in. The global setting would
-        # lose to a caller's own context. Older versions have it among the experimental functions.
+        # lose to a caller's own context. Older versions have `enable_x64` in `jax.experimental`.
         is_new = hasattr(self.module, "enable_x64")
         home = self.module if is_new else importlib.import_module("jax.experimental")
         context: contextlib.AbstractContextManager[object] = home.enable_x64(True)

@@ -1,4 +1,4 @@
-"""Operands in the dtype of their format. Rounding one would answer another question."""
+"""Converts operands to the dtype of their format, and refuses any that would be rounded."""
 
 import math
 from collections import defaultdict
@@ -10,21 +10,21 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from ._dtypes import Array, Holding
+from ._dtypes import Array, Encoding
 
 
-def exactly(operand: npt.ArrayLike, format: str, holding: Holding) -> Array:
-    """The operand as `holding` holds that format, unless that would change any of its values."""
+def exactly(operand: npt.ArrayLike, format: str, encoding: Encoding) -> Array:
+    """The operand in the dtype for `format`. Raises if the conversion would change a value."""
     given = np.asarray(operand)
     if not isinstance(operand, Sequence) and given.dtype != object:
-        return _cast(given, format, holding)
-    # NumPy's one dtype for all of a list may round: [2**63 + 1, 1] becomes float64.
+        return _cast(given, format, encoding)
+    # NumPy's common dtype for a list may round: [2**63 + 1, 1] becomes float64.
     items, places = list(_items(operand)), defaultdict(list)
     for place, item in enumerate(items):
         places[_dtype_for(item, format)].append(place)
-    held = np.empty(given.size, holding.dtype(format))
+    held = np.empty(given.size, encoding.dtype(format))
     for dtype, alike in places.items():
-        held[alike] = _cast(np.array([items[place] for place in alike], dtype), format, holding)
+        held[alike] = _cast(np.array([items[place] for place in alike], dtype), format, encoding)
     return held.reshape(given.shape)
 
 
@@ -58,11 +58,11 @@ def _dtype_for(item: object, format: str) -> npt.DTypeLike:
     raise ValueError(f"the operand {item} is not exact in {format}")
 
 
-def _cast(given: Array, format: str, holding: Holding) -> Array:
-    dtype, kind = holding.dtype(format), given.dtype.kind
+def _cast(given: Array, format: str, encoding: Encoding) -> Array:
+    dtype, kind = encoding.dtype(format), given.dtype.kind
     is_text = kind in "UT"
     # NumPy would parse bytes, and count a date's ticks.
-    is_number = kind in "iu" if holding.bits else kind not in "UTSMm"
+    is_number = kind in "iu" if encoding.bits else kind not in "UTSMm"
     if given.size and not (is_text if dtype.kind == "T" else is_number):
         raise TypeError(f"an operand of dtype {given.dtype} cannot be held as {dtype}")
     with np.errstate(all="ignore"):
@@ -70,12 +70,12 @@ def _cast(given: Array, format: str, holding: Holding) -> Array:
         if given.size and not is_text and given.dtype != dtype:
             if (lost := given[~_is_kept(given, held)]).size:
                 raise ValueError(f"the operand {lost[0]} is not exact in {dtype}")
-            if np.any(_signals(given) != _signals(held)):
+            if np.any(_is_signalling(given) != _is_signalling(held)):
                 raise ValueError(
                     f"a signalling NaN does not survive the cast from {given.dtype} to {dtype}: "
                     f"give it as {dtype}, or as a pattern with bits=True"
                 )
-    if (lost := holding.outside(held, format)).size:
+    if (lost := encoding.unrepresentable(held, format)).size:
         raise ValueError(f"the operand {lost[0]} is not exact in {format}")
     return held
 
@@ -92,8 +92,8 @@ def _is_kept(given: Array, held: Array) -> Any:
     return kept | (np.isnan(back) & np.isnan(given))
 
 
-def _signals(array: Array) -> Any:
-    """Where it has signalling NaNs, which only formats with infinities have."""
+def _is_signalling(array: Array) -> Any:
+    """A mask of the signalling NaNs, which only formats with infinities have."""
     is_float = array.dtype.kind in "fV" and array.itemsize <= 8
     if not (is_float and np.isinf(np.array(np.inf).astype(array.dtype))):
         return False

@@ -1,8 +1,6 @@
-"""Keywords, which become the runner's own options."""
+"""The keywords that audits and answers take."""
 
-import itertools
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict
 
@@ -37,7 +35,7 @@ class AnswerOptions(TypedDict, total=False):
 
 
 class AuditOptions(AnswerOptions, total=False):
-    """Those, and what results are held to."""
+    """The keywords of `AnswerOptions`, and those that say which results an audit accepts."""
 
     max_ulp: float
     max_abs: float
@@ -61,45 +59,35 @@ def format_name(format: FormatLike) -> str:
     return str(np.dtype(format).name)
 
 
-def arguments(options: Mapping[str, object], known: frozenset[str]) -> list[str]:
-    """The options as a command line has them."""
+def normalised(options: Mapping[str, object], known: frozenset[str]) -> dict[str, object]:
+    """The keywords as the native module reads them. None and False mean that one is not given."""
     if unknown := sorted(options.keys() - known):
         raise TypeError(
             f"unknown keyword {unknown[0]!r}; the options are {', '.join(sorted(known))}"
         )
-    return [
-        f"--{key.replace('_', '-')}{_value(key, value)}"
-        for key, given in options.items()
-        for value in (given if key == "depends" and isinstance(given, list | tuple) else [given])
-        if value is not None and value is not False
-    ]
+    given = {key: value for key, value in options.items() if _is_given(value)}
+    for key in given.keys() & {"a", "b", "c"}:
+        given[key] = _span_text(key, given[key])
+    if (depends := given.get("depends")) is not None:
+        paths = depends if isinstance(depends, list | tuple) else [depends]
+        given["depends"] = [path for path in paths if _is_given(path)]
+    return given
 
 
-def as_keywords(command: str) -> str:
-    """The options of a command line, as a call has them."""
-    keywords = []
-    for word, following in itertools.pairwise([*shlex.split(command), "--"]):
-        if word.startswith("--"):
-            key = word[2:].replace("-", "_")
-            kind = AuditOptions.__annotations__.get(key)
-            value = True if following.startswith("--") else following
-            keywords.append(f"{key}={kind(value) if kind in (float, int) else value!r}")
-    return ", ".join(keywords)
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False
 
 
-def _value(key: str, value: object) -> str:
-    if value is True:
-        return ""
-    if isinstance(value, os.PathLike):
-        return f"={os.fspath(value)}"
-    if key in ("a", "b", "c") and not isinstance(value, str):
-        ends = value if isinstance(value, tuple) else (value,)
-        if all(isinstance(end, int | np.integer) and end >= 0 for end in ends):
-            return "=" + "-".join(f"0x{end:X}" for end in ends)
-        if all(isinstance(end, float | np.floating) for end in ends):
-            return "=" + "..".join(float(end).hex() for end in ends)
-        raise TypeError(
-            f"{key} takes a bit pattern (an int), a value (a float), or a pair of one kind,"
-            f" not {value!r}"
-        )
-    return f"={value}"
+def _span_text(key: str, span: object) -> str:
+    """An operand's range as text, which the audit reads anew for each format."""
+    if isinstance(span, str):
+        return span
+    ends = span if isinstance(span, tuple) else (span,)
+    if span is not True and all(isinstance(end, int | np.integer) and end >= 0 for end in ends):
+        return "-".join(f"0x{end:X}" for end in ends)
+    if all(isinstance(end, float | np.floating) for end in ends):
+        return "..".join(float(end).hex() for end in ends)
+    raise TypeError(
+        f"{key} takes a bit pattern (an int), a value (a float), or a pair of one kind,"
+        f" not {span!r}"
+    )

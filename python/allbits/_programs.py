@@ -7,13 +7,13 @@ from ._native import allbits_main, runner_main
 
 
 def command(program: str, module: str = "allbits._programs") -> list[str]:
-    """The words that start a program, wherever the scripts are installed."""
+    """The command that starts a program, wherever the scripts are installed."""
     # -P keeps a folder named allbits in the working directory from being taken for the package.
     return [sys.executable, "-P", "-m", module, program]
 
 
 def run(program: str, words: list[str]) -> int:
-    """Makes this process the program, and returns its exit status."""
+    """Runs a program in this process, and returns its exit status."""
     # Python's own handler would wait for the program to return.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

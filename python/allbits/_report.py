@@ -18,14 +18,14 @@ _SUFFIXES: dict[str, Form] = {
 
 
 class Report:
-    """The outcome of an audit. It is true if it passed, and prints as the runner's summary."""
+    """An audit's outcome. It is true if the audit passed, and prints as the runner's summary."""
 
     def __init__(self, native: _native.Report) -> None:
         self._native = native
 
     @property
     def passed(self) -> bool:
-        """Whether it is a whole audit in which no check failed. A shard never passes."""
+        """Whether the audit is complete and no check failed. A shard never passes."""
         return self._native.passed
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,125 +1,166 @@
-//! An audit of one callable or of many.
+//! An audit of one callable, or of the many callables of a library.
 
 use std::collections::BTreeMap;
 
-use allbits::cli::runner::Embedded;
-use allbits::float::{Round, Rules};
+use allbits::options::{self, AuditOptions, FuzzOptions};
 use allbits::runners::foreign::FloatMode;
-use allbits::runners::{self, Check, Error, Probe, TargetInfo};
-use anyhow::anyhow;
+use allbits::runners::{Argument, CSV_ROWS, Error, Invocation, Syntax, TargetInfo};
+use allbits::{AuditConfig, Suite, Terminal};
+use anyhow::{Result, anyhow, ensure};
+use clap::Args;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use rayon::ThreadPool;
 
 use crate::callable::Callable;
 use crate::job::{Job, container};
+use crate::keywords::Keywords;
 use crate::report::Report;
-use crate::{AuditError, pool, refusal};
+use crate::{AuditError, pool, value_error};
 
-/// The options, and the checks so far.
+/// The options of an audit from Python, which are also the command line of `python -m allbits`.
+#[derive(Args)]
+struct Options {
+    #[command(flatten)]
+    audit: AuditOptions,
+    /// Call the library with the processor flushing subnormals, as after -ffast-math
+    #[arg(long, help_heading = "Running")]
+    host_ftz: bool,
+}
+
+/// A [`Suite`] whose implementations are Python callables.
 #[pyclass(module = "allbits._native")]
 pub struct Audit {
-    runner: Embedded,
-    command: String,
+    suite: Suite,
+    host_ftz: bool,
+    /// What comes before the options in a command that reproduces a failure.
+    command: Invocation,
     pool: ThreadPool,
-    checks: Vec<Check>,
+}
+
+impl Audit {
+    fn start(
+        options: &Options,
+        config: AuditConfig,
+        start: String,
+        syntax: Syntax,
+    ) -> Result<Self> {
+        let host_ftz = options.host_ftz;
+        ensure!(
+            FloatMode::IS_SUPPORTED || !host_ftz,
+            "host_ftz needs an x86-64 or AArch64 processor"
+        );
+        let invocation = Invocation { start, syntax, can_narrow: true };
+        Ok(Self {
+            suite: Suite::new(config)?,
+            host_ftz,
+            command: invocation.with(host_ftz.then(|| Argument::switch("host-ftz")).as_slice()),
+            pool: pool(&options.audit.threads)?,
+        })
+    }
 }
 
 #[pymethods]
 impl Audit {
-    /// `command` is what comes before the options when a failure is to be run again.
+    /// Starts an audit from a call's keywords. A failure is reproduced by the shell command that begins
+    /// with `command`, or without that by a call of `allbits.audit`, which `bits` is passed to.
     #[new]
-    fn new(options: Vec<String>, command: String, in_shell: bool) -> PyResult<Self> {
-        let make = || -> anyhow::Result<Self> {
-            let runner = Embedded::new(&options, !in_shell)?;
-            if runner.host_ftz() && !FloatMode::IS_SUPPORTED {
-                return Err(anyhow!("host_ftz needs an x86-64 or AArch64 processor"));
+    fn new(keywords: &Bound<'_, PyDict>, command: Option<String>, bits: bool) -> PyResult<Self> {
+        let start = || {
+            let keywords = Keywords(keywords);
+            let options =
+                Options { audit: keywords.audit()?, host_ftz: keywords.switch("host_ftz")? };
+            let mut config = options.audit.config(&FuzzOptions::default())?;
+            // The caller gets the report, and may later save it in any form.
+            config.outputs.stdout = None;
+            config.request.csv_rows = CSV_ROWS;
+            config.request.plots = true;
+            match command {
+                Some(command) => Self::start(&options, config, command, Syntax::Shell),
+                None => Self::start(
+                    &options,
+                    config,
+                    "allbits.audit(fn".to_owned(),
+                    Syntax::Python(bits.then(|| Argument::switch("bits")).into_iter().collect()),
+                ),
             }
-            let command = command + if runner.host_ftz() { " --host-ftz" } else { "" };
-            Ok(Self { pool: pool(runner.threads())?, runner, command, checks: Vec::new() })
         };
-        FloatMode::plain(make).map_err(refusal)
+        FloatMode::plain(start).map_err(value_error)
     }
 
+    /// Starts an audit from the command line of `python -m allbits`. Its report is printed.
+    #[staticmethod]
+    fn from_command_line(words: Vec<String>, command: String) -> PyResult<Self> {
+        let start = || {
+            let options: Options = options::parse(words.iter().map(String::as_str))?;
+            Self::start(
+                &options,
+                options.audit.config(&FuzzOptions::default())?,
+                command,
+                Syntax::Shell,
+            )
+        };
+        FloatMode::plain(start).map_err(value_error)
+    }
+
+    /// The help for the options of `from_command_line`.
     #[staticmethod]
     fn help() -> String {
-        Embedded::help()
+        options::help::<Options>()
     }
 
     fn selects(&self, name: &str, job: &Job) -> bool {
-        FloatMode::plain(|| self.runner.selects(name, job.0))
+        FloatMode::plain(|| self.suite.selects(name, job.0))
     }
 
-    /// Refuses a format or an operation that is asked for and is in none of the selected jobs, and
-    /// lists each missing combination as skipped.
-    fn match_names(&mut self, selected: Vec<PyRef<'_, Job>>) -> PyResult<()> {
-        let request = self.runner.request();
-        let rounds = if request.rounds.is_empty() { &[Round::Rne] } else { &request.rounds[..] };
-        let each = selected.iter().flat_map(|job| rounds.iter().map(|&round| (job.0, round)));
-        self.checks.extend(request.unmatched(&each.collect::<Vec<_>>()).map_err(refusal)?);
-        Ok(())
+    fn has_one_case(&self, job: &Job) -> PyResult<bool> {
+        FloatMode::plain(|| self.suite.has_one_case(job.0)).map_err(value_error)
     }
 
-    /// Whether the options leave a job with a single case.
-    fn is_one_case(&self, job: &Job) -> PyResult<bool> {
-        let inputs = FloatMode::plain(|| runners::choose_inputs(self.runner.request(), job.0, 1));
-        Ok(inputs.map_err(refusal)?.count() == 1)
+    fn plan(&mut self, jobs: Vec<PyRef<'_, Job>>) -> PyResult<()> {
+        let jobs: Vec<_> = jobs.iter().map(|job| job.0).collect();
+        self.suite.plan(&jobs).map_err(value_error)
     }
 
     fn skip(&mut self, name: &str, job: &Job, reason: &str) {
-        self.checks.push(Check::skipped(&Probe::new(name, name, job.0, Rules::default()), reason));
+        self.suite.skip(name, job.0, reason);
     }
 
-    /// `among` is how many jobs a library has in this audit.
-    fn check(
+    /// Audits one callable, and keeps its checks for the report.
+    fn run(
         &mut self,
         name: &str,
         job: &Job,
         function: &Bound<'_, PyAny>,
         left_aligned: bool,
-        among: Option<usize>,
     ) -> PyResult<()> {
-        let (runner, job, own) = (&self.runner, job.0, FloatMode::current());
-        let callable = Callable {
-            name,
-            command: &self.command,
-            function,
-            container: container(left_aligned),
-            mode: if runner.host_ftz() { own.flushing() } else { own },
-        };
-        match callable.serve(&self.pool, |remote| runner.checks(remote, job, among))? {
-            (Ok(checks), None) => self.checks.extend(checks),
-            (Ok(_), Some(raised)) => return Err(raised),
+        let Self { suite, host_ftz, command, pool } = self;
+        let current = FloatMode::current();
+        let mode = if *host_ftz { current.flushing() } else { current };
+        let callable =
+            Callable { name, command, function, container: container(left_aligned), mode };
+        match callable.serve(pool, |remote| suite.run(remote, job.0, &Terminal::default()))? {
+            (Ok(()), None) => Ok(()),
+            (Ok(()), Some(raised)) => Err(raised),
             (Err(error @ Error::Target { .. }), raised) => {
                 let py = function.py();
                 let error = AuditError::new_err(format!("{:#}", anyhow!(error)));
                 error.set_cause(py, raised.filter(|cause| !cause.is_instance_of::<AuditError>(py)));
-                return Err(error);
+                Err(error)
             }
-            (Err(error), _) => return Err(refusal(error)),
+            (Err(error), _) => Err(value_error(error)),
         }
-        Ok(())
     }
 
-    /// Sums up the checks so far. `reword` may replace each command that reproduces a failure.
+    /// Makes a report of the checks so far.
     fn report(
         &mut self,
         name: String,
         description: String,
         details: BTreeMap<String, String>,
-        reword: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Report> {
-        let flushing = if self.runner.host_ftz() { ", with the processor flushing" } else { "" };
+        let flushing = if self.host_ftz { ", with the processor flushing" } else { "" };
         let target = TargetInfo { name, description: description + flushing, details };
-        let checks = std::mem::take(&mut self.checks);
-        let sum_up = || runners::Report::new(target, self.runner.request(), checks);
-        let mut report = FloatMode::plain(sum_up).map_err(refusal)?;
-        if let Some(reword) = reword {
-            report.reword(|command| reword.call1((command,))?.extract())?;
-        }
-        Ok(Report(report))
-    }
-
-    fn deliver(&self, report: &Report) -> PyResult<()> {
-        FloatMode::plain(|| self.runner.deliver(&report.0)).map_err(refusal)
+        Ok(Report(FloatMode::plain(|| self.suite.finish(target)).map_err(value_error)?))
     }
 }

@@ -1,37 +1,38 @@
 //! A Python callable as an implementation.
 //!
 //! The audit runs on threads of its own and sends each batch back to the thread that asked for it.
-//! Only that one has the caller's context (its device, `no_grad`, its floating-point mode) and
-//! hears Ctrl-C.
+//! Only the calling thread has the caller's context (its device, `no_grad`, its floating-point
+//! mode) and receives Ctrl-C.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
 use allbits::float::Batch;
-use allbits::runners::TargetInfo;
 use allbits::runners::foreign::{
-    Failure, FloatMode, Implementation, Outcomes, Session, Setup, Spacing, Threads,
+    Failure, FloatMode, Implementation, Outcomes, Session, Setup, Threads,
 };
+use allbits::runners::{Invocation, Syntax, TargetInfo};
 use allbits::vectors::export::Container;
+use allbits::vectors::raw::Stride;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use rayon::ThreadPool;
 
-use crate::words::{Column, bytes_of};
+use crate::column::{Column, bytes_of};
 
-/// Enough to hide the cost of a call, and few enough for the arrays to stay in cache.
+/// A batch is large enough to hide the cost of a call, and small enough to stay in cache.
 const BATCH_CASES: usize = 1 << 17;
-const SIGNALS_EVERY: Duration = Duration::from_millis(50);
+const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The bytes of the results and of the flags, or what went wrong.
 type Reply = Result<(Vec<u8>, Vec<u8>), String>;
 type Call = (Vec<Column>, Sender<Reply>);
 
-/// The audit's end of a callable.
+/// The implementation that the audit's threads see, which forwards each batch to a [`Callable`].
 pub struct Remote {
     name: String,
-    command: String,
+    command: Invocation,
     container: Container,
     calls: Sender<Call>,
 }
@@ -42,7 +43,11 @@ impl Implementation for Remote {
     }
 
     fn invocation(&self) -> String {
-        self.command.clone()
+        self.command.start.clone()
+    }
+
+    fn syntax(&self) -> Syntax {
+        self.command.syntax.clone()
     }
 
     fn batch_cases(&self) -> usize {
@@ -58,52 +63,54 @@ impl Implementation for Remote {
     }
 
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {
-        Ok(Box::new(Line { calls: &self.calls, setup }))
+        Ok(Box::new(RemoteSession { calls: &self.calls, setup }))
     }
 }
 
-struct Line<'a> {
+struct RemoteSession<'a> {
     calls: &'a Sender<Call>,
     setup: Setup,
 }
 
-impl Session for Line<'_> {
+impl Session for RemoteSession<'_> {
     fn run(&mut self, operands: &Batch, outcomes: &mut Outcomes) -> Result<(), Failure> {
         let (reply, replied) = mpsc::channel();
         // If nobody listens, the reply's sender is dropped with the call.
         drop(self.calls.send((Column::all_of(operands, self.setup.container, true), reply)));
         let (results, flags) =
             replied.recv().map_err(|_| Failure::new("interrupted"))?.map_err(Failure::new)?;
-        Spacing::dense(self.setup.result_word().bytes()).read(&results, &mut outcomes.results);
+        Stride::dense(self.setup.result_word().bytes()).read(&results, &mut outcomes.results);
         outcomes.flags = flags;
         Ok(())
     }
 }
 
-/// Python's end.
+/// A Python callable, on the thread that asked for the audit.
 pub struct Callable<'a, 'py> {
-    /// What its checks are called.
+    /// The name of the callable's checks in the report.
     pub name: &'a str,
-    /// What comes before the options in a command that audits it again.
-    pub command: &'a str,
+    /// What comes before the options in a command that reproduces a failure.
+    pub command: &'a Invocation,
     /// Takes a list of columns, and returns the bytes of the results and of the flags.
     pub function: &'a Bound<'py, PyAny>,
-    /// How its arrays hold patterns.
+    /// How bit patterns are aligned in the callable's arrays.
     pub container: Container,
-    /// What it runs in.
+    /// The floating-point mode in which the callable runs.
     pub mode: FloatMode,
 }
 
 impl Callable<'_, '_> {
-    /// Runs `audit` in the pool and answers its calls. What the callable raised, if anything, comes
-    /// back beside the outcome, but an interruption is raised at once.
+    /// Runs `audit` in the pool, and calls the callable for each batch that the audit sends.
+    /// Returns the audit's result and any exception that the callable raised. Ctrl-C is raised at
+    /// once.
     pub fn serve<R: Send>(
         &self,
         pool: &ThreadPool,
         audit: impl FnOnce(&Remote) -> R + Send,
     ) -> PyResult<(R, Option<PyErr>)> {
         let (calls, waiting) = mpsc::channel();
-        let (name, command) = (self.name.to_owned(), self.command.to_owned());
+        let name = self.name.to_owned();
+        let command = self.command.to_owned();
         let remote = Remote { name, command, container: self.container, calls };
         thread::scope(|scope| {
             let running = scope.spawn(move || pool.install(|| audit(&remote)));
@@ -114,15 +121,17 @@ impl Callable<'_, '_> {
     }
 
     fn answer(&self, mut waiting: Receiver<Call>) -> PyResult<Option<PyErr>> {
-        let (py, mut raised) = (self.function.py(), None);
+        let py = self.function.py();
+        let mut raised = None;
         loop {
             py.check_signals()?;
             let waiting = &mut waiting;
-            let (columns, reply) = match py.detach(move || waiting.recv_timeout(SIGNALS_EVERY)) {
-                Ok(call) => call,
-                Err(RecvTimeoutError::Timeout) => continue,
-                Err(RecvTimeoutError::Disconnected) => return Ok(raised),
-            };
+            let (columns, reply) =
+                match py.detach(move || waiting.recv_timeout(SIGNAL_CHECK_INTERVAL)) {
+                    Ok(call) => call,
+                    Err(RecvTimeoutError::Timeout) => continue,
+                    Err(RecvTimeoutError::Disconnected) => return Ok(raised),
+                };
             let outcome = match self.call(columns) {
                 Ok(bytes) => Ok(bytes),
                 Err(error) if !error.is_instance_of::<PyException>(py) => return Err(error),

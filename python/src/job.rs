@@ -1,10 +1,10 @@
-//! Names of formats and operations, resolved.
+//! Resolves the names of formats and operations.
 
 use allbits::float::{self, Format};
 use allbits::vectors::export::Container;
 use pyo3::prelude::*;
 
-use crate::refusal;
+use crate::value_error;
 
 /// An operation with its formats.
 #[pyclass(frozen, module = "allbits._native")]
@@ -20,7 +20,7 @@ impl Job {
                 float::Job::new(format.parse()?, op.parse()?, to.map(str::parse).transpose()?)?;
             if given == 0 { Ok(job) } else { job.with_arity(given) }
         };
-        parse().map(Self).map_err(refusal)
+        parse().map(Self).map_err(value_error)
     }
 
     #[getter]
@@ -38,10 +38,12 @@ pub fn container(left_aligned: bool) -> Container {
     if left_aligned { Container::Fp32 } else { Container::Bare }
 }
 
-/// The name and the bytes of the word that holds a format's patterns, and its bits below them.
+/// Describes the word that holds a format's patterns: the word's format, its size in bytes, and how
+/// many unused bits lie below the pattern.
 #[pyfunction]
 pub fn word(format: &str, left_aligned: bool) -> PyResult<(String, usize, u32)> {
-    let (container, format) = (container(left_aligned), format.parse::<Format>().map_err(refusal)?);
+    let container = container(left_aligned);
+    let format = format.parse::<Format>().map_err(value_error)?;
     let word = container.word(format);
     Ok((word.to_string(), word.bytes(), container.shift(format)))
 }

@@ -1,19 +1,20 @@
 //! `allbits._native`, whose types are in `allbits/_native.pyi`.
 //!
-//! Arrays cross as bytes, and options as the words of a command line. Dtypes are Python's business.
+//! Arrays cross as bytes, and options as a dict of keywords. Only the Python side knows dtypes.
 
 mod audit;
 mod callable;
+mod column;
 mod job;
+mod keywords;
 mod program;
 mod report;
 mod solver;
-mod words;
 
-use allbits::cli::options::ThreadOptions;
+use allbits::options::ThreadOptions;
 use pyo3::PyErr;
 use pyo3::exceptions::{PyException, PyValueError};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 pyo3::create_exception!(
     allbits,
@@ -41,25 +42,18 @@ mod _native {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }
 
-/// Threads for one call. A global pool would have one size for ever, and would hang after a fork.
+/// A thread pool for one call. A global pool would have one size for ever, and would hang after a
+/// fork.
 ///
-/// They inherit the floating-point mode, so call this in the plain one.
+/// New threads inherit the floating-point mode, so call this inside `FloatMode::plain`.
 fn pool(options: &ThreadOptions) -> anyhow::Result<ThreadPool> {
     // Once glibc has freed a block this large, it stops handing each batch's arrays back to the
-    // kernel. Faulting them in again can cost more than all the work on them.
+    // kernel. Faulting the pages in again can cost more than all the work on the arrays.
     drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
-    Ok(ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from)).build()?)
+    options.pool()
 }
 
-/// A `ValueError` for a request that makes no sense.
-fn refusal(error: impl Into<anyhow::Error>) -> PyErr {
-    let error = error.into();
-    PyValueError::new_err(match error.downcast_ref::<clap::Error>() {
-        // The paragraphs after the first are advice for a shell.
-        Some(usage) => {
-            let text = usage.to_string();
-            text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").to_owned()
-        }
-        None => format!("{error:#}"),
-    })
+/// A `ValueError` with the message of `error` and of its causes.
+fn value_error(error: impl Into<anyhow::Error>) -> PyErr {
+    PyValueError::new_err(format!("{:#}", error.into()))
 }

@@ -7,7 +7,7 @@ use std::panic::{self, UnwindSafe};
 use allbits::cli::{commands, runner};
 use pyo3::prelude::*;
 
-/// The status of a Rust program that panics. Python's own would be 1, a conformance failure.
+/// The exit status of a Rust program that panics. Python would give 1, which means a wrong result.
 const PANICKED: u8 = 101;
 
 /// Runs `allbits`, and returns its exit status.
@@ -18,18 +18,19 @@ pub fn allbits_main(python: Python, words: Vec<OsString>) -> u8 {
 
 /// Runs `runner`, and returns its exit status.
 #[pyfunction]
-pub fn runner_main(python: Python, words: Vec<OsString>, own_command: Vec<OsString>) -> u8 {
-    as_program(python, || runner::main(words, Some(own_command)))
+pub fn runner_main(python: Python, words: Vec<OsString>, runner_command: Vec<OsString>) -> u8 {
+    as_program(python, || runner::main(words, Some(runner_command)))
 }
 
-/// Checks the outputs of `runner`'s options, and returns the files that they name as the target.
+/// Checks a command line of `runner` and its output files, and returns the target's files.
 #[pyfunction]
 pub fn check_runner_files(options: Vec<String>) -> PyResult<Vec<OsString>> {
-    let files = runner::check_files(&options).map_err(crate::refusal)?;
+    let files = runner::check_files(&options).map_err(crate::value_error)?;
     Ok(files.into_iter().map(Into::into).collect())
 }
 
-/// Does what Rust's own start-up code does around `main`.
+/// Runs `main` as Rust's start-up code would: a panic becomes an exit status, and stdout is
+/// flushed.
 fn as_program(python: Python, main: impl FnOnce() -> u8 + Send + UnwindSafe) -> u8 {
     python.detach(|| {
         let status = panic::catch_unwind(main).unwrap_or(PANICKED);

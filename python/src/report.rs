@@ -5,7 +5,7 @@ use allbits::runners::foreign::FloatMode;
 use anyhow::bail;
 use pyo3::prelude::*;
 
-use crate::refusal;
+use crate::value_error;
 
 /// What an audit found.
 #[pyclass(frozen, module = "allbits._native")]
@@ -35,6 +35,6 @@ impl Report {
                 _ => bail!("the forms are json, html, junit, csv and text, not {form:?}"),
             })
         };
-        FloatMode::plain(render).map_err(refusal)
+        FloatMode::plain(render).map_err(value_error)
     }
 }

@@ -2,40 +2,30 @@
 
 use std::ops::Range;
 
-use allbits::cli::options::{InputOptions, RuleOptions, ThreadOptions};
 use allbits::float::{self, Batch, Format, Inputs, Rules, Source};
-use allbits::runners::foreign::{FloatMode, Spacing};
-use allbits::vectors::export::{Container, raw};
+use allbits::runners::foreign::FloatMode;
+use allbits::vectors::export::Container;
+use allbits::vectors::raw::{self, Stride};
 use anyhow::{Result, bail};
-use clap::Parser;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use crate::column::{Column, bytes_of};
 use crate::job::{Job, container};
-use crate::words::{Column, bytes_of};
-use crate::{pool, refusal};
+use crate::keywords::Keywords;
+use crate::{pool, value_error};
 
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-struct Options {
-    #[command(flatten)]
-    rules: RuleOptions,
-    #[command(flatten)]
-    inputs: InputOptions,
-    #[command(flatten)]
-    threads: ThreadOptions,
-}
+/// A column of results, and a column with each case's flags and whether its result is open.
+type AnswerColumns = (Column, Column);
 
-/// The results of some cases, and for each its flags and whether it is open.
-type Marked = (Column, Column);
-
-/// One job under one set of rules.
+/// Computes the answers of one job under one set of rules.
 #[pyclass(frozen, module = "allbits._native")]
 pub struct Solver {
     source: Box<dyn Source>,
     rules: Rules,
-    /// Absent when operands are given.
+    /// The input set, or `None` if the caller gives the operands.
     inputs: Option<Inputs>,
     container: Container,
     pool: ThreadPool,
@@ -44,21 +34,29 @@ pub struct Solver {
 #[pymethods]
 impl Solver {
     #[new]
-    fn new(job: &Job, left_aligned: bool, options: Vec<String>, for_set: bool) -> PyResult<Self> {
+    fn new(
+        job: &Job,
+        left_aligned: bool,
+        keywords: &Bound<'_, PyDict>,
+        for_set: bool,
+    ) -> PyResult<Self> {
         let make = || -> Result<Self> {
-            let (job, options) = (job.0, Options::try_parse_from(options)?);
-            let (selection, rules) =
-                (options.inputs.selection(job.format())?, options.rules.rules());
+            let job = job.0;
+            let keywords = Keywords(keywords);
+            let rules = keywords.rules()?.rules();
+            let input_options = keywords.inputs()?;
+            let selection = input_options.selection(job.format())?;
+            input_options.note_assumptions([job.format()]);
             rules.profile.check(job)?;
             Ok(Self {
                 source: allbits::source(job)?,
                 rules,
                 inputs: for_set.then(|| Inputs::new(job, selection)).transpose()?,
                 container: container(left_aligned),
-                pool: pool(&options.threads)?,
+                pool: pool(&keywords.threads()?)?,
             })
         };
-        FloatMode::plain(make).map_err(refusal)
+        FloatMode::plain(make).map_err(value_error)
     }
 
     fn count(&self) -> u64 {
@@ -66,7 +64,7 @@ impl Solver {
     }
 
     /// The operands and answers of the set's cases from `start` up to `stop`.
-    fn answer_set(&self, py: Python<'_>, start: u64, stop: u64) -> (Vec<Column>, Marked) {
+    fn answer_set(&self, py: Python<'_>, start: u64, stop: u64) -> (Vec<Column>, AnswerColumns) {
         py.detach(|| {
             self.pool.install(|| {
                 let mut cases = Batch::new(self.source.job());
@@ -80,16 +78,16 @@ impl Solver {
     }
 
     /// The answers for a column of each operand, all of one length.
-    fn answer(&self, py: Python<'_>, columns: Vec<Bound<'_, PyAny>>) -> PyResult<Marked> {
+    fn answer(&self, py: Python<'_>, columns: Vec<Bound<'_, PyAny>>) -> PyResult<AnswerColumns> {
         let job = self.source.job();
         let mut cases = Batch::new(job);
         if job.format() == Format::Decimal {
             for text in columns[0].extract::<Vec<String>>()? {
-                FloatMode::plain(|| cases.push_text(&[text])).map_err(refusal)?;
+                FloatMode::plain(|| cases.push_text(&[text])).map_err(value_error)?;
             }
         } else {
             let words = columns.iter().map(bytes_of).collect::<PyResult<Vec<_>>>()?;
-            self.read(&words, &mut cases).map_err(refusal)?;
+            self.read(&words, &mut cases).map_err(value_error)?;
         }
         Ok(py.detach(|| self.pool.install(|| self.solve(&cases))))
     }
@@ -99,7 +97,7 @@ impl Solver {
     fn read(&self, words: &[Vec<u8>], cases: &mut Batch) -> Result<()> {
         let formats = cases.job().operand_formats();
         for ((patterns, words), format) in cases.columns_mut().iter_mut().zip(words).zip(formats) {
-            Spacing::dense(self.container.word(format).bytes()).read(words, patterns);
+            Stride::dense(self.container.word(format).bytes()).read(words, patterns);
         }
         self.container.unpack(cases);
         for (patterns, format) in cases.columns().iter().zip(cases.job().operand_formats()) {
@@ -111,14 +109,16 @@ impl Solver {
         Ok(())
     }
 
-    fn solve(&self, cases: &Batch) -> Marked {
+    fn solve(&self, cases: &Batch) -> AnswerColumns {
         let to = cases.job().to();
-        let (shift, bytes) = (self.container.shift(to), self.container.word(to).bytes());
+        let shift = self.container.shift(to);
+        let bytes = self.container.word(to).bytes();
         let start = || (float::Solver::new(&*self.source, self.rules), Batch::new(cases.job()));
         let solve = |(solver, batch): &mut (float::Solver, Batch), part: Range<usize>| {
             batch.clear();
             batch.extend_from(cases, part);
-            let (answers, mut results) = (solver.solve(batch), Vec::new());
+            let answers = solver.solve(batch);
+            let mut results = Vec::new();
             raw::append(&answers.results, shift, bytes, &mut results);
             (results, answers.marks.clone())
         };

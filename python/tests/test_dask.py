@@ -141,7 +141,7 @@ def test_the_local_cluster_listens_on_loopback_and_a_checkpoint_resumes(tmp_path
         client.kill()
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
     again = run("allbits-dask", line, tmp_path)
-    assert again.returncode == 0 and b"going on after" in again.stderr
+    assert again.returncode == 0 and b"resuming after" in again.stderr
     assert contents(tmp_path / "spread") == contents(tmp_path / "single")
     assert not contents(tmp_path / "kept")
 
@@ -172,7 +172,7 @@ def test_a_checkpoint_is_refused_once_the_target_has_changed(tmp_path, monkeypat
         spread(audit, shards=2, checkpoint="kept")
     agent.write_text("cat")
     assert spread(audit, shards=2, checkpoint="kept").passed
-    assert "going on after 2 of 2" in capsys.readouterr().err
+    assert "resuming after 2 of 2" in capsys.readouterr().err
 
 
 def test_a_file_in_a_workers_own_folder_is_not_taken_for_the_target(tmp_path, monkeypatch):

@@ -1,7 +1,12 @@
-"""`python -m allbits`. PyTorch and JAX are tested only where they are installed."""
+"""`python -m allbits`, on the CPU.
+
+The tests of PyTorch and JAX are skipped where those are not installed. They fail instead for each
+library that ALLBITS_TEST_REQUIRE names, as in `ALLBITS_TEST_REQUIRE=jax,torch`.
+"""
 
 import importlib.util
 import json
+import os
 import shlex
 import signal
 import sys
@@ -17,14 +22,17 @@ from allbits._libraries import FUNCTIONS, LIBRARIES, Library
 RIGHT_SQRT = np.sqrt
 FP16_SPANS = ("fp16", "3890-38C0", "4090-40C0")
 FP16_TOP = ("fp16", "7BFF-7C00", "7E00")
+REQUIRED = os.environ.get("ALLBITS_TEST_REQUIRE", "").split(",")
+
+
+def needs(name):
+    """A mark that skips a test if the library `name` is neither installed nor required."""
+    is_skipped = name not in REQUIRED and not importlib.util.find_spec(name)
+    return pytest.mark.skipif(is_skipped, reason=f"{name} is not installed")
+
+
 each_library = pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(
-            name, marks=pytest.mark.skipif(not importlib.util.find_spec(name), reason=name)
-        )
-        for name in LIBRARIES
-    ],
+    "name", [pytest.param(name, marks=needs(name)) for name in LIBRARIES]
 )
 
 
@@ -151,15 +159,22 @@ def test_a_baseline_without_strided_checks_holds_them_to_its_contiguous_ones(mon
     assert "save a new baseline" in str(report)
 
 
+@needs("torch")
 def test_pytorch_gets_tensors_that_are_strided(monkeypatch):
-    torch = pytest.importorskip("torch")
+    import torch
+
+    # NaNs are left out, since PyTorch's scalar loop loses their sign and so fails by itself.
+    job = {"format": "bf16", "op": "neg", "a": "0-7F80"}
+    allbits.audit_library("torch", **job).assert_passed()
     monkeypatch.setattr(torch, "negative", lambda x: -x if x.is_contiguous() else x)
-    report = allbits.audit_library("torch", format="bf16", op="neg")
+    report = allbits.audit_library("torch", **job)
     assert verdicts(report) == {"torch.negative": "exact", "torch.negative (strided)": "fail"}
 
 
+@needs("jax")
 def test_jax_gets_fp64_operands_whatever_its_caller_has_set():
-    jax = pytest.importorskip("jax")
+    import jax
+
     job = {"format": "fp64", "to": "fp16", "a": "0x3FF0000000000001-0x3FF000000000000F"}
     seen = []
     with jax.enable_x64(False), pytest.MonkeyPatch.context() as patch:

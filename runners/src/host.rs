@@ -1,34 +1,53 @@
 //! What an audit needs from the program that runs it.
 
 use std::ops::Range;
+use std::path::Path;
 
 use allbits_float::{Job, Reference, Source};
 
-use crate::Error;
+use crate::error::Error;
 
-/// Supplies the right answers, which may need MPFR, and shows progress.
+/// The program that runs an audit. It supplies the right answers, which may need MPFR, and may
+/// show progress.
 pub trait Host: Sync {
-    /// The values of a job, or [`Error::NoSource`].
+    /// Returns an evaluator of the job's exact values, or [`Error::NoSource`].
     fn source(&self, job: Job) -> Result<Box<dyn Source>, Error>;
 
-    /// A closer look at single values. Without one, errors are known to half an ulp.
+    /// Returns a high-precision evaluator for single cases. Without one, errors are measured only
+    /// to within half an ulp.
     fn reference(&self, job: Job) -> Option<Box<dyn Reference>>;
 
-    /// Offers a long run for an estimate of its cost: `work` does any aligned piece of it.
+    /// Lets the host estimate how long a run of `cases` will take. It may call `work` on any
+    /// ranges of `chunk_cases` cases that start at a multiple of that number.
     fn sample(
         &self,
         _cases: u64,
-        _piece_cases: u64,
+        _chunk_cases: u64,
         _work: &mut dyn FnMut(Range<u64>) -> Result<(), Error>,
     ) {
     }
 
-    /// Work of `total` steps begins, and all that is long in it has been offered for sampling.
+    /// Announces `total` more steps of work. Any estimates for that work have been offered already.
     fn begin(&self, _total: u64) {}
 
-    /// Names what is being done now.
+    /// Names the work that is starting.
     fn stage(&self, _label: &str) {}
 
-    /// So many more steps are done.
+    /// Reports that `steps` more steps are done.
     fn advance(&self, _steps: u64) {}
+
+    /// Reports that the audit continues from the checkpoint at `path`.
+    fn resumed(&self, _path: &Path) {}
+}
+
+/// The evaluators that give the right answers for one job.
+pub(crate) struct Oracle {
+    pub source: Box<dyn Source>,
+    pub reference: Option<Box<dyn Reference>>,
+}
+
+impl Oracle {
+    pub fn new(job: Job, host: &dyn Host) -> Result<Self, Error> {
+        Ok(Self { source: host.source(job)?, reference: host.reference(job) })
+    }
 }

@@ -1,58 +1,62 @@
-//! Targets, comparison and reports.
+//! Runs a target on a set of cases, compares its results with the right answers, and reports.
 //!
-//! A target lists its [`Probe`]s, and a [`Request`] makes a [`Plan`] of them. For each batch of
-//! [`Cases`], a [`Tally`] compares the target's results with the right answers. A finished tally
-//! is a [`Check`], and the checks make a [`Report`].
+//! A [`Request`] selects some of a [`Target`]'s [`Probe`]s. [`audit()`] runs them, and returns a
+//! [`Report`] with one [`Check`] for each. `docs/architecture.md` follows a case through the modules.
 
-mod accuracy;
-mod baseline;
-mod bound;
-mod cases;
-mod course;
-pub mod cpu;
-pub mod cuda;
-mod diagnosis;
-mod divide;
+// Each module imports only modules that are declared above it. A test enforces that.
 mod error;
-pub mod foreign;
-pub mod fuzz;
-mod host;
-mod lineup;
-mod merge;
-mod outcomes;
-mod plan;
-mod probe;
-mod report;
-mod request;
-mod requested;
-mod shard;
-mod short_batches;
-mod side_by_side;
-mod stored;
-mod subject;
-mod sweep;
-mod tally;
-mod tolerance;
-mod workers;
 
-pub use baseline::Baseline;
-pub use bound::{Bound, Domain, Metric};
-pub use cases::Cases;
-pub use diagnosis::{Cause, CauseCount, InputRange, Neighbour, Simplest, diagnose};
+mod text;
+
+mod host;
+
+mod probe;
+
+mod request;
+
+mod plan;
+
+mod target;
+
+mod engine;
+
+mod compare;
+
+mod result;
+
+mod diagnosis;
+
+mod report;
+
+mod shard;
+
+mod audit;
+
+pub mod fuzz;
+
+pub mod cpu;
+
+pub mod cuda;
+
+pub mod foreign;
+
+pub use audit::{Audit, Merge, audit, side_by_side};
+pub use compare::{
+    Cause, Comparison, CorrectSide, Disagreement, Example, InputRange, Occasion, ShortBatches,
+    Simplest,
+};
+pub use diagnosis::diagnose;
 pub use error::Error;
 pub use host::Host;
-pub use merge::Merge;
-pub use plan::{Plan, Task, choose_inputs};
-pub use probe::{Configuration, Deviation, Probe, Promise};
-pub use report::kept::{CSV_ROWS, Keep, Kept};
-pub use report::{
-    Check, Comparison, Disagreement, Example, Finding, Fuzzed, Invocation, Report, ShortBatches,
-    TargetInfo, Verdict, Wordings, escape_controls, junit_error,
+pub use plan::{Method, Plan, Skipped, Task, choose_inputs};
+pub use probe::{Accuracy, Bound, Configuration, Domain, KnownDeviation, Metric, Probe, Tolerance};
+pub use report::{ExampleText, Report, escape_controls, junit_error};
+pub use request::{Argument, Baseline, CSV_ROWS, Invocation, Request, Split, Syntax};
+pub use result::{
+    CauseCount, Check, Coverage, Evidence, Finding, FuzzResult, InputSet, PairCheck, Reason,
+    Verdict,
 };
-pub use request::Request;
-pub use shard::{Ledger, Origin};
-pub use side_by_side::side_by_side;
-pub use subject::Subject;
-pub use sweep::Worker;
-pub use tally::Tally;
-pub use tolerance::Tolerance;
+pub use target::{
+    Access, ListedCases, Outcomes, Results, Schedule, Summary, Suspect, Target, TargetInfo,
+    TargetSession, Threads,
+};

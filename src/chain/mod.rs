@@ -1,4 +1,4 @@
-//! Short chains of operations: where two ways to evaluate an expression part, and at which step.
+//! Short chains of operations: where two ways to evaluate an expression differ, and at which step.
 
 mod program;
 mod sampler;
@@ -13,20 +13,20 @@ use allbits_float::{Answer, Batch, Flags, Format, Job, Layout, Op, Rules, Solver
 use anyhow::{Context, Result, bail, ensure};
 
 use program::{Program, Sources};
-pub use search::{Difference, Findings, Kind, Search};
+pub use search::{Difference, DifferenceKind, Findings, Search};
 pub use side::Side;
-pub use trace::{Cell, Trace};
+pub use trace::{StepValue, Trace};
 
-const MOST_VARIABLES: usize = 16;
+const MAX_VARIABLES: usize = 16;
 
-/// A variable, or a constant, which is a variable with one pattern.
+/// A variable or a constant of an expression. A constant is a leaf whose span has one pattern.
 pub struct Leaf {
     pub name: String,
     pub span: Span,
     pub is_variable: bool,
     /// A constant has the format of the steps that use it, so each side may have its own.
     format: Format,
-    /// What rounding a constant to that format raised.
+    /// The flags that rounding a constant to its format raised.
     flags: Flags,
 }
 
@@ -34,10 +34,10 @@ pub struct Leaf {
 pub struct Chain {
     pub format: Format,
     layout: Layout,
-    /// The variables by name, then the constants.
+    /// The variables in order of name, followed by the constants.
     pub leaves: Vec<Leaf>,
     sides: [Program; 2],
-    /// The left expression under no special rules, whose steps the sampler tries to cancel.
+    /// The left expression under the default rules. The sampler seeks inputs that cancel its steps.
     plain: Program,
     sources: Sources,
 }
@@ -62,7 +62,7 @@ impl Chain {
         Ok(Self { format, layout, leaves, sides, plain: plain?, sources })
     }
 
-    /// Confines a variable to some patterns.
+    /// Restricts a variable to a range of bit patterns.
     pub fn narrow(&mut self, name: &str, span: Span) -> Result<()> {
         ensure!(span.low <= span.high, "the range of {name} runs backward");
         let leaf = self.leaves.iter_mut().find(|leaf| leaf.is_variable && leaf.name == name);
@@ -70,7 +70,7 @@ impl Chain {
         Ok(())
     }
 
-    /// How many cases there are, unless that is past counting.
+    /// How many combinations of inputs there are, or `None` if the number overflows a `u64`.
     pub fn domain(&self) -> Option<u64> {
         self.leaves.iter().try_fold(1_u64, |size, leaf| size.checked_mul(leaf.span.count() as u64))
     }
@@ -82,8 +82,8 @@ fn leaves(format: Format, trees: &[(Node, Side)]) -> Result<Vec<Leaf>> {
     });
     let nodes: BTreeSet<_> = each.collect();
     let variables = nodes.iter().filter(|(node, _)| matches!(node, Node::Variable(_))).count();
-    if variables > MOST_VARIABLES {
-        bail!("{variables} variables are over the limit of {MOST_VARIABLES}");
+    if variables > MAX_VARIABLES {
+        bail!("{variables} variables are over the limit of {MAX_VARIABLES}");
     }
     let leaf = |(node, format): (&Node, Format)| {
         let (span, flags) = match node {
@@ -98,7 +98,8 @@ fn leaves(format: Format, trees: &[(Node, Side)]) -> Result<Vec<Leaf>> {
     nodes.into_iter().map(leaf).collect()
 }
 
-/// Rounded to nearest whatever the side's rules, as a compiler would. Whole numbers need no MPFR.
+/// Rounds a constant to nearest whatever the side's rules, as a compiler would. Integers need no
+/// MPFR.
 fn constant(format: Format, text: &str) -> Result<Answer> {
     let whole = text.parse::<u64>();
     let from = if whole.is_ok() { Format::U64 } else { Format::Decimal };

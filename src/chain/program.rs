@@ -1,4 +1,4 @@
-//! An expression as a list of steps, and the running of those on a batch of cases.
+//! Compiles an expression to a list of steps, and runs the steps on a batch of cases.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -13,15 +13,16 @@ pub type Sources = BTreeMap<Job, Box<dyn Source>>;
 /// The patterns of one leaf, or of one step's result, in each case of a batch.
 pub type Column = Vec<u32>;
 
-/// One operation. The leaves have the first slots, and each step's result has the next.
+/// One operation, whose operands are slot numbers. The leaves fill the first slots, and the result
+/// of each step fills the next.
 #[derive(PartialEq)]
 pub struct Step {
     pub job: Job,
     pub rules: Rules,
     pub operands: Vec<usize>,
-    /// The part of the expression that it computes, unless it only prepares or delivers one.
+    /// The subexpression that the step computes. An added negation or final conversion has none.
     pub node: Option<Node>,
-    /// A product that it does not round, with the slots of its factors.
+    /// For an fma, the product that is not rounded, with the slots of its factors.
     pub fused: Option<(Node, [usize; 2])>,
 }
 
@@ -65,7 +66,7 @@ impl Program {
         self.result == slot || self.steps.iter().any(|step| step.operands.contains(&slot))
     }
 
-    /// The leaf that a slot holds, but for its sign and format.
+    /// The leaf that a slot holds, ignoring negations and conversions.
     pub fn leaf_in(&self, slot: usize) -> Option<usize> {
         let Some(step) = slot.checked_sub(self.leaves).map(|step| &self.steps[step]) else {
             return Some(slot);
@@ -95,7 +96,8 @@ impl Compiler<'_> {
         Ok(Step { job, rules, operands, node: node.cloned(), fused: None })
     }
 
-    /// Flushing is a setting of the arithmetic, so it spares the way in and the way out.
+    /// Adds a conversion if the formats differ. DAZ and FTZ are settings of the arithmetic, so they
+    /// do not apply to the conversion of a leaf or of the result.
     fn converted(
         &mut self,
         slot: usize,
@@ -112,7 +114,8 @@ impl Compiler<'_> {
 
     fn value(&mut self, node: &Node) -> Result<usize> {
         let Node::Apply(op, operands) = node else {
-            let (name, format) = (node.to_string(), self.side.format_of(node, self.format));
+            let name = node.to_string();
+            let format = self.side.format_of(node, self.format);
             let leaf =
                 self.leaves.iter().position(|leaf| leaf.name == name && leaf.format == format);
             let leaf = leaf.expect("every leaf is listed");
@@ -141,7 +144,8 @@ impl Compiler<'_> {
     }
 }
 
-/// If a term is a product under any number of minus signs: whether they negate it, it, and its factors.
+/// Matches a product under any number of minus signs. Returns whether the signs negate it, the
+/// product, and its factors.
 fn product(term: &Node) -> Option<(bool, &Node, &[Node])> {
     match term {
         Node::Apply(Op::Mul, factors) => Some((false, term, factors)),
@@ -152,8 +156,8 @@ fn product(term: &Node) -> Option<(bool, &Node, &[Node])> {
     }
 }
 
-/// One thread's buffers for a program.
-pub struct Machine<'c> {
+/// Runs a program on one thread, and owns the buffers for that.
+pub struct Interpreter<'c> {
     program: &'c Program,
     solvers: Vec<(Solver<'c>, Batch)>,
     pub slots: Vec<Column>,
@@ -161,8 +165,8 @@ pub struct Machine<'c> {
     pub marks: Vec<Vec<u8>>,
 }
 
-impl<'c> Machine<'c> {
-    /// About what one step's buffers take.
+impl<'c> Interpreter<'c> {
+    /// The approximate size of one step's buffers.
     pub const STEP_BYTES: usize = 48 * Batch::LIMIT;
 
     pub fn new(program: &'c Program, sources: &'c Sources) -> Self {

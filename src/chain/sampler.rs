@@ -8,14 +8,15 @@ use allbits_float::{Batch, InputKind, Inputs, Job, Layout};
 use anyhow::Result;
 
 use super::Chain;
-use super::program::{Column, Machine};
+use super::program::{Column, Interpreter};
 
 /// Fills `columns` with cases from `first` on, counting upward with the first variable slowest.
 pub fn count(chain: &Chain, first: u64, columns: &mut [Column]) {
     let mut stride = 1;
     for (leaf, column) in chain.leaves.iter().zip(columns).rev() {
         let patterns = leaf.span.count() as u64;
-        let (mut place, mut within) = (first / stride % patterns, first % stride);
+        let mut place = first / stride % patterns;
+        let mut within = first % stride;
         for slot in column {
             *slot = leaf.span.nth(place) as u32;
             within += 1;
@@ -27,23 +28,25 @@ pub fn count(chain: &Chain, first: u64, columns: &mut [Column]) {
     }
 }
 
-/// Chooses cases of a domain that is too large to count through.
+/// Chooses cases of a domain that is too large to run in full.
 pub struct Sampler<'c> {
     chain: &'c Chain,
     seed: u64,
-    /// The edge cases of each step that works on leaves alone, and which leaves those are.
-    aims: Vec<(Inputs, Vec<usize>)>,
+    /// For each step whose operands are all leaves: its edge cases, and the indices of those
+    /// leaves.
+    edge_sets: Vec<(Inputs, Vec<usize>)>,
 }
 
-struct Dice {
+/// A counter-based generator, so that any batch can be made without those before it.
+struct SeededRng {
     key: u64,
-    throws: u64,
+    draws: u64,
 }
 
-impl Dice {
+impl SeededRng {
     fn bits(&mut self) -> u64 {
-        self.throws += 1;
-        hash(self.throws, self.key)
+        self.draws += 1;
+        hash(self.draws, self.key)
     }
 
     fn below(&mut self, limit: u64) -> u64 {
@@ -67,49 +70,58 @@ impl<'c> Sampler<'c> {
                 steps.extend(leaves.map(|leaves| (step.job.op(), leaves)));
             }
         }
-        let aim = |(op, leaves)| {
-            // A search dips into several sets at random, for which version 1 needs no preparation.
+        let edge_set = |(op, leaves)| {
+            // A search reads several sets at random places, which version 1 allows without any
+            // setup.
             Ok((Inputs::new(Job::new(chain.format, op, None)?, InputKind::Edges(1))?, leaves))
         };
-        Ok(Self { chain, seed, aims: steps.into_iter().map(aim).collect::<Result<_>>()? })
+        Ok(Self { chain, seed, edge_sets: steps.into_iter().map(edge_set).collect::<Result<_>>()? })
     }
 
     /// Fills `columns` with batch `number`. `plain` runs the chain's plain program.
-    pub fn fill(&self, number: u64, plain: &mut Machine, columns: &mut [Column]) {
-        let dice = &mut Dice { key: hash(number, hash(0, self.seed)), throws: 0 };
-        let (layout, mask) = (self.chain.layout, self.chain.format.mask());
-        let (style, shared) = (dice.below(4), centre(layout, dice));
+    pub fn fill(&self, number: u64, plain: &mut Interpreter, columns: &mut [Column]) {
+        let rng = &mut SeededRng { key: hash(number, hash(0, self.seed)), draws: 0 };
+        let layout = self.chain.layout;
+        let mask = self.chain.format.mask();
+        let style = rng.below(4);
+        let shared = centre(layout, rng);
         for column in &mut *columns {
-            let field = if dice.below(3) == 0 { centre(layout, dice) } else { shared };
-            let reach = [1, layout.fraction_bits + 2][dice.below(2) as usize];
-            column.fill_with(|| match style {
-                0 => (dice.bits() & mask) as u32,
-                _ => near(layout, field, reach, dice.bits()),
-            });
+            let field = if rng.below(3) == 0 { centre(layout, rng) } else { shared };
+            let reach = [1, layout.fraction_bits + 2][rng.below(2) as usize];
+            for slot in column.iter_mut() {
+                let random = rng.bits();
+                *slot = if style == 0 {
+                    (random & mask) as u32
+                } else {
+                    near(layout, field, reach, random)
+                };
+            }
         }
-        if style == 1 && !self.aims.is_empty() {
-            self.aim(dice, columns);
+        if style == 1 && !self.edge_sets.is_empty() {
+            self.use_edge_cases(rng, columns);
         }
         self.confine(columns);
-        if dice.below(3) == 0 {
-            // A variable that all but equals an earlier step, or its negative, cancels it.
+        if rng.below(3) == 0 {
+            // A variable that nearly equals the result of a step, or its negative, causes
+            // cancellation.
             plain.run(columns);
-            let (leaf, step) = (dice.index(columns), dice.index(&plain.slots));
+            let leaf = rng.index(columns);
+            let step = rng.index(&plain.slots);
             for (slot, &bits) in columns[leaf].iter_mut().zip(&plain.slots[step]) {
-                let nudged = (u64::from(bits) + dice.below(3)).saturating_sub(1);
-                *slot = ((nudged ^ (dice.bits() & layout.sign_bit())) & mask) as u32;
+                let nudged = (u64::from(bits) + rng.below(3)).saturating_sub(1);
+                *slot = ((nudged ^ (rng.bits() & layout.sign_bit())) & mask) as u32;
             }
             self.confine(columns);
         }
     }
 
-    fn aim(&self, dice: &mut Dice, columns: &mut [Column]) {
-        let (edges, leaves) = &self.aims[dice.index(&self.aims)];
+    fn use_edge_cases(&self, rng: &mut SeededRng, columns: &mut [Column]) {
+        let (edges, leaves) = &self.edge_sets[rng.index(&self.edge_sets)];
         let mut batch = Batch::new(edges.job());
-        edges.fill(dice.below(edges.count())..edges.count(), &mut batch);
+        edges.fill(rng.below(edges.count())..edges.count(), &mut batch);
         for (operands, &leaf) in batch.columns().iter().zip(leaves) {
             // The step may see the leaf negated.
-            let sign = (dice.bits() & self.chain.layout.sign_bit()) as u32;
+            let sign = (rng.bits() & self.chain.layout.sign_bit()) as u32;
             columns[leaf]
                 .iter_mut()
                 .zip(operands.narrow())
@@ -124,12 +136,14 @@ impl<'c> Sampler<'c> {
     }
 }
 
-/// An exponent field: that of 1, an end of the range, a square root of one of those, or any.
-fn centre(layout: Layout, dice: &mut Dice) -> u32 {
-    let (one, top) = (layout.bias as u32, (layout.max_finite() >> layout.fraction_bits) as u32);
+/// Draws an exponent field to centre operands on: that of 1, of either end of the range, of the
+/// square root of either end, or a random one.
+fn centre(layout: Layout, rng: &mut SeededRng) -> u32 {
+    let one = layout.bias as u32;
+    let top = (layout.max_finite() >> layout.fraction_bits) as u32;
     let fields =
-        [one, one, 0, top, one / 2, one.midpoint(top), dice.below(u64::from(top) + 1) as u32];
-    fields[dice.index(&fields)]
+        [one, one, 0, top, one / 2, one.midpoint(top), rng.below(u64::from(top) + 1) as u32];
+    fields[rng.index(&fields)]
 }
 
 /// A pattern whose exponent field is within `reach` of `field`. Its fraction often ends in a run

@@ -9,22 +9,22 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::Chain;
-use super::program::{Column, Machine};
+use super::program::{Column, Interpreter};
 use super::sampler::{self, Sampler};
 
-/// For all threads together.
-const MEMORY: usize = 128 << 20;
+/// The limit on the buffers of all threads together.
+const MAX_MEMORY_BYTES: usize = 128 << 20;
 
 /// How two results differ, the worst first. NaNs do not differ from one another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum DifferenceKind {
     FiniteOrNot,
     NotFinite,
     Value,
     ZeroSign,
 }
 
-impl Kind {
+impl DifferenceKind {
     /// Each kind with its name and its meaning.
     pub const TABLE: [(Self, &str, &str); 4] = [
         (Self::FiniteOrNot, "finite-or-not", "a number against infinity or NaN"),
@@ -34,7 +34,7 @@ impl Kind {
     ];
 }
 
-/// A case on which the sides part. The farthest apart sort first, and among those the simplest.
+/// A case on which the two sides differ. Larger differences sort first, and then simpler inputs.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Difference {
     rank: (Reverse<u64>, u64),
@@ -43,7 +43,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// How many steps from one value of the format to the next lie between two different numbers.
+    /// The distance between the two results in ulps, if they are different finite numbers.
     pub fn ulps(&self) -> Option<u64> {
         Some(self.rank.0.0).filter(|&ulps| ulps > 0)
     }
@@ -54,30 +54,31 @@ impl Difference {
 pub struct Findings {
     /// Cases that were not compared, because a step's result is open.
     pub open: u64,
-    /// For each [`Kind`], how many cases differ so, and the worst of them.
-    pub kinds: [(u64, BTreeSet<Difference>); Kind::TABLE.len()],
+    /// For each [`DifferenceKind`], how many cases differ in that way, and the worst of them.
+    pub kinds: [(u64, BTreeSet<Difference>); DifferenceKind::TABLE.len()],
 }
 
-/// The extent of a search.
+/// The settings of a search.
 #[derive(Clone, Copy)]
 pub struct Search {
-    /// If this is the size of the domain, every case is run.
+    /// How many cases to run. If this is the size of the domain, the search is exhaustive.
     pub cases: u64,
     pub seed: u64,
     /// How many differences of each kind to keep: at least one.
-    pub kept: usize,
+    pub max_examples: usize,
 }
 
 impl Search {
-    /// Calls `advance` with the size of each batch that is done.
+    /// Runs the search, and calls `advance` with the size of each finished batch.
     pub fn run(self, chain: &Chain, advance: &(dyn Fn(u64) + Sync)) -> Result<Findings> {
         let is_whole = chain.domain() == Some(self.cases);
         let sampler = (!is_whole).then(|| Sampler::new(chain, self.seed)).transpose()?;
         let programs = [&chain.sides[0], &chain.sides[1], &chain.plain];
-        let (size, next) = (Batch::LIMIT as u64, AtomicU64::new(0));
+        let size = Batch::LIMIT as u64;
+        let next = AtomicU64::new(0);
         let work = |_| {
             let [mut left, mut right, mut plain] =
-                programs.map(|program| Machine::new(program, &chain.sources));
+                programs.map(|program| Interpreter::new(program, &chain.sources));
             let (mut columns, mut findings) =
                 (vec![Column::new(); chain.leaves.len()], Findings::default());
             loop {
@@ -99,8 +100,8 @@ impl Search {
         };
         let slots: usize =
             programs.iter().map(|program| program.steps.len() + chain.leaves.len()).sum();
-        let workers =
-            rayon::current_num_threads().min((MEMORY / (slots * Machine::STEP_BYTES)).max(1));
+        let workers = rayon::current_num_threads()
+            .min((MAX_MEMORY_BYTES / (slots * Interpreter::STEP_BYTES)).max(1));
         Ok((0..workers)
             .into_par_iter()
             .map(work)
@@ -111,7 +112,7 @@ impl Search {
         self,
         layout: Layout,
         leaves: &[Column],
-        sides: [&Machine; 2],
+        sides: [&Interpreter; 2],
         findings: &mut Findings,
     ) {
         let mut open = vec![0; leaves[0].len()];
@@ -123,17 +124,18 @@ impl Search {
         for (index, (&left, &right)) in
             results.filter(|&(index, (a, b))| a != b && open[index] == 0)
         {
-            let Some((kind, ulps)) = apart(layout, left.into(), right.into()) else { continue };
+            let Some((kind, ulps)) = classify(layout, left.into(), right.into()) else { continue };
             let (count, worst) = &mut findings.kinds[kind as usize];
             *count += 1;
-            let bar = worst.last().filter(|_| worst.len() == self.kept).map(|last| last.rank);
-            if bar.is_some_and(|(least, _)| ulps < least.0) {
+            let threshold =
+                worst.last().filter(|_| worst.len() == self.max_examples).map(|last| last.rank);
+            if threshold.is_some_and(|(least, _)| ulps < least.0) {
                 continue;
             }
             let case = leaves.iter().map(|column| column[index]);
             let rank =
-                (Reverse(ulps), case.clone().map(|bits| intricacy(layout, bits.into())).sum());
-            if bar.is_none_or(|bar| rank <= bar) {
+                (Reverse(ulps), case.clone().map(|bits| complexity(layout, bits.into())).sum());
+            if threshold.is_none_or(|threshold| rank <= threshold) {
                 self.keep(worst, Difference { rank, leaves: case.collect() });
             }
         }
@@ -141,7 +143,7 @@ impl Search {
 
     fn keep(self, worst: &mut BTreeSet<Difference>, difference: Difference) {
         worst.insert(difference);
-        if worst.len() > self.kept {
+        if worst.len() > self.max_examples {
             worst.pop_last();
         }
     }
@@ -162,21 +164,25 @@ fn is_finite(layout: Layout, bits: u64) -> bool {
 }
 
 /// How two different patterns differ, and by how many ulps if both are numbers.
-fn apart(layout: Layout, left: u64, right: u64) -> Option<(Kind, u64)> {
+fn classify(layout: Layout, left: u64, right: u64) -> Option<(DifferenceKind, u64)> {
     let [a, b] = [left, right].map(|bits| bits & layout.magnitude_mask());
     match (is_finite(layout, left), is_finite(layout, right)) {
-        (true, true) if a + b == 0 => Some((Kind::ZeroSign, 0)),
-        (true, true) if (left ^ right) & layout.sign_bit() != 0 => Some((Kind::Value, a + b)),
-        (true, true) => Some((Kind::Value, a.abs_diff(b))),
+        (true, true) if a + b == 0 => Some((DifferenceKind::ZeroSign, 0)),
+        (true, true) if (left ^ right) & layout.sign_bit() != 0 => {
+            Some((DifferenceKind::Value, a + b))
+        }
+        (true, true) => Some((DifferenceKind::Value, a.abs_diff(b))),
         _ if layout.is_nan(left) && layout.is_nan(right) => None,
-        (false, false) => Some((Kind::NotFinite, 0)),
-        _ => Some((Kind::FiniteOrNot, 0)),
+        (false, false) => Some((DifferenceKind::NotFinite, 0)),
+        _ => Some((DifferenceKind::FiniteOrNot, 0)),
     }
 }
 
-/// Lower for a pattern that is easier to follow: finite, then short, then near 1, then positive.
-fn intricacy(layout: Layout, bits: u64) -> u64 {
-    let (magnitude, width) = (bits & layout.magnitude_mask(), layout.fraction_bits);
+/// A score that is lower for a pattern that is easier to read. In order of weight, the score
+/// favours a finite value, few fraction bits, an exponent near that of 1, and a positive sign.
+fn complexity(layout: Layout, bits: u64) -> u64 {
+    let magnitude = bits & layout.magnitude_mask();
+    let width = layout.fraction_bits;
     let digits = width - magnitude.trailing_zeros().min(width);
     let distance =
         if magnitude == 0 { 0 } else { (magnitude >> width).abs_diff(layout.bias as u64) };

@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Side {
     pub(super) rules: Rules,
-    /// A product that is added or subtracted is not rounded first.
+    /// Whether a product that is added or subtracted is fused, and so not rounded first.
     pub(super) fused: bool,
     pub(super) order: Order,
     /// The format of the steps, if not that of the variables and the result.
@@ -18,12 +18,12 @@ pub struct Side {
 }
 
 impl Side {
-    /// Every kind of word, for help and messages.
+    /// The words that describe a side, for help and messages.
     pub const WORDS: &str = "plain, fused, daz, ftz, saturate, a rounding mode, a profile, \
         tininess=before|after, sum=forward|backward|pairwise, via=FORMAT";
 
     /// The format in which a leaf starts, if the variables have `format`. A constant is rounded
-    /// straight to that of the steps, as a literal is in C and a Python number is in PyTorch.
+    /// straight to the format of the steps, as a literal is in C and a Python number is in PyTorch.
     pub(super) fn format_of(self, leaf: &Node, format: Format) -> Format {
         self.via.filter(|_| matches!(leaf, Node::Constant(_))).unwrap_or(format)
     }
@@ -34,8 +34,10 @@ impl FromStr for Side {
 
     fn from_str(text: &str) -> Result<Self> {
         let mut side = Self::default();
-        let (mut round, mut profile) = (None::<Round>, None::<Profile>);
-        let (mut tininess, mut order) = (None::<Tininess>, None);
+        let mut round = None::<Round>;
+        let mut profile = None::<Profile>;
+        let mut tininess = None::<Tininess>;
+        let mut order = None;
         let text = text.to_lowercase();
         for word in text.split([',', ' ']).filter(|word| !word.is_empty()) {
             match word.split_once('=').unwrap_or(("", word)) {
@@ -59,7 +61,8 @@ impl FromStr for Side {
             }
         }
         let plain = profile.map_or_else(Rules::default, Rules::of);
-        let (round, tininess) = (round.unwrap_or(plain.round), tininess.unwrap_or(plain.tininess));
+        let round = round.unwrap_or(plain.round);
+        let tininess = tininess.unwrap_or(plain.tininess);
         let rules = Rules { round, tininess, profile: plain.profile, ..side.rules };
         Ok(Self { rules, order: order.unwrap_or_default(), ..side })
     }

@@ -3,19 +3,19 @@
 use allbits_float::expression::Node;
 use allbits_float::{Flags, Format, Value};
 
-use super::program::{Machine, Program};
+use super::program::{Interpreter, Program};
 use super::{Chain, Leaf};
 
-/// What one side has for a part of the expression.
+/// The value that one side computes for a subexpression.
 #[derive(Clone, Copy)]
-pub enum Cell {
+pub enum StepValue {
     /// The result of a step. `flushed` says that DAZ took one of its operands for zero.
     Rounded { format: Format, bits: u64, flags: Flags, flushed: bool },
     /// A product inside an fma.
     Fused(f64),
 }
 
-impl Cell {
+impl StepValue {
     fn number(self) -> f64 {
         match self {
             Self::Rounded { format, bits, .. } => Value::of(format, bits).to_f64(),
@@ -23,29 +23,30 @@ impl Cell {
         }
     }
 
-    fn loses_something(self) -> bool {
+    fn is_inexact(self) -> bool {
         matches!(self, Self::Rounded { flags, flushed, .. } if flushed || flags != Flags::NONE)
     }
 }
 
-/// The steps of both sides, each after those that it uses.
+/// The steps of both sides for one case, with each step after the steps that it uses.
 pub struct Trace {
-    /// What is computed, and what each side that computes it gets. The last is the result.
-    pub rows: Vec<(String, [Option<Cell>; 2])>,
-    /// The first row that the sides have different values for, or that only one has and is not exact.
+    /// Each subexpression, with its value on each side that computes it. The last row is the
+    /// result.
+    pub rows: Vec<(String, [Option<StepValue>; 2])>,
+    /// The first row whose two values differ, or that only one side computes and that is not exact.
     pub first: usize,
 }
 
 impl Chain {
-    /// Follows a case on which the sides part, given the pattern of each leaf.
+    /// Traces a case on which the sides differ, given the pattern of each leaf.
     pub fn trace(&self, leaves: &[u32]) -> Trace {
         let columns: Vec<_> = leaves.iter().map(|&bits| vec![bits]).collect();
-        let mut parts: Vec<(&Node, [Option<Cell>; 2])> = Vec::new();
+        let mut parts: Vec<(&Node, [Option<StepValue>; 2])> = Vec::new();
         let mut results = [None; 2];
         for (side, program) in self.sides.iter().enumerate() {
-            let mut machine = Machine::new(program, &self.sources);
-            machine.run(&columns);
-            for (node, cell) in cells(program, &machine) {
+            let mut interpreter = Interpreter::new(program, &self.sources);
+            interpreter.run(&columns);
+            for (node, cell) in cells(program, &interpreter) {
                 let same = |(other, _): &(&Node, _)| other.canonical() == node.canonical();
                 let row = parts.iter().position(same).unwrap_or_else(|| {
                     parts.push((node, [None; 2]));
@@ -55,10 +56,11 @@ impl Chain {
             }
             // Only a last conversion has flags that no other row shows.
             let converts = program.steps.last().is_some_and(|step| step.node.is_none());
-            let flags = machine.marks.last().filter(|_| converts).map_or(0, |marks| marks[0]);
-            let (format, bits) = (self.format, machine.results()[0].into());
+            let flags = interpreter.marks.last().filter(|_| converts).map_or(0, |marks| marks[0]);
+            let format = self.format;
+            let bits = interpreter.results()[0].into();
             results[side] =
-                Some(Cell::Rounded { format, bits, flags: Flags(flags), flushed: false });
+                Some(StepValue::Rounded { format, bits, flags: Flags(flags), flushed: false });
         }
         parts.sort_by_key(|(node, _)| node.operations());
         let mut rows = self.differing_constants();
@@ -69,14 +71,14 @@ impl Chain {
     }
 
     /// A row for each constant that the two sides round to different values.
-    fn differing_constants(&self) -> Vec<(String, [Option<Cell>; 2])> {
+    fn differing_constants(&self) -> Vec<(String, [Option<StepValue>; 2])> {
         let constants: Vec<_> =
             self.leaves.iter().enumerate().filter(|(_, leaf)| !leaf.is_variable).collect();
         let rows = constants.chunk_by(|a, b| a.1.name == b.1.name).map(|formats| {
             let cells = self.sides.each_ref().map(|program| {
                 let &(_, &Leaf { format, span, flags, .. }) =
                     formats.iter().find(|(slot, _)| program.uses(*slot))?;
-                Some(Cell::Rounded { format, bits: span.low, flags, flushed: false })
+                Some(StepValue::Rounded { format, bits: span.low, flags, flushed: false })
             });
             (formats[0].1.name.clone(), cells)
         });
@@ -84,9 +86,9 @@ impl Chain {
     }
 }
 
-fn cells<'p>(program: &'p Program, machine: &Machine) -> Vec<(&'p Node, Cell)> {
-    let pattern = |slot: usize| u64::from(machine.slots[slot][0]);
-    let first_slot = machine.slots.len() - program.steps.len();
+fn cells<'p>(program: &'p Program, interpreter: &Interpreter) -> Vec<(&'p Node, StepValue)> {
+    let pattern = |slot: usize| u64::from(interpreter.slots[slot][0]);
+    let first_slot = interpreter.slots.len() - program.steps.len();
     let mut cells = Vec::new();
     for (number, step) in program.steps.iter().enumerate() {
         let Some(node) = &step.node else { continue };
@@ -99,23 +101,24 @@ fn cells<'p>(program: &'p Program, machine: &Machine) -> Vec<(&'p Node, Cell)> {
                 Value::of(format, pattern(slot)).to_f64() * f64::from(!is_flushed(slot))
             };
             // A double holds the product of any two of these formats' values.
-            cells.push((product, Cell::Fused(factor(factors[0]) * factor(factors[1]))));
+            cells.push((product, StepValue::Fused(factor(factors[0]) * factor(factors[1]))));
         }
-        let (bits, flags) = (pattern(first_slot + number), Flags(machine.marks[number][0]));
+        let bits = pattern(first_slot + number);
+        let flags = Flags(interpreter.marks[number][0]);
         let flushed = step.operands.iter().any(|&slot| is_flushed(slot));
-        // A leaf's way into another format is worth a row only if it changes the value.
+        // A leaf's conversion to another format is worth a row only if it changes the value.
         if node.operations() > 0 || flags.0 & Flags::INEXACT.0 != 0 {
-            cells.push((node, Cell::Rounded { format, bits, flags, flushed }));
+            cells.push((node, StepValue::Rounded { format, bits, flags, flushed }));
         }
     }
     cells
 }
 
-fn differ(cells: &[Option<Cell>; 2]) -> bool {
-    match cells.map(|cell| cell.map(Cell::number)) {
+fn differ(cells: &[Option<StepValue>; 2]) -> bool {
+    match cells.map(|cell| cell.map(StepValue::number)) {
         [Some(left), Some(right)] => {
             left.to_bits() != right.to_bits() && !(left.is_nan() && right.is_nan())
         }
-        _ => cells.iter().flatten().any(|cell| cell.loses_something()),
+        _ => cells.iter().flatten().any(|cell| cell.is_inexact()),
     }
 }

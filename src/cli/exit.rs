@@ -1,22 +1,33 @@
-//! How both programs end.
+//! The exit status of both programs, and printing that survives a closed pipe.
 
-use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
-use allbits_runners::escape_controls;
+use allbits_runners::Report;
 
-/// What a command that ran to its end found.
+use crate::io::is_closed_pipe;
+use crate::terminal::note;
+
+/// The verdict of a command that ran to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    /// Nothing wrong.
+    /// The command found nothing wrong.
     Pass,
-    /// A result that does not conform.
+    /// The command found a result that does not conform.
     Fail,
 }
 
-/// 0 for a pass, 1 for a conformance failure, and 2 with one message for any other error.
+impl Outcome {
+    /// The outcome of an audit. A shard without a failure counts as a pass.
+    pub fn of(report: &Report) -> Self {
+        if report.has_failure() { Self::Fail } else { Self::Pass }
+    }
+}
+
+/// The exit status: 0 for a pass, 1 for a conformance failure, and 2 for an error, which is
+/// printed.
 ///
-/// A closed pipe ends quietly with 0, so a command that has a verdict must not let one reach here.
+/// A closed pipe gives 0 with no message, so a command that has a verdict must handle that error
+/// itself.
 pub fn code(program: &str, result: anyhow::Result<Outcome>) -> u8 {
     match result {
         Ok(Outcome::Pass) => 0,
@@ -29,14 +40,7 @@ pub fn code(program: &str, result: anyhow::Result<Outcome>) -> u8 {
     }
 }
 
-/// Writes a line to stderr. Unlike `eprintln!`, it does not panic if nobody reads that.
-pub fn note(message: impl Display) {
-    // A message may quote a target or a file, which must not be able to drive the terminal.
-    let lines: Vec<_> = message.to_string().split('\n').map(escape_controls).collect();
-    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
-}
-
-/// Prints a line of a report. The run and its verdict go on if nobody is reading.
+/// Prints a line of a report. A closed pipe is ignored, so that the run still reaches its verdict.
 pub fn say(line: impl std::fmt::Display) -> anyhow::Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -44,12 +48,4 @@ pub fn say(line: impl std::fmt::Display) -> anyhow::Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Whether the reader of an output has gone.
-pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .chain()
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .any(|cause| cause.kind() == ErrorKind::BrokenPipe)
 }

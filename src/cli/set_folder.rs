@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use allbits_vectors::manifest::{self, Update};
 use anyhow::{Result, ensure};
 
-use super::files::Files;
+use crate::io::files::Files;
 
+/// The folder that `--out` names for vector sets.
 pub struct SetFolder<'a> {
     pub path: &'a Path,
     /// Whether `--force` is given.
@@ -24,7 +25,8 @@ impl SetFolder<'_> {
         self.refuse_other(&listing, "a manifest of allbits", || manifest::is_own(self.path))
     }
 
-    /// Refuses to replace a file, unless `is_same` finds that it is `what` is to be written.
+    /// Refuses to replace an existing file unless `--force` is given or `is_same` returns true.
+    /// `what` describes the expected file in the message.
     pub fn refuse_other(
         &self,
         path: &Path,
@@ -39,7 +41,8 @@ impl SetFolder<'_> {
         Ok(())
     }
 
-    /// Lists the sets that a run has `written`, if the folder has a manifest or is to get one.
+    /// Adds the `written` sets to the folder's manifest. A missing manifest is made if `create` is
+    /// set.
     pub fn update_manifest(&self, written: &[PathBuf], create: bool) -> Result<()> {
         Ok(manifest::update(self.path, Update { written, create, force: self.force })?)
     }

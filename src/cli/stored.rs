@@ -6,31 +6,32 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use allbits_float::{
-    Answers, Batch, InputKind, Inputs, Job, Rounder, Rules, Selection, Size, Solver, Source, Values,
+    Answers, Batch, InputKind, Inputs, Job, ResultModel, Rules, Selection, SizedSet, Solver,
+    Source, Values,
 };
 use allbits_vectors::{Table, VectorFile, find_sets};
 use anyhow::{Context, Result, bail};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Threads take cases in order, so they are at work on about this many blocks.
-const BLOCKS_KEPT: usize = 2;
+/// Threads take cases in order, so they work on only about this many blocks at a time.
+const CACHED_BLOCKS: usize = 2;
 
-/// A run of consecutive cases of a file.
-pub struct Stored {
+/// A range of consecutive cases in a vector file.
+pub struct StoredCases {
     file: VectorFile,
-    /// Where the run starts in the file.
+    /// The index in the file of the range's first case.
     first: u64,
     rules: Rules,
     /// Answers the cases whose operands DAZ changes, since the file need not hold those.
     flushed: Option<Box<dyn Source>>,
     blocks: Mutex<VecDeque<(u64, Arc<Values>)>>,
-    /// One thread reads every block, since the allocator keeps freed memory for each that does.
+    /// One thread reads every block, since the allocator keeps freed memory for each thread.
     reader: ThreadPool,
 }
 
-impl Stored {
-    /// Finds the selected cases in a file or folder. The default is whatever its one set holds,
-    /// and `edges` or a sized set is in the newest version that is there.
+impl StoredCases {
+    /// Finds the selected cases in a file or folder. With no selection, these are all the cases of
+    /// the job's only set. `edges` and `--cases` mean the newest version that is stored.
     pub fn find(
         path: &Path,
         job: Job,
@@ -51,7 +52,7 @@ impl Stored {
             files.into_iter().find_map(|file| Some((start_of(&inputs, file.inputs())?, file)));
         let Some((first, file)) = found else {
             bail!(
-                "{} holds {job} for {} cases, and the selected ones are not a run of those",
+                "{} holds {job} for {} cases, and the selected cases are not a contiguous range of those",
                 path.display(),
                 held.join(" and for ")
             );
@@ -65,17 +66,20 @@ impl Stored {
         Ok((inputs, Self { file, first, rules, flushed, reader, blocks: Mutex::default() }))
     }
 
-    /// Calls `visit` with each batch of some cases of the run, and with its answers.
+    /// Calls `visit` with each batch of `cases` and its answers. Index 0 is the range's first case.
     pub fn answer(&self, cases: Range<u64>, mut visit: impl FnMut(&Batch, &Answers)) -> Result<()> {
         let inputs = self.file.inputs();
         let job = inputs.job();
         let mut solver = self.flushed.as_deref().map(|source| Solver::new(source, self.rules));
-        let rounder = Rounder::new(job, self.rules);
-        let (mut values, mut answers) = (Values::new(job), Answers::new(job.to()));
-        let (mut next, end) = (self.first + cases.start, self.first + cases.end);
+        let rounder = ResultModel::new(job, self.rules);
+        let mut values = Values::new(job);
+        let mut answers = Answers::new(job.to());
+        let mut next = self.first + cases.start;
+        let end = self.first + cases.end;
         while next < end {
             let number = next / self.file.block_cases(0).end;
-            let (block, held) = (self.block(number)?, self.file.block_cases(number));
+            let block = self.block(number)?;
+            let held = self.file.block_cases(number);
             inputs.for_each_batch(next..end.min(held.end), |index, batch| {
                 let offset = (index - held.start) as usize;
                 values.resize(0);
@@ -98,7 +102,7 @@ impl Stored {
         if let Some((_, block)) = blocks.iter().find(|(kept, _)| *kept == number) {
             return Ok(Arc::clone(block));
         }
-        let oldest = if blocks.len() == BLOCKS_KEPT { blocks.pop_front() } else { None };
+        let oldest = if blocks.len() == CACHED_BLOCKS { blocks.pop_front() } else { None };
         let spare = oldest.and_then(|(_, block)| Arc::into_inner(block));
         let mut values = spare.unwrap_or_else(|| Values::new(self.file.inputs().job()));
         self.reader.install(|| self.file.read_block(number, &mut values))?;
@@ -108,11 +112,11 @@ impl Stored {
     }
 }
 
-/// Where `wanted` starts in `held`, if it is there in one piece.
+/// The index in `held` at which `wanted` starts, if `wanted` is a contiguous range of `held`.
 fn start_of(wanted: &Inputs, held: &Inputs) -> Option<u64> {
     let is_start = match (wanted.kind(), held.kind()) {
         (InputKind::Sized(part), InputKind::Sized(whole)) => {
-            part == Size { cases: part.cases.min(whole.cases), ..whole }
+            part == SizedSet { cases: part.cases.min(whole.cases), ..whole }
         }
         (part, whole) => part == whole,
     };
@@ -122,7 +126,8 @@ fn start_of(wanted: &Inputs, held: &Inputs) -> Option<u64> {
     if wanted.kind() != InputKind::All || held.kind() != InputKind::All || wanted.has_gap() {
         return None;
     }
-    let (mut first, mut last) = (0, 0);
+    let mut first = 0;
+    let mut last = 0;
     for (part, whole) in wanted.spans().iter().zip(held.spans()) {
         if !(whole.contains(part.low) && whole.contains(part.high)) {
             return None;

@@ -2,8 +2,6 @@
 
 #[cfg(feature = "mpfr")]
 pub mod apfloat;
-#[cfg(feature = "audit")]
-pub mod host;
 #[cfg(feature = "mpfr")]
 pub mod oracle;
 pub mod plain;

@@ -106,7 +106,7 @@ fn lines_that_are_not_cases_of_the_job_are_refused() {
 
 #[test]
 fn the_manual_shows_what_is_printed() {
-    let page = include_str!("../../docs/coverage.md");
+    let page = include_str!("../../docs/inputs.md");
     let (arguments, rest) = page.split_once("\n$ allbits ").unwrap().1.split_once('\n').unwrap();
     assert_eq!(allbits(arguments).text().trim_end(), rest.split("\n```").next().unwrap());
 }

@@ -259,7 +259,7 @@ fn mistakes_are_refused() {
 
 #[test]
 fn the_examples_of_the_manual_print_what_it_shows() {
-    let examples = include_str!("../../docs/chains.md").split("\n$ allbits ").skip(1);
+    let examples = include_str!("../../docs/diverge.md").split("\n$ allbits ").skip(1);
     let check = |example: &str| {
         let (arguments, rest) = example.split_once('\n').unwrap();
         let text = allbits(&arguments.replace('\'', "")).found_fault();

@@ -150,9 +150,9 @@ mod stored {
         let (_folder, path) = generate(&[PRODUCTS]);
         for (options, cause) in [
             ("--op add", "holds no set of fp16 add"),
-            ("--op mul --a 0418", "not a run of those"),
-            ("--op mul --a 0400-0401 --b 0", "not a run of those"),
-            ("--op mul --inputs edges", "not a run of those"),
+            ("--op mul --a 0418", "not a contiguous range of those"),
+            ("--op mul --a 0400-0401 --b 0", "not a contiguous range of those"),
+            ("--op mul --inputs edges", "not a contiguous range of those"),
         ] {
             allbits(&format!("export --format fp16 {options} --vectors {path}")).fails(cause);
         }

@@ -80,7 +80,7 @@ fn every_operation_answers_under_every_spelling() {
         RESULTS.split_whitespace().map(|it| it.split_once('=').unwrap()).collect();
     for op in Op::ALL.iter().map(|op| op.row()) {
         let (_, result) = results.iter().find(|(name, _)| *name == op.name).expect(op.name);
-        let operands = ["3A00", "C100", "4200"][..op.arity.min(3)].join(" ");
+        let operands = ["3A00", "C100", "4200"][..op.signature.default_arity().min(3)].join(" ");
         let to = match op.name {
             "convert" => "--to bf16",
             "dot" => "--to fp16",

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use allbits::float::{Format, InputKind, Inputs, Job, Op, Round, Rules};
-use allbits::vectors::{AnyFile, Content, Derivation, Header, Portion, Run, Shard, Writer};
+use allbits::vectors::{
+    AnyFile, Content, Derivation, GenerationRun, Header, Shard, ShardSlice, Writer,
+};
 use tempfile::{TempDir, tempdir};
 
 use crate::generate::{contents, generated, names};
@@ -176,11 +178,11 @@ fn large_header(mpfr_version: &str) -> Header {
 }
 
 /// Writes a shard in which each digest is the number of its block.
-fn plant(folder: &Path, run: &Run, header: &Header, shard: Shard, share: Shard) {
+fn plant(folder: &Path, run: &GenerationRun, header: &Header, shard: Shard, share: Shard) {
     let blocks = share.share(header.block_count());
-    let outline =
-        run.outline(shard, &[Portion { set: 0, header, blocks: blocks.clone() }]).unwrap();
-    let mut writer = Writer::afresh(&folder.join(run.file_name(shard)), &outline).unwrap();
+    let preamble =
+        run.preamble(shard, &[ShardSlice { set: 0, header, blocks: blocks.clone() }]).unwrap();
+    let mut writer = Writer::afresh(&folder.join(run.file_name(shard)), &preamble).unwrap();
     blocks.for_each(|block| writer.push(&block.to_le_bytes().repeat(3)).unwrap());
     writer.finish().unwrap();
 }
@@ -188,7 +190,7 @@ fn plant(folder: &Path, run: &Run, header: &Header, shard: Shard, share: Shard) 
 #[test]
 fn more_shards_than_a_process_may_have_open_are_merged() {
     let (header, folder) = (large_header("1"), tempdir().unwrap());
-    let run = Run::new(&[&header], false);
+    let run = GenerationRun::new(&[&header], false);
     for shard in (0..1500).map(|index| Shard::new(index, 1500).unwrap()) {
         plant(folder.path(), &run, &header, shard, shard);
     }
@@ -202,14 +204,14 @@ fn more_shards_than_a_process_may_have_open_are_merged() {
 #[test]
 fn another_derivation_or_version_or_share_is_refused() {
     let (header, other) = (large_header("1"), large_header("2"));
-    let run = Run::new(&[&header], false);
+    let run = GenerationRun::new(&[&header], false);
     let mut older = serde_json::to_value(&run).unwrap();
     older["program"] = "allbits 0.0.1".into();
     let [first, second] = [0, 1].map(|index| Shard::new(index, 2).unwrap());
     let strangers = [
-        (Run::new(&[&other], false), &other, second, "or derivation"),
+        (GenerationRun::new(&[&other], false), &other, second, "or derivation"),
         (serde_json::from_value(older).unwrap(), &header, second, "the other by allbits 0.0.1"),
-        (Run::new(&[&header], true), &header, second, "only one makes a manifest"),
+        (GenerationRun::new(&[&header], true), &header, second, "only one makes a manifest"),
         (run.clone(), &other, second, "not one of its run"),
         (run.clone(), &header, first, "do not hold each block of ef32-mul.abd once"),
     ];

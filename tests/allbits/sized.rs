@@ -34,6 +34,6 @@ fn a_stored_set_is_verified_and_serves_shorter_ones() {
         assert_eq!(stored(asked).text(), allbits(&format!("export {JOB} {same}")).text());
     }
     for other in ["--cases 9", "--cases 5001 --seed 4", "--cases 9 --seed 4 --a 0-FF"] {
-        stored(other).fails("not a run of those");
+        stored(other).fails("not a contiguous range of those");
     }
 }

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Child;
 
-use allbits_float::{Format, Job, Op, Rules};
-use allbits_runners::foreign::{Setup, WholeLines};
-use allbits_vectors::export::Container;
+use allbits_float::{Format, Job, Op};
+use allbits_vectors::cases::TestFloatReader;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Run, allbits, command, run};
@@ -290,15 +289,15 @@ fn no_damaged_line_passes() {
 #[test]
 fn a_read_may_end_anywhere() {
     let job = Job::new(Format::FP16, Op::Add, None).unwrap();
-    let setup = Setup { job, rules: Rules::default(), container: Container::Bare };
     let text = generate("f16_add -n 520");
     let (first, rest) = text.as_bytes().split_at(18);
     for split in 1..rest.len() {
         let (some, others) = rest.split_at(split);
-        let mut lines = WholeLines::new(first.chain(some).chain(others), setup).unwrap();
+        let mut lines =
+            TestFloatReader::new(first.chain(some).chain(others), job, Default::default()).unwrap();
         let mut results = Vec::new();
         while lines.read().unwrap() {
-            results.extend_from_slice(lines.cases().1.results.narrow());
+            results.extend_from_slice(lines.cases().results.narrow());
         }
         let written = text.lines().map(|line| u32::from_str_radix(&line[10..14], 16).unwrap());
         assert!(results.into_iter().eq(written), "{split}");

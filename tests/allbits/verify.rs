@@ -93,7 +93,7 @@ fn exactly_one_shard_finds_a_wrong_value_and_each_says_that_it_checked_a_part() 
     }
     let digests = generated("--format e5m2 --op add --digests");
     assert!(verify(digests.path(), "--shard 0/2 --mpfr").text().contains("cases 0 to 65,535 of"));
-    verify(digests.path(), "--shard 1/2").fails("nothing falls to shard 1/2");
+    verify(digests.path(), "--shard 1/2").fails("shard 1/2 has nothing to check");
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use allbits_float::Op;
-use allbits_runners::cuda::kernel::{self, ARCHITECTURES, Library};
-use allbits_runners::cuda::{Entry, Nvrtc, Row, Toolkit, table};
+use allbits_runners::cuda::kernel::{self, ARCHITECTURES, CudaSource};
+use allbits_runners::cuda::{CudaProbe, KernelKind, Nvrtc, Toolkit, table};
 use rayon::prelude::*;
 
 /// The kernels of one module, and the library sources that they call.
@@ -17,13 +17,13 @@ struct Module {
 }
 
 /// The harnesses that a probe is used in. Small sets have no digests.
-fn entries(row: &Row) -> impl Iterator<Item = Entry> {
+fn entries(row: &CudaProbe) -> impl Iterator<Item = KernelKind> {
     let job = row.probe.job;
     let large = job.op() != Op::Dot && job.format().bits() as usize * job.arity() > 24;
     let used = [
-        (Entry::Results, true),
-        (Entry::Digests, large),
-        (Entry::Sweep, row.kernel.sweep.is_some()),
+        (KernelKind::Results, true),
+        (KernelKind::Digests, large),
+        (KernelKind::CrossCheck, row.kernel.cross_check_code.is_some()),
     ];
     used.into_iter().filter_map(|(entry, used)| used.then_some(entry))
 }
@@ -32,8 +32,9 @@ fn entries(row: &Row) -> impl Iterator<Item = Entry> {
 fn modules(architecture: u32) -> BTreeMap<Option<&'static [&'static str]>, Module> {
     let mut modules = BTreeMap::<_, Module>::new();
     let mut planted = BTreeSet::new();
-    for mut row in table(architecture).into_iter().filter(|row| row.needs <= architecture) {
-        let (job, library) = (row.probe.job, row.kernel.library.clone());
+    for mut row in table(architecture).into_iter().filter(|row| row.min_capability <= architecture)
+    {
+        let (job, library) = (row.probe.job, row.kernel.cuda_source.clone());
         let module = modules.entry(library.as_ref().map(|library| library.options)).or_default();
         module.sources.extend(library.map(|library| library.source));
         module.kernels.extend(entries(&row).map(|entry| row.kernel.text(job, entry, "$NAME")));
@@ -41,9 +42,9 @@ fn modules(architecture: u32) -> BTreeMap<Option<&'static [&'static str]>, Modul
             job.arity(),
             job.format().bits(),
             job.to().bits(),
-            row.kernel.sweep.is_some(),
+            row.kernel.cross_check_code.is_some(),
         )) {
-            row.kernel.fault = Some(vec![1; job.arity()]);
+            row.kernel.planted_fault = Some(vec![1; job.arity()]);
             module.kernels.extend(entries(&row).map(|entry| row.kernel.text(job, entry, "$NAME")));
         }
     }
@@ -63,7 +64,7 @@ fn the_assembler_drops_ftz_from_a_conversion_to_fp16_on_every_architecture() {
         let rows = table(architecture);
         let binary = |name: &str| {
             let row = rows.iter().find(|row| row.probe.name == name).unwrap();
-            let kernel = row.kernel.text(row.probe.job, Entry::Results, "kernel");
+            let kernel = row.kernel.text(row.probe.job, KernelKind::Results, "kernel");
             std::fs::write(folder.path().join("one.ptx"), kernel::header(architecture) + &kernel)
                 .unwrap();
             let arguments = [&format!("--gpu-name=sm_{architecture}"), "one.ptx", "-o", "one.bin"];
@@ -100,7 +101,7 @@ fn every_kernel_assembles_for_each_architecture_that_it_claims() {
         let mut text = match options {
             None => kernel::header(architecture),
             Some(options) => {
-                let library = Library { source: module.sources.into_iter().collect(), options };
+                let library = CudaSource { source: module.sources.into_iter().collect(), options };
                 nvrtc.compile(&library, architecture).unwrap()
             }
         };

@@ -3,11 +3,11 @@
 use std::process::Command;
 use std::sync::atomic::Ordering;
 
+use allbits::BuiltinHost;
 use allbits_float::digest::BLOCK_CASES;
-use allbits_float::{Accumulator, Format, InputKind, Op, Profile, Round, Size};
-use allbits_runners::cuda::{self, MOST_DIFFERENCES};
+use allbits_float::{Format, InputKind, MatrixUnit, Op, Profile, Round, SizedSet};
+use allbits_runners::cuda::{self, Cuda, MAX_DIFFERENCES};
 use allbits_runners::{Cause, Check, Error, Report, Request, Verdict};
-use allbits_testkit::host::Answering;
 
 use crate::stand_in::StandIn;
 
@@ -22,16 +22,24 @@ pub fn narrowed(text: &str, format: Format, a: &str) -> Request {
     Request { operands: [Some(a.to_owned()), None, None], ..asking(text, format) }
 }
 
+pub fn try_audit(device: &StandIn, request: &Request) -> Result<Report, Error> {
+    allbits_runners::audit(&Cuda::new(device), request, &BuiltinHost)
+}
+
 fn audit(device: &StandIn, request: &Request) -> Report {
-    cuda::audit(device, request, &Answering).unwrap()
+    try_audit(device, request).unwrap()
 }
 
 fn labelled<'a>(report: &'a Report, label: &str) -> &'a Check {
-    report.checks().iter().find(|check| check.configuration == label).unwrap()
+    report.checks().iter().find(|check| check.probe.configuration.label == label).unwrap()
+}
+
+fn json_of(report: &Report) -> serde_json::Value {
+    serde_json::from_str(&report.json()).unwrap()
 }
 
 fn first_example(check: &Check) -> String {
-    let example = &check.examples[0];
+    let example = check.text_of(&check.examples[0]);
     format!("{} gives {}, not {}", example.operands.join(" "), example.got, example.want)
 }
 
@@ -88,7 +96,7 @@ fn a_known_deviation_is_found_by_its_digests_counted_and_shown() {
     assert_eq!((check.causes[0].kind, check.causes[0].explains), (Cause::NanLost, 16_382));
     assert_eq!(device.fetched.load(Ordering::Relaxed), 2 * BLOCK_CASES);
     assert!(report.passed() && report.table(false).contains("7F800001 gives 3FC00"));
-    let json = serde_json::to_value(&report).unwrap();
+    let json = json_of(&report);
     assert_eq!(json["target"]["card"], "Stand-in");
     assert_eq!(json["target"]["driver"], "580.178.04, CUDA 13.0");
     assert_eq!(json["target"]["toolkit"], "13.0");
@@ -96,12 +104,13 @@ fn a_known_deviation_is_found_by_its_digests_counted_and_shown() {
 
 #[test]
 fn a_sized_set_reaches_the_device() {
-    let inputs = Some(InputKind::Sized(Size::new(5000, 3)));
+    let inputs = Some(InputKind::Sized(SizedSet::new(5000, 3)));
     let request = Request { inputs, ..asking("cvt.rna.tf32.f32", Format::FP32) };
     let report = audit(&StandIn::h100(), &request);
     let check = &report.checks()[0];
     assert_eq!((check.verdict, check.cases), (Verdict::KnownDeviation, 5000));
-    assert!(check.input_set.starts_with("sized1-n5000-s3"), "{}", check.input_set);
+    let input_set = &json_of(&report)["checks"][0]["input_set"];
+    assert!(input_set.as_str().unwrap().starts_with("sized1-n5000-s3"), "{input_set}");
 }
 
 #[test]
@@ -138,7 +147,7 @@ fn on_a_card_that_was_not_recorded_a_deviation_may_be_there_or_not() {
 
 #[test]
 fn a_deviation_that_may_be_there_excuses_no_other_result() {
-    // The pinned result is a finite value, and so is the one beside it.
+    // The known wrong result is a finite value, and so is the one beside it.
     let request = narrowed("cvt.rna.satfinite.tf32.f32", Format::FP32, "0x7F800000-0x7F80FFFF");
     let mut device = StandIn { fault: Some(vec![0x7F80_0001]), ..StandIn::h100() };
     device.card.capability = 100;
@@ -164,7 +173,7 @@ fn fast_math_flushes_tanhf_before_toolkit_12_8() {
 fn the_math_library_of_a_toolkit_before_12_1_is_skipped() {
     let mut device = StandIn::h100();
     device.card.toolkit = Ok("12.0 in /usr".to_owned());
-    let error = cuda::audit(&device, &asking("hsin", Format::BF16), &Answering).unwrap_err();
+    let error = try_audit(&device, &asking("hsin", Format::BF16)).unwrap_err();
     assert!(error.to_string().contains("needs CUDA toolkit 12.1 or later"), "{error}");
 }
 
@@ -201,7 +210,7 @@ fn the_sweep_does_not_pass_for_rules_that_its_reference_lacks() {
     };
     let clamping = Request { expect: Some(Profile::Openexr), ..all.clone() };
     for request in [clamping, Request { strict_nan: true, ..all }] {
-        let outcome = cuda::audit(&StandIn::h100(), &request, &Answering);
+        let outcome = try_audit(&StandIn::h100(), &request);
         assert!(matches!(outcome, Err(Error::NothingChecked(why)) if why.contains("these rules")));
     }
 }
@@ -210,7 +219,7 @@ fn the_sweep_does_not_pass_for_rules_that_its_reference_lacks() {
 fn the_self_test_leaves_out_the_sweep_on_a_card_that_has_none() {
     let mut device = StandIn::h100();
     device.card.capability = 75;
-    let report = cuda::self_test(&device, &asking("neg.f16", Format::FP16), &Answering).unwrap();
+    let report = cuda::self_test(&device, &asking("neg.f16", Format::FP16), &BuiltinHost).unwrap();
     assert!(report.passed());
     assert!(report.notes.iter().any(|note| note.contains("fma.rn.f16x2: skipped")));
 }
@@ -251,18 +260,60 @@ fn what_a_card_or_its_software_lacks_is_skipped_with_the_reason() {
     };
     let report = audit(&device, &request);
     for check in report.checks() {
-        let reason = match &*check.name {
+        let reason = match &*check.probe.name {
             "ex2.approx.f16" | "ex2.approx.f16x2" => None,
             "hexp2" | "exp2f" => Some("set CUDA_HOME"),
             _ => Some("needs compute capability 9.0"),
         };
-        assert_eq!(check.reason.as_deref(), reason, "{}", check.name);
+        assert_eq!(check.reason_text().as_deref(), reason, "{}", check.probe.name);
     }
     assert!(report.passed() && report.table(false).contains("skipped: set CUDA_HOME"));
-    let nothing = cuda::audit(&device, &asking("hexp", Format::FP16), &Answering);
+    let nothing = try_audit(&device, &asking("hexp", Format::FP16));
     assert!(matches!(nothing, Err(Error::NothingChecked(_))));
 }
 
+#[test]
+fn a_tensor_core_is_expected_to_give_what_an_h100_gave() {
+    use allbits_float::{Batch, Solver};
+
+    let rows = cuda::table(90);
+    for (probe_name, recording) in
+        [("mma.m16n8k16.f16", "f16"), ("mma.m16n8k16.bf16", "bf16"), ("mma.m16n8k8.tf32", "tf32")]
+    {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recordings/h100/mma");
+        let file = std::fs::File::open(format!("{folder}/mma.{recording}.txt.zst")).unwrap();
+        let text = String::from_utf8(zstd::decode_all(file).unwrap()).unwrap();
+        // Counts the recorded results that differ from what one configuration of the probe expects.
+        let differences = |label: &str| {
+            let mut probes = rows.iter().map(|row| &row.probe);
+            let probe = probes
+                .find(|probe| probe.name == probe_name && probe.configuration.label == label)
+                .unwrap();
+            let mut batch = Batch::new(probe.job);
+            let mut recorded = Vec::new();
+            for line in text.lines() {
+                let mut words: Vec<_> =
+                    line.split(' ').map(|word| u64::from_str_radix(word, 16).unwrap()).collect();
+                recorded.push(words.pop().unwrap());
+                if recording == "tf32" {
+                    // The recorded factors are left-aligned in 32 bits.
+                    words[..16].iter_mut().for_each(|word| *word >>= 13);
+                }
+                batch.push(&words);
+            }
+            assert_eq!(recorded.len(), 3000);
+            let source = allbits::source(probe.job).unwrap();
+            let mut solver = Solver::new(&*source, probe.rules);
+            let expected = solver.solve(&batch);
+            (0..recorded.len()).filter(|&index| expected.get(index).bits != recorded[index]).count()
+        };
+        assert_eq!(differences("against Hopper's accumulator"), 0, "{probe_name}");
+        assert!(differences("against the exact sum") >= 500, "{probe_name}");
+    }
+}
+
+/// The stand-in computes with the model, so this test shows only how an audit uses the model.
+/// `a_tensor_core_is_expected_to_give_what_an_h100_gave` compares the model with hardware.
 #[test]
 fn a_tensor_core_is_measured_and_its_way_of_adding_worked_out() {
     let request = asking("mma.m16n8k16", Format::FP16);
@@ -274,7 +325,7 @@ fn a_tensor_core_is_measured_and_its_way_of_adding_worked_out() {
             .contains(": 16 terms per block, 25 bits kept, final rounding rtz: that gives all")
     );
 
-    let other = Accumulator { block_terms: 8, kept_bits: 24, round: Round::Rne };
+    let other = MatrixUnit { block_terms: 8, kept_bits: 24, round: Round::Rne };
     let mut device = StandIn { tensor_core: Some(other), ..StandIn::h100() };
     assert!(!audit(&device, &request).passed());
     device.card.capability = 80;
@@ -289,7 +340,8 @@ fn every_fma_is_swept_after_its_reference_is_checked() {
     let report = audit(&StandIn::h100(), &request);
     let ran: Vec<_> =
         report.checks().iter().filter(|check| check.verdict == Verdict::Exact).collect();
-    let names: Vec<_> = ran.iter().map(|check| (&*check.name, check.exhaustive)).collect();
+    let names: Vec<_> =
+        ran.iter().map(|check| (&*check.probe.name, check.is_exhaustive())).collect();
     let (f16, bf16) = (("fma.rm+rp.f32.via_f16x2", false), ("fma.rm+rp.f32.via_bf16x2", false));
     assert_eq!(names, [f16, f16, ("fma.rn.f16x2", true), bf16, bf16, ("fma.rn.bf16x2", true)]);
     assert_eq!(ran[2].cases, 1 << 48);
@@ -306,9 +358,11 @@ fn every_fma_is_swept_after_its_reference_is_checked() {
         (wrong.mismatches, &*first_example(&wrong)),
         (1, "3E00 3C03 0001 gives 3E04, not 3E05")
     );
-    assert!(swept(vec![[0x3E00, 0x3C03, 0x0001, 0x3E05]]).reason.unwrap().contains("reference"));
-    let broken = swept((0..MOST_DIFFERENCES as u16).map(|c| [0, 0, c, 0x7BFF]).collect());
-    assert!(!broken.exhaustive && broken.reason.unwrap().starts_with("stopped"));
+    assert!(
+        swept(vec![[0x3E00, 0x3C03, 0x0001, 0x3E05]]).reason_text().unwrap().contains("reference")
+    );
+    let broken = swept((0..MAX_DIFFERENCES as u16).map(|c| [0, 0, c, 0x7BFF]).collect());
+    assert!(!broken.is_exhaustive() && broken.reason_text().unwrap().starts_with("stopped"));
 }
 
 #[test]
@@ -334,41 +388,77 @@ fn the_self_test_passes_only_if_each_planted_fault_is_found() {
     let request = asking("neg.f16", Format::FP16);
     for (deaf, outcome) in [(false, ": found in "), (true, ": MISSED")] {
         let report =
-            cuda::self_test(&StandIn { deaf, ..StandIn::h100() }, &request, &Answering).unwrap();
+            cuda::self_test(&StandIn { deaf, ..StandIn::h100() }, &request, &BuiltinHost).unwrap();
         let planted = report.notes.iter().filter(|note| note.starts_with("fault planted"));
         assert_eq!(planted.filter(|note| note.contains(outcome)).count(), 8, "{:#?}", report.notes);
         assert_eq!(report.passed(), !deaf);
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn without_a_driver_or_a_device_the_runner_says_so() {
-    let runner = env!("CARGO_BIN_EXE_runner");
-    let output = Command::new(runner).args(["--target", "cuda:4096"]).output().unwrap();
-    let message = String::from_utf8(output.stderr).unwrap();
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
-    assert!(message.contains("no NVIDIA driver") || message.contains("CUDA"), "{message}");
+    const DRIVER_OF_TWO_DEVICES: &str = "
+        int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
+        int cuInit(unsigned flags) { return 0; }
+        int cuDeviceGetCount(int *count) { *count = 2; return 0; }";
+    let folder = tempfile::tempdir().unwrap();
+    let message = |target: &str| {
+        let mut runner = Command::new(env!("CARGO_BIN_EXE_runner"));
+        runner.args(["--target", target]).env("LD_LIBRARY_PATH", folder.path());
+        let output = runner.output().unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
+        String::from_utf8(output.stderr).unwrap()
+    };
+
+    // The loader stops at these empty files, so they hide a driver that the machine may have.
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        std::fs::write(folder.path().join(name), "").unwrap();
+    }
+    let no_driver = message("cuda");
+    assert!(no_driver.contains("no NVIDIA driver: libcuda could not be loaded"), "{no_driver}");
+
+    std::fs::write(folder.path().join("driver.c"), DRIVER_OF_TWO_DEVICES).unwrap();
+    let options = ["-shared", "-fPIC", "driver.c", "-o", "libcuda.so"];
+    assert!(Command::new("cc").args(options).current_dir(&folder).status().unwrap().success());
+    let no_device = message("cuda:2");
+    assert!(no_device.contains("no CUDA device 2: this machine has 2\n"), "{no_device}");
 }
 
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn beside_the_processor_each_disagreement_says_who_is_right() {
-    use allbits_runners::{Subject, side_by_side};
+    use allbits_runners::cpu::Cpu;
+    use allbits_runners::{CorrectSide, PairCheck, side_by_side};
+
+    let count = |pair: &PairCheck, side: CorrectSide| pair.comparison.counts[side as usize];
 
     let beside = |device: &StandIn, op, a| {
         let request =
             Request { ops: vec![op], to: vec![Format::FP16], ..narrowed("", Format::FP16, a) };
-        side_by_side([Subject::Cpu, Subject::Cuda(device)], &request, &Answering).unwrap()
+        side_by_side([&Cpu::default(), &Cuda::new(device)], &request, &BuiltinHost).unwrap()
     };
     let report = beside(&StandIn::h100(), Op::Tanh, "0-FFFF");
-    let pair = report.comparisons.iter().find(|pair| pair.b == "tanh.approx.f16").unwrap();
-    assert_eq!((pair.disagreements, pair.only_a_right), (14_736, 14_736));
+    let pair = report
+        .comparisons
+        .iter()
+        .find(|pair| pair.comparison.names[1] == "tanh.approx.f16")
+        .unwrap();
+    assert_eq!(
+        (pair.comparison.counts.iter().sum::<u64>(), count(pair, CorrectSide::A)),
+        (14_736, 14_736)
+    );
     assert!(report.passed() && report.table(false).contains("A is right in 14,736"));
 
     let faulty = StandIn { fault: Some(vec![0x3C01, 0x4000]), ..StandIn::h100() };
     let report = beside(&faulty, Op::Mul, "3C00-3C03");
     assert!(!report.passed());
-    assert!(report.comparisons.iter().all(|pair| (pair.only_a_right, pair.only_b_right) == (1, 0)));
+    assert!(
+        report
+            .comparisons
+            .iter()
+            .all(|pair| (count(pair, CorrectSide::A), count(pair, CorrectSide::B)) == (1, 0))
+    );
     // Only the GPU flushes fp16, and both say so.
-    assert!(report.comparisons.iter().any(|pair| pair.both_right > 0));
+    assert!(report.comparisons.iter().any(|pair| count(pair, CorrectSide::Both) > 0));
 }

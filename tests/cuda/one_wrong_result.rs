@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use allbits::BuiltinHost;
 use allbits_float::{Draws, Format, InputKind, Inputs, Op, Patterns, Seeded};
-use allbits_runners::cuda::{Card, Device, Entry, Row};
+use allbits_runners::cuda::{Cuda, CudaProbe, Device, DeviceInfo, KernelKind};
 use allbits_runners::fuzz::{Budget, Fuzz};
-use allbits_runners::{Error, Merge, Report, Request, Subject, side_by_side};
-use allbits_testkit::host::Answering;
+use allbits_runners::{Error, Merge, Report, Request, Target, audit, side_by_side};
 use allbits_vectors::Shard;
 
 use crate::audits::narrowed;
@@ -37,17 +37,17 @@ impl Flaky {
 }
 
 impl Device for Flaky {
-    fn card(&self) -> &Card {
-        self.sound.card()
+    fn info(&self) -> &DeviceInfo {
+        self.sound.info()
     }
 
-    fn prepare(&self, row: &Row, entry: Entry) -> Result<(), Error> {
+    fn prepare(&self, row: &CudaProbe, entry: KernelKind) -> Result<(), Error> {
         self.sound.prepare(row, entry)
     }
 
     fn results(
         &self,
-        rows: &[&Row],
+        rows: &[&CudaProbe],
         inputs: &Inputs,
         cases: Range<u64>,
     ) -> Result<Vec<Patterns>, Error> {
@@ -60,13 +60,18 @@ impl Device for Flaky {
         Ok(results)
     }
 
-    fn digests(&self, row: &Row, inputs: &Inputs, cases: Range<u64>) -> Result<Vec<u64>, Error> {
+    fn digests(
+        &self,
+        row: &CudaProbe,
+        inputs: &Inputs,
+        cases: Range<u64>,
+    ) -> Result<Vec<u64>, Error> {
         let (is_wrong, mut digests) = (self.launch()?, self.sound.digests(row, inputs, cases)?);
         digests[0] ^= u64::from(is_wrong);
         Ok(digests)
     }
 
-    fn sweep(&self, _: &Row, firsts: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
+    fn cross_check(&self, _: &CudaProbe, firsts: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
         let wrong = [firsts.start as u16, 0x3C00, 0x7E00, 0];
         Ok(self.launch()?.then_some(wrong).into_iter().collect())
     }
@@ -110,28 +115,32 @@ impl Audit {
 
     /// The report that a user ends up with, who starts again after an error of the card.
     fn run(&self, card: &Flaky) -> Result<Report, Error> {
-        let subjects = &[Subject::Cuda(card); 2][..1 + usize::from(self.is_paired)];
+        let target = Cuda::new(card);
+        let targets = &[&target as &dyn Target; 2][..1 + usize::from(self.is_paired)];
         let folder = tempfile::tempdir().unwrap();
         let run = |shard: Option<Shard>| {
             let path = folder.path().join(format!("saved {}", shard.map_or(0, Shard::index)));
             let checkpoint = self.has_checkpoint.then_some(&*path);
             let once = || {
                 let request =
-                    self.request.clone().divide((shard, checkpoint), subjects, &Answering)?;
-                match *subjects {
+                    self.request.clone().divide((shard, checkpoint), targets, &BuiltinHost)?;
+                match *targets {
                     _ if self.is_fuzzed => {
-                        Fuzz { budget: Budget::Cases(5000), seed: 1, corpus: None }
-                            .run(subjects, &request, &Answering)
+                        Fuzz { budget: Budget::Cases(5000), seed: 1, corpus: None }.run(
+                            targets,
+                            &request,
+                            &BuiltinHost,
+                        )
                     }
-                    [first, second] => side_by_side([first, second], &request, &Answering),
-                    _ => subjects[0].audit(&request, &Answering),
+                    [first, second] => side_by_side([first, second], &request, &BuiltinHost),
+                    _ => audit(&target, &request, &BuiltinHost),
                 }
             };
             once()
                 .or_else(|error| if matches!(error, Error::Cuda(_)) { once() } else { Err(error) })
         };
         let Some(count) = self.shards else { return run(None) };
-        let mut merge = Merge::new(&Answering, false);
+        let mut merge = Merge::new(&BuiltinHost, false);
         for index in 0..count {
             let path = folder.path().join(format!("{index}.json"));
             std::fs::write(&path, run(Shard::new(index, count).ok())?.json()).unwrap();

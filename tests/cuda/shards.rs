@@ -1,22 +1,21 @@
 //! Each way of comparing on a GPU, in shards.
 
+use allbits::BuiltinHost;
 use allbits_float::{Format, InputKind, Op, Profile};
-use allbits_runners::cuda::{self, MOST_DIFFERENCES};
-use allbits_runners::{Error, Merge, Report, Request, Subject};
-use allbits_testkit::host::Answering;
+use allbits_runners::cuda::{Cuda, MAX_DIFFERENCES};
+use allbits_runners::{Error, Merge, Report, Request};
 use allbits_vectors::Shard;
 
-use crate::audits::{asking, narrowed};
+use crate::audits::{asking, narrowed, try_audit};
 use crate::stand_in::StandIn;
 
 fn merged(devices: &[&StandIn], request: &Request) -> Result<Report, Error> {
-    let (folder, mut merge) = (tempfile::tempdir().unwrap(), Merge::new(&Answering, false));
+    let (folder, mut merge) = (tempfile::tempdir().unwrap(), Merge::new(&BuiltinHost, false));
     for (index, &device) in (0..).zip(devices) {
         let shard = Shard::new(index, devices.len() as u32).ok();
-        let request =
-            request.clone().divide((shard, None), &[Subject::Cuda(device)], &Answering)?;
+        let request = request.clone().divide((shard, None), &[&Cuda::new(device)], &BuiltinHost)?;
         let path = folder.path().join(format!("{index}.json"));
-        std::fs::write(&path, cuda::audit(device, &request, &Answering)?.json()).unwrap();
+        std::fs::write(&path, try_audit(device, &request)?.json()).unwrap();
         merge.add(&path)?;
     }
     merge.finish()
@@ -24,7 +23,7 @@ fn merged(devices: &[&StandIn], request: &Request) -> Result<Report, Error> {
 
 #[track_caller]
 fn assert_merges(device: &StandIn, request: &Request, words: &str) {
-    let single = cuda::audit(device, request, &Answering).unwrap().json();
+    let single = try_audit(device, request).unwrap().json();
     assert_eq!(merged(&[device; 3], request).unwrap().json(), single);
     assert!(single.contains(words), "{single}");
 }
@@ -51,8 +50,8 @@ fn digests() {
         &Request { expect: Some(Profile::Ieee), ..flushing },
         "flushes",
     );
-    let pinned = narrowed("cvt.rna.tf32.f32", Format::FP32, "7F000000-800003FF");
-    assert_merges(&StandIn::h100(), &pinned, "known-deviation");
+    let deviating = narrowed("cvt.rna.tf32.f32", Format::FP32, "7F000000-800003FF");
+    assert_merges(&StandIn::h100(), &deviating, "known-deviation");
 }
 
 #[test]
@@ -65,7 +64,7 @@ fn every_fma() {
         &request,
         "all 281,474,976,710,656",
     );
-    let many = (0..2 * MOST_DIFFERENCES as u16).map(|a| [a, 0, 0, 0x7BFF]).collect();
+    let many = (0..2 * MAX_DIFFERENCES as u16).map(|a| [a, 0, 0, 0x7BFF]).collect();
     assert_merges(&with(many), &request, "stopped after 4096");
 }
 

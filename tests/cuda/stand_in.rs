@@ -1,20 +1,20 @@
 //! A device that plays an H100's recorded tables. Where there is none it follows the probe's rules
-//! and pinned deviation, which `table.rs` holds to the recorded samples.
+//! and known deviation, which `table.rs` holds to the recorded samples.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use allbits_float::digest::{self, BLOCK_CASES};
-use allbits_float::{Accumulator, Answers, Inputs, Op, Patterns, Profile, Rules, Solver};
+use allbits_float::{Answers, Inputs, MatrixUnit, Op, Patterns, Profile, Rules, Solver};
 use allbits_runners::Error;
-use allbits_runners::cuda::{Card, Device, Entry, Row};
+use allbits_runners::cuda::{CudaProbe, Device, DeviceInfo, KernelKind};
 use allbits_vectors::published;
 use rayon::prelude::*;
 
 use crate::recordings::{self, Recording};
 
 pub struct StandIn {
-    pub card: Card,
+    pub card: DeviceInfo,
     pub recordings: Vec<Recording>,
     /// Operands whose result has its last bit flipped in every probe.
     pub fault: Option<Vec<u64>>,
@@ -23,7 +23,7 @@ pub struct StandIn {
     /// It ignores what the self-test plants.
     pub deaf: bool,
     pub deviates: bool,
-    pub tensor_core: Option<Accumulator>,
+    pub tensor_core: Option<MatrixUnit>,
     /// What its sweep reports.
     pub differences: Vec<[u16; 4]>,
     /// How many results have come back.
@@ -34,7 +34,13 @@ impl StandIn {
     pub fn h100() -> Self {
         let (name, driver) = ("Stand-in".to_owned(), "580.178.04, CUDA 13.0".to_owned());
         Self {
-            card: Card { ordinal: 0, name, capability: 90, driver, toolkit: Ok("13.0".to_owned()) },
+            card: DeviceInfo {
+                ordinal: 0,
+                name,
+                capability: 90,
+                driver,
+                toolkit: Ok("13.0".to_owned()),
+            },
             recordings: recordings::index(),
             fault: None,
             transient: false,
@@ -46,16 +52,16 @@ impl StandIn {
         }
     }
 
-    fn planted<'a>(&self, row: &'a Row) -> Option<&'a Vec<u64>> {
-        row.kernel.fault.as_ref().filter(|_| !self.deaf)
+    fn planted<'a>(&self, row: &'a CudaProbe) -> Option<&'a Vec<u64>> {
+        row.kernel.planted_fault.as_ref().filter(|_| !self.deaf)
     }
 
     fn play(
         &self,
-        row: &Row,
+        row: &CudaProbe,
         inputs: &Inputs,
         cases: Range<u64>,
-        entry: Entry,
+        entry: KernelKind,
         mut visit: impl FnMut(u64, &Answers),
     ) {
         let (probe, job) = (&row.probe, row.probe.job);
@@ -67,7 +73,8 @@ impl StandIn {
         let source = allbits::source(job).unwrap();
         let rules = Rules { profile: Profile::Nvidia, ..probe.rules };
         let mut solver = Solver::new(&*source, rules);
-        let own_fault = self.fault.as_ref().filter(|_| !self.transient || entry == Entry::Digests);
+        let own_fault =
+            self.fault.as_ref().filter(|_| !self.transient || entry == KernelKind::Digests);
         let (fault, deviation) = (self.planted(row).or(own_fault), probe.deviation.as_ref());
         let mut answers = Answers::new(job.to());
         inputs.for_each_batch(cases, |first, batch| {
@@ -82,7 +89,7 @@ impl StandIn {
             }
             if let Some(deviation) = deviation.filter(|_| self.deviates) {
                 for index in 0..batch.len() {
-                    (deviation.pinned)(&[a.get(index), last.get(index)])
+                    (deviation.wrong_result)(&[a.get(index), last.get(index)])
                         .inspect(|&bits| answers.results.set(index, bits));
                 }
             }
@@ -102,13 +109,13 @@ impl StandIn {
 }
 
 impl Device for StandIn {
-    fn card(&self) -> &Card {
+    fn info(&self) -> &DeviceInfo {
         &self.card
     }
 
-    fn prepare(&self, row: &Row, _: Entry) -> Result<(), Error> {
-        assert!(row.needs <= self.card.capability, "{}", row.probe.name);
-        match (&row.kernel.library, &self.card.toolkit) {
+    fn prepare(&self, row: &CudaProbe, _: KernelKind) -> Result<(), Error> {
+        assert!(row.min_capability <= self.card.capability, "{}", row.probe.name);
+        match (&row.kernel.cuda_source, &self.card.toolkit) {
             (Some(_), Err(remedy)) => Err(Error::NoKernel(remedy.clone())),
             _ => Ok(()),
         }
@@ -116,15 +123,15 @@ impl Device for StandIn {
 
     fn results(
         &self,
-        rows: &[&Row],
+        rows: &[&CudaProbe],
         inputs: &Inputs,
         cases: Range<u64>,
     ) -> Result<Vec<Patterns>, Error> {
-        let column = |row: &&Row| {
+        let column = |row: &&CudaProbe| {
             let mut results = Patterns::new(inputs.job().to());
             results.resize((cases.end - cases.start) as usize);
             self.fetched.fetch_add(results.len() as u64, Ordering::Relaxed);
-            self.play(row, inputs, cases.clone(), Entry::Results, |first, answers| {
+            self.play(row, inputs, cases.clone(), KernelKind::Results, |first, answers| {
                 let start = (first - cases.start) as usize;
                 (0..answers.results.len())
                     .for_each(|index| results.set(start + index, answers.results.get(index)));
@@ -134,8 +141,13 @@ impl Device for StandIn {
         Ok(rows.iter().map(column).collect())
     }
 
-    fn digests(&self, row: &Row, inputs: &Inputs, cases: Range<u64>) -> Result<Vec<u64>, Error> {
-        // To save time, a block in which nothing is planted or pinned gets its published digest.
+    fn digests(
+        &self,
+        row: &CudaProbe,
+        inputs: &Inputs,
+        cases: Range<u64>,
+    ) -> Result<Vec<u64>, Error> {
+        // To save time, a block in which nothing is planted or known to be wrong gets its published digest.
         let unusual = self.fault.is_some() || row.probe.deviation.is_some();
         let published = published::digests(inputs, row.probe.rules).filter(|_| !unusual);
         let width = inputs.job().format().bits();
@@ -154,7 +166,7 @@ impl Device for StandIn {
                 row,
                 inputs,
                 start..cases.end.min(start + BLOCK_CASES),
-                Entry::Digests,
+                KernelKind::Digests,
                 |first, answers| {
                     sum = sum.wrapping_add(digest::of_results(inputs.job().to(), first, answers));
                 },
@@ -165,7 +177,7 @@ impl Device for StandIn {
         Ok(starts.into_par_iter().map(block).collect())
     }
 
-    fn sweep(&self, row: &Row, a: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
+    fn cross_check(&self, row: &CudaProbe, a: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
         let source = allbits::source(row.probe.job).unwrap();
         let planted = self.planted(row).map(|case| {
             let right = Solver::new(&*source, row.probe.rules).answer(case).bits;

@@ -3,28 +3,32 @@
 use std::collections::HashSet;
 
 use allbits_float::{Batch, Format, Inputs, Rules, Selection, Solver, Span, Tininess};
-use allbits_runners::cuda::{self, Entry};
-use allbits_runners::{Request, Verdict};
-use allbits_testkit::host::Answering;
+use allbits_runners::cuda::{self, Cuda};
+use allbits_runners::{Method, Probe, Request, Target, Task, Verdict};
 use allbits_vectors::published::same_digests;
 use allbits_vectors::{Content, catalogue};
 
+use crate::audits::try_audit;
 use crate::recordings;
 use crate::stand_in::StandIn;
 
 #[test]
 fn every_default_probe_of_up_to_2_to_the_32_cases_gets_them_all_and_has_published_digests() {
     let (catalogue, mut digested) = (catalogue::entries(), 0);
-    let kernels = cuda::kernels(&StandIn::h100(), &Request::default()).unwrap();
-    assert_eq!(kernels.len(), cuda::table(90).len());
-    for (row, inputs, rules, entry) in kernels {
-        let (job, name) = (inputs.job(), &row.probe.name);
+    let device = StandIn::h100();
+    let target = Cuda::new(&device);
+    let mut plan = target.plan(&Request::default()).unwrap();
+    target.prepare(&mut plan).unwrap();
+    let probes =
+        || plan.tasks.iter().flat_map(|task| task.probes.iter().map(move |probe| (task, probe)));
+    assert_eq!(probes().count(), cuda::table(90).len());
+    for (Task { inputs, method, .. }, &Probe { ref name, job, rules, .. }) in probes() {
         let bits: u32 = job.operand_formats().map(|format| format.bits()).sum();
         let fp32_arithmetic = job.format().bits() == 32 && !name.starts_with("cvt");
         assert_eq!(inputs.is_exhaustive(), bits <= 32 && !fp32_arithmetic, "{name}");
-        assert_eq!(entry == Entry::Digests, inputs.count() == 1 << 32, "{name}");
-        if entry == Entry::Digests {
-            let has_it = |set: &catalogue::Entry| match &set.content {
+        assert_eq!(*method == Method::Digests, inputs.count() == 1 << 32, "{name}");
+        if *method == Method::Digests {
+            let has_it = |set: &catalogue::CatalogueEntry| match &set.content {
                 Content::Digests(listed)
                     if (set.job, set.selection) == (job, inputs.selection()) =>
                 {
@@ -42,7 +46,7 @@ fn every_default_probe_of_up_to_2_to_the_32_cases_gets_them_all_and_has_publishe
 #[test]
 fn no_two_probes_are_called_the_same() {
     let mut seen = HashSet::new();
-    for cuda::Row { probe, .. } in cuda::table(90) {
+    for cuda::CudaProbe { probe, .. } in cuda::table(90) {
         let name = (probe.name, probe.job, probe.rules.round, probe.configuration.label);
         assert!(seen.insert(name.clone()), "{name:?}");
     }
@@ -65,9 +69,11 @@ fn the_rules_and_deviations_of_each_large_probe_give_its_recorded_samples() {
             let mut solver = Solver::new(&*source, probe.rules);
             let answers = solver.solve(&batch);
             for (index, (operands, got)) in samples.iter().enumerate() {
-                let pinned =
-                    probe.deviation.as_ref().and_then(|deviation| (deviation.pinned)(operands));
-                let (want, to) = (pinned.unwrap_or(answers.get(index).bits), probe.job.to());
+                let known = probe
+                    .deviation
+                    .as_ref()
+                    .and_then(|deviation| (deviation.wrong_result)(operands));
+                let (want, to) = (known.unwrap_or(answers.get(index).bits), probe.job.to());
                 let both_nan = !probe.nan_bits && to.is_nan(want) && to.is_nan(*got);
                 assert!(want == *got || both_nan, "{} of {operands:X?}: {got:X}", recording.name);
             }
@@ -105,7 +111,7 @@ fn only_tininess_after_rounding_gives_the_recorded_flushed_products() {
 }
 
 #[test]
-fn every_recorded_table_keeps_its_probes_promise() {
+fn every_recorded_table_is_as_accurate_as_its_probe_requires() {
     let (device, rows, mut compared) = (StandIn::h100(), cuda::table(90), 0);
     let mut jobs = HashSet::new();
     for recording in device.recordings.iter().filter(|recording| recording.table().is_some()) {
@@ -117,7 +123,7 @@ fn every_recorded_table_keeps_its_probes_promise() {
             (vec![probe.job.format()], vec![probe.job.op()], vec![probe.job.to()]);
         let request =
             Request { formats, ops, to, text: Some(probe.name.clone()), ..Request::default() };
-        let report = cuda::audit(&device, &request, &Answering).unwrap();
+        let report = try_audit(&device, &request).unwrap();
         assert!(report.passed(), "{}", report.table(true));
         assert!(report.checks().iter().all(|check| check.verdict != Verdict::Skipped));
         compared += 1;

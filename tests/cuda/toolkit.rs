@@ -3,8 +3,8 @@
 use std::fs;
 
 use allbits_float::Format;
-use allbits_runners::Promise;
-use allbits_runners::cuda::{Card, Nvrtc, Row, Toolkit};
+use allbits_runners::Accuracy;
+use allbits_runners::cuda::{CudaProbe, DeviceInfo, Nvrtc, Toolkit};
 
 use crate::stand_in::StandIn;
 
@@ -38,15 +38,16 @@ fn what_is_expected_of_a_toolkit_is_what_its_ptx_does() {
     let nvrtc = Nvrtc::load(&named.unwrap_or_else(|| Toolkit::find().unwrap())).unwrap();
     let mut compared = 0;
     for capability in [80, 90] {
-        let card = Card { capability, toolkit: Ok(nvrtc.description()), ..StandIn::h100().card };
-        for Row { probe, kernel, .. } in card.rows() {
-            let Some(library) = kernel.library else { continue };
+        let card =
+            DeviceInfo { capability, toolkit: Ok(nvrtc.description()), ..StandIn::h100().card };
+        for CudaProbe { probe, kernel, .. } in card.probes() {
+            let Some(library) = kernel.cuda_source else { continue };
             let has_any = |texts: &[&str]| {
                 let ptx = nvrtc.compile(&library, capability).unwrap();
                 texts.iter().any(|text| ptx.contains(text))
             };
             let (flushes, is_measured) =
-                (probe.rules.daz, matches!(probe.promise, Promise::Measured));
+                (probe.rules.daz, matches!(probe.accuracy, Accuracy::Measured));
             let (expected, in_ptx) = match (&*probe.name, probe.job.format()) {
                 ("hceil" | "hfloor", Format::BF16) => (flushes, has_any(&[".ftz."])),
                 // A newer one tests whether its operand is flushed, and then returns it as it is.

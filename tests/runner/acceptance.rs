@@ -1,6 +1,6 @@
 //! Which results and flags are accepted, with and without a bound.
 
-use crate::support::{Scratch, check, command, finished};
+use crate::support::{Scratch, check};
 
 /// Holds each line of `OPTIONS: CASE -> EXIT STATUS` to a file that has just that case.
 #[track_caller]
@@ -151,6 +151,8 @@ fn fmin_and_fmax_have_the_latitude_of_c_and_no_more() {
 #[test]
 #[cfg(target_env = "gnu")]
 fn the_fmax_of_the_c_library_passes() {
+    use crate::support::{command, finished};
+
     let job = "--format fp16 --op fmax --to fp32 --inputs edges";
     finished(&mut command(&format!("--target lib:libm.so.6:fmaxf --signature float {job}")), 0);
     assert_eq!(check(&mut command(&format!("--target cpu {job}")), 0)["name"], "fmaxf");

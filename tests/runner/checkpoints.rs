@@ -95,7 +95,7 @@ fn a_change_behind_a_script_is_not_resumed_over() {
     here.write("outer", "sh inner");
     let job = "--format fp16 --op abs --a 0-7BFF --round rne,rtz,rup,rdn,rna --checkpoint state";
     let run = |file| here.runner("exec:sh outer", &format!("{job} --depends {file}"));
-    // The pilot still sees a broad change in a file that --depends does not name.
+    // The pre-pass still sees a broad change in a file that --depends does not name.
     let changes = [
         ("inner", "sed s/0123/0124/", "the hash of inner"),
         ("outer", "tr 7 6", "results or the cases have changed"),
@@ -120,7 +120,7 @@ fn a_program_is_known_by_its_libraries_and_not_by_its_log() {
     assert!(kill_after_saving(&here, &mut run(), 0));
     let state = std::fs::read(here.path().join("state")).unwrap();
     let (report, messages) = finished(&mut run(), 0);
-    assert!(messages.contains("going on from state") && report.contains("was resumed"), "{report}");
+    assert!(messages.contains("resuming from state") && report.contains("was resumed"), "{report}");
     here.write("state", state);
     std::fs::copy(narrowing(" -DALSO_WRONG=1").path().join("n.so"), here.path().join("n.so"))
         .unwrap();

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use allbits::Flags;
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, check, checks_that_ran, command, exported, finished, refused};
+use crate::support::{Scratch, check, command, exported, finished, refused};
 
 fn with_library() -> Scratch {
     Scratch::new().compile("tests/runner/claims.c", "-fno-builtin -shared -fPIC -o c.so -lm")
@@ -50,7 +50,7 @@ fn a_job_that_is_named_in_full_runs_all_its_cases() {
     let options =
         "--target cpu --format fp16 --to fp32 --round rne --no-daz --no-ftz --a 0x3C00-0x3D00";
     let inputs = |more: &str| -> Vec<Value> {
-        let checks = checks_that_ran(&mut command(&format!("{options} {more}")), 0);
+        let checks = crate::support::checks_that_ran(&mut command(&format!("{options} {more}")), 0);
         checks.into_iter().map(|check| check["inputs"].clone()).collect()
     };
     assert_eq!(inputs("--op add"), ["all"]);
@@ -192,20 +192,20 @@ fn a_target_whose_first_batch_is_wrong_fails() {
         let options = format!("--batch --format fp32 --op neg --a 0x0-0xFFFFF {more}");
         finished(&mut here.runner(target, &options), 1);
     }
-    // A pilot runs from 2^26 cases up, and past 2^32 a sample is timed before that.
+    // A pre-pass runs from 2^26 cases up, and past 2^32 a sample is timed before that.
     let is_first = AtomicBool::new(true);
     let once = |result: u32| match is_first.load(Ordering::Relaxed) {
         true => result ^ u32::from(is_first.swap(false, Ordering::Relaxed)),
         false => result,
     };
-    let piloted = allbits::audit("fp32 abs --a 0x0-0x3FFFFFF", |x: u32| once(x)).unwrap();
+    let with_prepass = allbits::audit("fp32 abs --a 0x0-0x3FFFFFF", |x: u32| once(x)).unwrap();
     is_first.store(true, Ordering::Relaxed);
     let job = "tf32 copysign --a 0x1000-0x3000 --inputs all";
     let timed = allbits::audit(job, |a: u32, b: u32| once(a | b & 0x40000)).unwrap();
-    for report in [piloted, timed] {
+    for report in [with_prepass, timed] {
         let check = &report.checks()[0];
         assert!(!report.passed() && check.failures == 1, "{}", report.table(true));
-        assert!(check.reason.as_ref().unwrap().contains("wrong in a sample"));
+        assert!(check.reason_text().unwrap().contains("wrong in a sample"));
     }
 }
 
@@ -235,7 +235,7 @@ fn a_libm_that_is_far_off_fails() {
     audit
         .env("LD_PRELOAD", here.path().join("other.so"))
         .env("OTHER_LIBM", here.path().join("c.so"));
-    for check in checks_that_ran(&mut audit, 1) {
+    for check in crate::support::checks_that_ran(&mut audit, 1) {
         assert_eq!(check["verdict"] == "fail", check["name"] == "sinhf", "{check}");
     }
 }

@@ -1,11 +1,12 @@
 //! The Rust front door, and what the engine holds any implementation to.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use allbits::BuiltinHost;
 use allbits::float::{Batch, Format, Op};
 use allbits::runners::foreign::{self, Failure, Implementation, Outcomes, Session, Setup, Threads};
 use allbits::runners::{Request, TargetInfo};
-use allbits_testkit::host::Answering;
 
 #[path = "../../examples/targets/closure.rs"]
 mod example;
@@ -58,7 +59,7 @@ fn stored_values_are_replayed() {
     let file = concat!(env!("CARGO_MANIFEST_DIR"), "/vectors/golden/bf16-neg.abv");
     let report = allbits::audit(&format!("bf16 neg --vectors {file}"), |x: u16| x).unwrap();
     let check = &report.checks()[0];
-    assert_eq!((check.mismatches, check.vectors.as_deref()), (65_536, Some(file)));
+    assert_eq!((check.mismatches, check.vectors.as_deref()), (65_536, Some(Path::new(file))));
 }
 
 /// Negates fp16 on the caller's thread, and then spoils its outcomes.
@@ -97,7 +98,7 @@ fn outcomes_have_to_be_complete() {
     let request = Request { formats: vec![Format::FP16], ops: vec![Op::Neg], ..Request::default() };
     let audit = |spoil| {
         let spoiled = Spoiled(spoil, std::thread::current().id(), false.into());
-        let report = foreign::audit(&spoiled, &request, &Answering);
+        let report = foreign::audit(&spoiled, &request, &BuiltinHost);
         assert!(!spoiled.2.into_inner(), "it ran on another thread");
         report.map_err(|error| format!("{:#}", anyhow::Error::from(error)))
     };

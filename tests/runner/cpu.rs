@@ -109,7 +109,7 @@ fn the_json_has_its_documented_shape() {
         check["examples"][0],
         json!({"operands": ["3F00", "0002"], "got": "0000", "want": "0001"})
     );
-    let manual = include_str!("../../docs/runner.md");
+    let manual = include_str!("../../docs/reports.md");
     for key in [&report, check].into_iter().flat_map(|object| object.as_object().unwrap().keys()) {
         assert!(manual.contains(&format!("`{key}`")), "{key} is not documented");
     }

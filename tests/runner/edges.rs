@@ -1,6 +1,6 @@
 //! What `edges` finds, with all operands free and with one pinned.
 
-use allbits::float::{InputKind, Inputs, Selection, Size, Span};
+use allbits::float::{InputKind, Inputs, Selection, SizedSet, Span};
 use allbits_testkit::planted::{FAULTS, Fault, LATER_FAULTS, LATEST_FAULTS, RECIPROCAL_FAULTS};
 use allbits_testkit::suspect;
 
@@ -52,7 +52,7 @@ fn a_fault_is_still_caught_with_an_operand_of_its_failure_pinned() {
     let mut missed = Vec::new();
     let faults = FAULTS.iter().chain(RECIPROCAL_FAULTS);
     for fault in faults.filter(|fault| fault.format == "FP32") {
-        let all = Inputs::new(fault.job(), Size::new(1 << 20, 1)).unwrap();
+        let all = Inputs::new(fault.job(), SizedSet::new(1 << 20, 1)).unwrap();
         let failure = all.case(fault.first_catch(&all).unwrap()).case(0);
         for (position, &bits) in failure.iter().enumerate() {
             let mut selection = Selection::from(InputKind::EDGES);

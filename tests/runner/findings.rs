@@ -14,7 +14,7 @@ fn failure<Shape>(job: &str, function: impl Function<Shape>) -> (Check, String) 
     let report = allbits::audit(job, function).unwrap();
     assert!(!report.passed(), "{job}");
     let check = report.checks()[0].clone();
-    let case = &check.examples[0];
+    let case = check.text_of(&check.examples[0]);
     let words = format!("{} gives {}, not {}", case.operands.join(" "), case.got, case.want);
     (check, words)
 }
@@ -89,7 +89,10 @@ fn float8_saturates_by_convention() {
         ("fp32 convert to e5m2 --inputs edges", |x: f32| F8E5M2::from_f32(x).to_bits());
     let (check, _) = failure(job, cast);
     assert_eq!(cause(&check), (Cause::Saturation, 23_356));
-    assert_eq!(check.passes_with.as_deref(), Some("--round rne --saturate"));
+    assert_eq!(
+        check.passes_with.map(|rules| rules.to_string()).as_deref(),
+        Some("--round rne --saturate")
+    );
     allbits::assert_conforms(&format!("{job} --saturate"), cast);
 }
 

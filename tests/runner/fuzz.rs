@@ -22,9 +22,17 @@ fn only_check(fault: &Fault, options: &str) -> Check {
     suspect::audit(fault, options).checks()[0].clone()
 }
 
+/// Every field of a check, as text that can be compared.
+fn all_fields(check: &Check) -> String {
+    format!("{check:?}")
+}
+
 fn shrunk(check: &Check) -> Vec<(Cause, String)> {
     let findings = &check.fuzz.as_ref().unwrap().findings;
-    findings.iter().map(|finding| (finding.kind, finding.example.operands.join(" "))).collect()
+    findings
+        .iter()
+        .map(|finding| (finding.kind, check.text_of(&finding.example).operands.join(" ")))
+        .collect()
 }
 
 #[test]
@@ -37,10 +45,11 @@ fn every_planted_fault_is_found_and_none_without_its_switch() {
         let findings = only_check(fault, options).fuzz.unwrap().findings;
         assert!(!findings.is_empty(), "{name}");
         for finding in findings {
-            let hex = |text: &String| u64::from_str_radix(text, 16).unwrap();
-            let case = std::array::from_fn(|at| finding.example.operands.get(at).map_or(0, hex));
+            let case = std::array::from_fn(|at| {
+                finding.example.operands.patterns().get(at).copied().unwrap_or(0)
+            });
             let results = [fault.result(case), fault.mended().result(case)];
-            assert_eq!([hex(&finding.example.got), hex(&finding.example.want)], results, "{name}");
+            assert_eq!([finding.example.got, finding.example.want], results, "{name}");
             assert_ne!(results[0], results[1], "{name}");
         }
     }
@@ -85,8 +94,8 @@ fn each_cause_has_a_finding_of_its_own() {
     let report = audit("tf32 mul --fuzz-cases 50000 --seed 3", product).unwrap();
     let check = &report.checks()[0];
     let findings = &check.fuzz.as_ref().unwrap().findings;
-    let seen: Vec<_> = findings.iter().map(|it| (it.kind, &it.example.got[1..])).collect();
-    assert_eq!(seen, [(Cause::FlushResults, "0000"), (Cause::NanLost, "FC00")]);
+    let seen: Vec<_> = findings.iter().map(|it| (it.kind, it.example.got & 0xFFFF)).collect();
+    assert_eq!(seen, [(Cause::FlushResults, 0x0000), (Cause::NanLost, 0xFC00)]);
     assert_eq!(report.table(false).matches("shrunk: ").count(), 2);
 }
 
@@ -104,10 +113,10 @@ fn the_cases_depend_on_the_seed_and_on_neither_threads_nor_time() {
     };
     let (timed, in_time) = run("--fuzz 0.01 --seed 5 --threads 1");
     let (counted, by_count) = run(&format!("--fuzz-cases {} --seed 5 --threads 1", timed.cases));
-    assert!(timed == counted && in_time == by_count);
+    assert!(all_fields(&timed) == all_fields(&counted) && in_time == by_count);
     let [one, three, other] = ["5 --threads 1", "5 --threads 3", "6"]
         .map(|options| only_check(fault, &format!("--fuzz-cases 700000 --seed {options}")));
-    assert_eq!(one, three);
+    assert_eq!(all_fields(&one), all_fields(&three));
     assert_ne!(one.digest, other.digest);
 }
 
@@ -216,7 +225,7 @@ fn flags_bounds_ranges_and_containers_are_heeded() {
 #[test]
 fn a_small_job_runs_every_case() {
     let report = audit("bf16 neg --fuzz 1000", |a: u16| a ^ 0x8000).unwrap();
-    assert!(report.passed() && report.checks()[0].exhaustive);
+    assert!(report.passed() && report.checks()[0].is_exhaustive());
 }
 
 fn fuzzed_library() -> Scratch {

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
 use allbits::float::{Format, Job, Op};
-use allbits::runners::foreign::{Setup, WholeLines};
+use allbits::vectors::cases::TestFloatReader;
 use serde_json::Value;
 
 use crate::support::{Scratch, check, exported, finished, refused};
@@ -41,14 +41,14 @@ fn array(description: &str, data: &[u8]) -> Vec<u8> {
 #[test]
 fn a_read_may_end_in_part_of_a_line_just_after_a_whole_strip() {
     let job = Job::new(Format::FP16, Op::Sqrt, None).unwrap();
-    let setup = Setup { job, rules: Default::default(), container: Default::default() };
     // The quick way starts with the second read.
     let (first, second) = ("3C00 3C00 00\n", "3C00 3C00 00\n".repeat(257));
     let input = first.as_bytes().chain(second.trim_end().as_bytes());
-    let (mut lines, mut cases, mut more) = (WholeLines::new(input, setup).unwrap(), 0, true);
+    let (mut lines, mut cases, mut more) =
+        (TestFloatReader::new(input, job, Default::default()).unwrap(), 0, true);
     while more {
         more = lines.read().unwrap();
-        cases += lines.cases().0.len();
+        cases += lines.cases().operands.len();
     }
     assert_eq!(cases, 258);
 }
@@ -255,7 +255,7 @@ fn the_summary_tells_how_many_a_bound_does_not_excuse() {
     let here = Scratch::new();
     here.write("r", "3C00 3C01\n4400 4001\n4C00 4405\n");
     let (out, _) = finished(&mut here.runner("file:r", &format!("{SQRT} --max-ulp 1")), 1);
-    assert!(out.contains("the bound is 1 ulp, and it excuses all but 1\n"), "{out}");
+    assert!(out.contains("1 of them exceeds the bound of 1 ulp\n"), "{out}");
     assert!(out.ends_with("FAIL: 1 of 1 check, 3 results; inputs: 3 listed of 2^16\n"), "{out}");
 }
 

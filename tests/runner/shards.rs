@@ -267,13 +267,16 @@ fn reports_are_read_as_windows_saves_them_and_as_macos_copies_them() {
 #[test]
 fn a_shard_that_contradicts_itself_under_a_sound_hash_is_refused() {
     let (here, options) = (Scratch::new(), "--format e5m2 --op abs --round rne");
-    let other = split(&here, "exec:cat", options, 1).remove(0);
+    split(&here, "exec:cat", options, 1);
+    let other = here.read("0.json");
     let own = split(&here, "exec:cat", &format!("{options},rtz"), 1).remove(0);
+    let hash = own["merge"]["sha256"].as_str().unwrap();
     let sound = here.read("0.json");
     for key in ["counts", "sides"] {
-        let [own, other, hash] =
-            [&own["merge"][key], &other["merge"][key], &own["merge"]["sha256"]]
-                .map(|text| text.as_str().unwrap());
+        // Each key of `merge` has one line, and `merge` comes last.
+        let start = format!("    \"{key}\": ");
+        let [own, other] = [&sound, &other]
+            .map(|file| file.lines().rfind(|line| line.starts_with(&start)).unwrap());
         let text = sound.replace(own, other);
         let new = Sha256::digest(text.replace(hash, "").split_whitespace().collect::<String>());
         let new: String = new.iter().map(|byte| format!("{byte:02x}")).collect();
@@ -321,7 +324,7 @@ fn a_command_that_may_run_other_code_needs_depends() {
     finished(&mut here.runner("exec:cat -u", options), 0);
     finished(here.runner("exec:./run.sh", options).args(["--depends", "run.sh"]), 0);
     for mistake in ["absent", "."] {
-        refused(here.runner("exec:./run.sh", options).args(["--depends", mistake]), "is no file");
+        refused(here.runner("exec:./run.sh", options).args(["--depends", mistake]), "no such file");
     }
 }
 

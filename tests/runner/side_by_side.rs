@@ -62,6 +62,20 @@ fn a_file_meets_each_matching_probe() {
     assert!(pairs.as_array().unwrap().iter().all(is_lost), "{pairs}");
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn one_targets_flags_are_not_taken_for_the_others() {
+    let here = Scratch::new();
+    // The root of 4 is right, but comes with every flag.
+    here.write("flags.bin", [0x00, 0x40, 0x1F]);
+    let options = format!("{SQRT} --to fp16 --a 0x4400 --flags --target cpu --json");
+    let (out, _) = finished(&mut here.runner("file:flags.bin", &options), 1);
+    let report: Value = serde_json::from_str(&out).unwrap();
+    let checks = report["checks"].as_array().unwrap().iter();
+    let failed = checks.filter(|check| check["verdict"] == "fail").map(|check| &check["name"]);
+    assert_eq!(failed.collect::<Vec<_>>(), ["A: flags.bin"]);
+}
+
 #[test]
 fn what_cannot_be_compared_is_refused() {
     let here = Scratch::new();

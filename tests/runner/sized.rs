@@ -1,6 +1,6 @@
 //! `--cases N` on each kind of target.
 
-use allbits::float::{Exact, Inputs, Rules, Size, Solver};
+use allbits::float::{Exact, Inputs, Rules, SizedSet, Solver};
 use allbits_testkit::planted::{FAULTS, Fault, LATER_FAULTS};
 
 use crate::support::{Scratch, check, checks_that_ran, command, exported, refused};
@@ -67,7 +67,7 @@ fn a_million_cases_catch_the_planted_faults_and_pass_the_mended_units() {
     let is_missed = |fault: &&Fault| {
         let job = fault.job();
         let (inputs, exact) =
-            (Inputs::new(job, Size::new(1 << 20, 1)).unwrap(), Exact::new(job).unwrap());
+            (Inputs::new(job, SizedSet::new(1 << 20, 1)).unwrap(), Exact::new(job).unwrap());
         let (mut solver, mut is_missed) = (Solver::new(&exact, Rules::default()), true);
         inputs.for_each_batch(0..inputs.count(), |_, batch| {
             let answers = solver.solve(batch);

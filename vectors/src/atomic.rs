@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use allbits_os::file::FileId;
 use tempfile::{NamedTempFile, TempPath};
 
-/// Written under a hidden name that ends in `.part`, and renamed by [`AtomicFile::commit`].
-/// Dropping it first removes it, and leaves any earlier file at the destination as it was.
+/// A file that is written under a hidden name ending in `.part`, until [`AtomicFile::commit`]
+/// renames it. If it is dropped before that, the partial file is removed and the destination is
+/// untouched.
 #[derive(Debug)]
 pub struct AtomicFile {
     partial: NamedTempFile,
@@ -29,20 +30,21 @@ impl AtomicFile {
         Ok(Self { partial, destination, claimed: false })
     }
 
-    /// Takes over whatever an earlier run left under the hidden name that belongs to `path`.
-    /// `None` if another run has it now.
+    /// Opens and locks the partial file of `path`, with whatever an earlier run left there.
+    /// Returns `None` if another run holds the lock.
     pub(crate) fn try_claim(path: &Path) -> io::Result<Option<Self>> {
         Self::lock(path, File::try_lock)
     }
 
-    /// The same, but it waits for the other run.
+    /// Opens and locks the partial file of `path`, and waits if another run holds the lock.
     pub(crate) fn claim(path: &Path) -> io::Result<Self> {
         let claimed = Self::lock(path, |file| file.lock().map_err(TryLockError::Error))?;
         Ok(claimed.expect("it waited"))
     }
 
     fn lock(path: &Path, lock: fn(&File) -> Result<(), TryLockError>) -> io::Result<Option<Self>> {
-        let (destination, name) = (destination(path)?, Self::claimed_path(path)?);
+        let destination = destination(path)?;
+        let name = Self::claimed_path(path)?;
         loop {
             if name.symlink_metadata().is_ok_and(|found| !found.is_file()) {
                 return Err(io::Error::other(format!("{} is in the way", name.display())));
@@ -58,22 +60,22 @@ impl AtomicFile {
                 }
             }
             // The run that had the lock may have renamed or removed the file since it was opened.
-            let opened = file.metadata()?.ino();
-            if name.symlink_metadata().is_ok_and(|named| named.ino() == opened) {
+            let opened = FileId::of(&file.metadata()?).inode;
+            if name.symlink_metadata().is_ok_and(|named| FileId::of(&named).inode == opened) {
                 let partial = NamedTempFile::from_parts(file, TempPath::try_from_path(name)?);
                 return Ok(Some(Self { partial, destination, claimed: true }));
             }
         }
     }
 
-    /// The hidden name that belongs to `path`.
+    /// The path of the partial file that [`AtomicFile::claim`] uses for `path`.
     pub(crate) fn claimed_path(path: &Path) -> io::Result<PathBuf> {
         let destination = destination(path)?;
         let name = [".".as_ref(), destination.file_name().unwrap_or_default(), ".part".as_ref()];
         Ok(destination.with_file_name(OsString::from_iter(name)))
     }
 
-    /// Whether dropping it leaves the file, if a later run could claim it.
+    /// Sets whether a claimed partial file survives a drop, for a later run to resume.
     pub(crate) fn keep_if_dropped(&mut self, keep: bool) {
         self.partial.disable_cleanup(keep && self.claimed);
     }
@@ -82,12 +84,12 @@ impl AtomicFile {
         self.partial.path()
     }
 
-    /// The file so far.
+    /// The partial file.
     pub fn file(&self) -> &File {
         self.partial.as_file()
     }
 
-    /// Puts the data on disk, then gives it its name.
+    /// Flushes the data to disk, and then renames the partial file to the destination.
     pub fn commit(self) -> io::Result<()> {
         self.file().sync_all()?;
         self.partial.persist(self.destination)?;

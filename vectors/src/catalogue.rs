@@ -12,17 +12,17 @@ const BASIC: [Op; 4] = [Op::Add, Op::Sub, Op::Mul, Op::Div];
 
 /// One published file.
 #[derive(Clone, Debug)]
-pub struct Entry {
-    /// What it computes.
+pub struct CatalogueEntry {
+    /// The job that the file is for.
     pub job: Job,
-    /// On which cases. It names its kind.
+    /// The file's cases. The selection always names its kind.
     pub selection: Selection,
-    /// Whether it is stored in full or as digests.
+    /// Whether the set is stored in full or as digests.
     pub content: Content,
 }
 
 /// Every published file.
-pub fn entries() -> Vec<Entry> {
+pub fn entries() -> Vec<CatalogueEntry> {
     let mut table = Catalogue::default();
     let narrow: Vec<_> = Format::TABLE
         .iter()
@@ -33,8 +33,8 @@ pub fn entries() -> Vec<Entry> {
 
     for format in small_formats() {
         let widest_arity = if format.bits() <= 8 { 2 } else { 1 };
-        let operations = Op::ALL.iter().filter(|op| op.row().arity <= widest_arity);
-        // That leaves out convert, which has no result format here, and all of e8m0.
+        let operations = Op::ALL.iter().filter(|op| op.arity() <= widest_arity);
+        // This leaves out convert, which has no result format here, and all of e8m0.
         operations
             .filter(|op| op.answered_as() == **op)
             .filter_map(|&op| Job::new(format, op, None).ok())
@@ -84,7 +84,8 @@ pub fn entries() -> Vec<Entry> {
     table.0
 }
 
-/// What else a GPU's instructions compute on 2^32 cases. A test holds this to the CUDA probes.
+/// The further jobs and rules of GPU instructions that have 2^32 cases. A test compares this list
+/// with the CUDA probes.
 fn for_gpus() -> Vec<(Job, Vec<Rules>)> {
     let plain = Rules::of(Profile::Nvidia);
     let modes = [Round::Rne, Round::Rtz, Round::Rdn, Round::Rup].map(|round| plain.rounding(round));
@@ -134,11 +135,15 @@ pub fn every_mode_and_flush() -> impl Iterator<Item = Rules> {
 }
 
 #[derive(Default)]
-struct Catalogue(Vec<Entry>);
+struct Catalogue(Vec<CatalogueEntry>);
 
 impl Catalogue {
     fn in_full(&mut self, job: Job) {
-        self.0.push(Entry { job, selection: InputKind::All.into(), content: Content::Values });
+        self.0.push(CatalogueEntry {
+            job,
+            selection: InputKind::All.into(),
+            content: Content::Values,
+        });
     }
 
     /// Adds rules to a set's digests, leaving out any that it already has.
@@ -149,11 +154,11 @@ impl Catalogue {
         rules: impl IntoIterator<Item = Rules>,
     ) {
         let selection = selection.into();
-        let is_it = |entry: &Entry| {
+        let is_it = |entry: &CatalogueEntry| {
             (entry.job, entry.selection) == (job, selection) && entry.content != Content::Values
         };
         let position = self.0.iter().position(is_it).unwrap_or_else(|| {
-            self.0.push(Entry { job, selection, content: Content::Digests(Vec::new()) });
+            self.0.push(CatalogueEntry { job, selection, content: Content::Digests(Vec::new()) });
             self.0.len() - 1
         });
         let Content::Digests(listed) = &mut self.0[position].content else {

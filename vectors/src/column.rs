@@ -8,7 +8,7 @@ use allbits_float::simd::vectorised;
 
 const ESCAPE: u8 = u8::MAX;
 const WIDEST_VECTOR: usize = 64;
-/// Steps that are decoded together, so that their escapes stay in cache.
+/// The number of steps that are decoded together, so that their escapes stay in cache.
 const CHUNK: usize = 2048;
 
 /// Bytes in the zigzag code of a difference between two integers of `bits` bits.
@@ -46,14 +46,14 @@ fn find_escapes(steps: &[u8], places: &mut Vec<u32>) {
 
 /// Builds a column from consecutive slices.
 #[derive(Default)]
-pub(crate) struct Encoder {
+pub(crate) struct DeltaEncoder {
     steps: Vec<u8>,
     escapes: Vec<Vec<u8>>,
     last: i128,
     places: Vec<u32>,
 }
 
-impl Encoder {
+impl DeltaEncoder {
     pub fn new(count: usize, bits: u32) -> Self {
         Self::default().reused(count, bits)
     }
@@ -66,7 +66,7 @@ impl Encoder {
         Self { last: 0, ..self }
     }
 
-    /// Adds integers, which need two bits fewer than `L` has.
+    /// Appends integers, each of which has to be at least two bits narrower than `L`.
     pub fn extend<L: Lane, T: Copy + Into<i128>>(&mut self, integers: &[T]) {
         let Some(&first) = integers.first() else { return };
         let opening = zigzag(L::wrap(self.last), L::wrap(first));
@@ -84,8 +84,8 @@ impl Encoder {
                 // Two overlapping parts of whole vectors leave no slow tail.
                 let lead = (integers.len() - 1) % WIDEST_VECTOR;
                 for part in [1..integers.len().min(1 + WIDEST_VECTOR), 1 + lead..integers.len()] {
-                    let (before, after) =
-                        (&integers[part.start - 1..part.end - 1], &integers[part.clone()]);
+                    let before = &integers[part.start - 1..part.end - 1];
+                    let after = &integers[part.clone()];
                     for ((slot, &before), &after) in steps[part].iter_mut().zip(before).zip(after) {
                         *slot = step(zigzag(L::wrap(before), L::wrap(after)));
                     }
@@ -122,9 +122,13 @@ pub(crate) fn decode<L: Lane>(column: &[u8], bits: u32, integers: &mut [L]) -> O
     if escapes.len() != escape_count * planes(bits) {
         return None;
     }
-    // Zigzag codes are undone into negated differences, since the lane's wrapping operation subtracts.
+    // Zigzag codes are undone into negated differences, since the lane's wrapping operation
+    // subtracts.
     let negated = |zigzag: L| L::ZERO.less((zigzag >> L::ONE) ^ -(zigzag & L::ONE));
-    let (mut places, mut escaped, mut taken, mut last) = (Vec::new(), Vec::new(), 0, L::ZERO);
+    let mut places = Vec::new();
+    let mut escaped = Vec::new();
+    let mut taken = 0;
+    let mut last = L::ZERO;
     for (steps, integers) in steps.chunks(CHUNK).zip(integers.chunks_mut(CHUNK)) {
         find_escapes(steps, &mut places);
         escaped.clear();

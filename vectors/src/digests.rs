@@ -5,15 +5,15 @@ use std::path::Path;
 
 use allbits_float::{Answers, Batch, Rules, Solver, Source, Values, digest};
 
-use crate::container::Reader;
+use crate::block_file::SetReader;
 use crate::{Content, Error, Header, Problem};
 
 /// The digests of one block's answers under one set of rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BlockDigest {
-    /// Of the results, with NaNs and open results blanked.
+    /// The digest of the results, with NaNs and open results blanked.
     pub results: u64,
-    /// Of the flags.
+    /// The digest of the flags.
     pub flags: u64,
 }
 
@@ -22,7 +22,7 @@ pub struct BlockDigest {
 pub struct DigestBlock {
     /// The digest of the unrounded values.
     pub values: u64,
-    /// One for each of the header's rules.
+    /// The digests of the answers, under each set of rules in the header.
     pub answers: Vec<BlockDigest>,
 }
 
@@ -47,7 +47,8 @@ impl<'a> Digester<'a> {
         let mut done: Vec<(&Answers, BlockDigest)> = Vec::with_capacity(self.solvers.len());
         for (solver, sum) in self.solvers.iter_mut().zip(&mut self.block.answers) {
             let answers = solver.solve_from(batch, values);
-            // Most batches have the same flags under most rules, and comparing is cheaper than hashing.
+            // Most batches have the same flags under most rules, and comparing is cheaper than
+            // hashing.
             let same_flags = || done.iter().filter(|(earlier, _)| earlier.marks == answers.marks);
             let flags = same_flags().next().map(|(_, digest)| digest.flags);
             let results = same_flags()
@@ -64,7 +65,7 @@ impl<'a> Digester<'a> {
         }
     }
 
-    /// The sums.
+    /// The digests of all the batches that were added.
     pub fn finish(self) -> DigestBlock {
         self.block
     }
@@ -90,29 +91,29 @@ impl DigestBlock {
 
 /// An open file of digests.
 pub struct DigestFile {
-    reader: Reader,
+    reader: SetReader,
     rules: Vec<Rules>,
 }
 
 impl DigestFile {
-    pub(crate) fn new(reader: Reader) -> Result<Self, Error> {
+    pub(crate) fn new(reader: SetReader) -> Result<Self, Error> {
         match &reader.header.content {
             Content::Digests(rules) => Ok(Self { rules: rules.clone(), reader }),
             Content::Values => Err(Problem::NotDigests.at(reader.path())),
         }
     }
 
-    /// Where it was opened.
+    /// The path at which the file was opened.
     pub fn path(&self) -> &Path {
         self.reader.path()
     }
 
-    /// What it says about itself.
+    /// The file's header.
     pub fn header(&self) -> &Header {
         &self.reader.header
     }
 
-    /// The rules that it has digests for.
+    /// The rules for which the file has digests.
     pub fn rules(&self) -> &[Rules] {
         &self.rules
     }

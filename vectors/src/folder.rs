@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::container::Reader;
+use crate::block_file::SetReader;
 use crate::error::about;
 use crate::run::SHARD_EXTENSION;
 use crate::{Content, DigestFile, Error, Header, Problem, VectorFile};
 
 const SET_EXTENSIONS: [&str; 2] = [Content::VALUES_EXTENSION, Content::DIGESTS_EXTENSION];
 
-/// An open file of either content.
+/// An open file of values or of digests.
 #[allow(missing_docs, reason = "one variant for each content")]
 pub enum AnyFile {
     Values(VectorFile),
@@ -19,14 +19,14 @@ pub enum AnyFile {
 impl AnyFile {
     /// Opens a file, and checks its header and its length.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let reader = Reader::open(path)?;
+        let reader = SetReader::open(path)?;
         match reader.header.content {
             Content::Values => VectorFile::new(reader).map(Self::Values),
             Content::Digests(_) => DigestFile::new(reader).map(Self::Digests),
         }
     }
 
-    /// What it says about itself.
+    /// The file's header.
     pub fn header(&self) -> &Header {
         match self {
             Self::Values(file) => file.header(),
@@ -35,8 +35,8 @@ impl AnyFile {
     }
 }
 
-/// The value and digest files directly in a folder, by name, or else the one file that is given.
-/// Finding none is an error.
+/// The value and digest files directly in a folder, sorted by name. If `path` is a file, the list
+/// has just that file. Finding none is an error.
 pub fn find_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let paths = find(path, &SET_EXTENSIONS)?;
     match paths[..] {
@@ -46,7 +46,8 @@ pub fn find_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     }
 }
 
-/// The shards directly in a folder, by name, or else the one file that is given.
+/// The shards directly in a folder, sorted by name. If `path` is a file, the list has just that
+/// file.
 pub fn find_shards(path: &Path) -> Result<Vec<PathBuf>, Error> {
     find(path, &[SHARD_EXTENSION])
 }
@@ -96,7 +97,8 @@ fn ends_in(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-/// Whether a file in a folder counts. Copies made on macOS have a `._` twin of each.
+/// Whether a file's name does not start with a dot. Copies made on macOS have a hidden `._` twin of
+/// each file.
 pub fn is_visible(path: &Path) -> bool {
     path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
 }

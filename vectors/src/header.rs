@@ -1,9 +1,9 @@
-//! What a file says about itself, and how that is written as JSON.
+//! The header of a vector file, and how it is written as JSON.
 
 use std::ops::Range;
 
 use allbits_float::{
-    Format, InputKind, Inputs, Job, Rules, Selection, Size, Span, Specials, digest,
+    Format, InputKind, Inputs, Job, Rules, Selection, SizedSet, Span, Specials, digest,
 };
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ impl Content {
     pub(crate) const VALUES_EXTENSION: &str = "abv";
     pub(crate) const DIGESTS_EXTENSION: &str = "abd";
 
-    /// Cases in each block but the last.
+    /// The number of cases in each block but the last.
     pub const fn block_cases(&self) -> u64 {
         match self {
             Self::Values => 1 << 20,
@@ -34,16 +34,12 @@ impl Content {
     pub fn file_name(&self, inputs: &Inputs) -> String {
         let job = inputs.job();
         let mut name = job.to_string().replace(' ', "-");
-        for (letter, span) in ['a', 'b', 'c'].into_iter().zip(inputs.selection().spans) {
-            match span {
-                Some(Span { low, high, .. }) if low == high => {
-                    name += &format!("-{letter}{}", job.format().hex(low))
-                }
-                Some(Span { low, high, .. }) => {
-                    name +=
-                        &format!("-{letter}{}-{}", job.format().hex(low), job.format().hex(high))
-                }
-                None => {}
+        let operands = job.operand_names().into_iter().zip(job.operand_formats());
+        for ((operand, format), span) in operands.zip(inputs.selection().spans) {
+            let Some(Span { low, high, .. }) = span else { continue };
+            name += &format!("-{operand}{}", format.hex(low));
+            if high != low {
+                name += &format!("-{}", format.hex(high));
             }
         }
         if inputs.kind() != InputKind::All {
@@ -67,14 +63,14 @@ pub struct Derivation {
     pub mpfr_cases: u64,
 }
 
-/// A file's description of itself.
+/// What a vector file holds, and how that was computed.
 #[derive(Clone, Debug)]
 pub struct Header {
     /// The job and its cases.
     pub inputs: Inputs,
     /// What the blocks hold.
     pub content: Content,
-    /// Where that came from.
+    /// How the values were computed.
     pub derivation: Derivation,
 }
 
@@ -105,7 +101,7 @@ impl Header {
         assert!(!self.inputs.has_gap(), "a header cannot name a range in two parts");
         let range =
             |(span, format): (&Span, Format)| [span.low, span.high].map(|bits| format.hex(bits));
-        let stored = Stored {
+        let stored = StoredHeader {
             format: job.format().into(),
             op: job.op().to_string(),
             to: job.to().into(),
@@ -116,7 +112,9 @@ impl Header {
                 None
             },
             sized: match self.inputs.kind() {
-                InputKind::Sized(Size { version, seed, .. }) => Some(StoredSize { version, seed }),
+                InputKind::Sized(SizedSet { version, seed, .. }) => {
+                    Some(StoredSize { version, seed })
+                }
                 _ => None,
             },
             ranges: self.inputs.spans().iter().zip(job.operand_formats()).map(range).collect(),
@@ -132,11 +130,11 @@ impl Header {
     }
 
     pub(crate) fn from_json(json: &[u8]) -> Result<Self, Problem> {
-        let stored: Stored =
+        let stored: StoredHeader =
             serde_json::from_slice(json).map_err(|error| Problem::Header(error.to_string()))?;
         let header = stored.header().map_err(|error| Problem::Header(error.to_string()))?;
         // Whatever follows from the names, such as layouts and counts, must be what the file says.
-        if serde_json::from_slice::<Stored>(&header.to_json()).ok() != Some(stored) {
+        if serde_json::from_slice::<StoredHeader>(&header.to_json()).ok() != Some(stored) {
             return Err(Problem::Header("it contradicts itself".to_owned()));
         }
         Ok(header)
@@ -144,7 +142,7 @@ impl Header {
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Stored {
+struct StoredHeader {
     format: StoredFormat,
     op: String,
     to: StoredFormat,
@@ -161,13 +159,13 @@ struct Stored {
     digests: Option<Vec<StoredRules>>,
 }
 
-impl Stored {
+impl StoredHeader {
     fn header(&self) -> Result<Header, allbits_float::Error> {
         let job =
             Job::new(self.format.name.parse()?, self.op.parse()?, Some(self.to.name.parse()?))?;
         let mut selection = Selection::from(match self.sized {
             Some(StoredSize { version, seed }) => {
-                InputKind::Sized(Size { cases: self.cases, seed, version })
+                InputKind::Sized(SizedSet { cases: self.cases, seed, version })
             }
             None => self.edges_version.map_or(InputKind::All, InputKind::Edges),
         });

@@ -29,7 +29,8 @@ pub enum LineError {
     Io(#[from] io::Error),
 }
 
-/// Text in UTF-8 or UTF-16. Waits for the first byte, which says whether there is a byte-order mark.
+/// Decodes text in UTF-8 or UTF-16 to UTF-8. This waits for the first byte, which shows whether
+/// there is a byte-order mark.
 pub fn as_utf8<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
     let mut input = BufReader::new(input);
     // The decoder waits for three bytes, which would hold up a first line of one digit.
@@ -42,7 +43,7 @@ pub fn as_utf8<'a>(input: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
 
 /// Hands on whole lines as soon as they arrive, in bounded memory.
 ///
-/// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are parted by
+/// A line ends with LF, CRLF or CR. `#` and `//` start a comment. Fields are separated by
 /// semicolons, commas, bars or white space, and may be quoted.
 pub struct LineReader<'a> {
     input: Box<dyn Read + 'a>,
@@ -59,9 +60,10 @@ pub struct LineReader<'a> {
 }
 
 impl<'a> LineReader<'a> {
-    /// Waits for the first byte, as [`as_utf8`] does.
+    /// A reader of some input. This waits for the first byte, as [`as_utf8`] does.
     pub fn new(input: impl Read + 'a) -> Result<Self, LineError> {
-        let (input, buffer) = (as_utf8(input)?, vec![0; BUFFER_BYTES].into());
+        let input = as_utf8(input)?;
+        let buffer = vec![0; BUFFER_BYTES].into();
         Ok(Self {
             input,
             buffer,
@@ -75,13 +77,14 @@ impl<'a> LineReader<'a> {
         })
     }
 
-    /// For input in which a line that looks like a comment is more likely a damaged case.
+    /// Makes a comment an error, for input in which such a line is more likely to be a damaged
+    /// case.
     pub fn without_comments(self) -> Self {
         Self { has_comments: false, ..self }
     }
 
-    /// Also hands on the lines that are comments, as one may be a header or a lost case.
-    /// Their fields follow [`COMMENT`].
+    /// Makes the reader hand on comment lines too, since one may be a header or a lost case. The
+    /// first field of such a line is [`COMMENT`].
     pub fn with_comments(self) -> Self {
         Self { hands_on_comments: true, ..self }
     }
@@ -97,9 +100,9 @@ impl<'a> LineReader<'a> {
         self.read_quickly(&mut (), |(), _| (0, 0), |(), number, fields| visit(number, fields))
     }
 
-    /// [`LineReader::read`], but `shortcut` may first take whole lines that end in LF from the start
-    /// of what has arrived. It returns how many bytes and lines those are.
-    pub fn read_quickly<S, E: From<LineError>>(
+    /// Like [`LineReader::read`], but `shortcut` may first take whole lines that end in LF from the
+    /// start of what has arrived. `shortcut` returns how many bytes and lines it took.
+    pub(crate) fn read_quickly<S, E: From<LineError>>(
         &mut self,
         state: &mut S,
         shortcut: impl FnOnce(&mut S, &[u8]) -> (usize, u64),
@@ -116,12 +119,14 @@ impl<'a> LineReader<'a> {
         self.after_carriage_return &= taken == 0;
         let bytes = &arrived[taken..];
         let last_line = (fresh == 0).then_some(bytes.len());
-        let (mut start, mut fields) = (0, Vec::new());
+        let mut start = 0;
+        let mut fields = Vec::new();
         // One check for the whole buffer is much quicker than one for each line, if it passes.
         let all_text = str::from_utf8(bytes).unwrap_or("");
         let has_quotes = memchr::memchr(b'"', bytes).is_some();
         for end in memchr::memchr2_iter(b'\n', b'\r', bytes).chain(last_line) {
-            let (line, ending) = (start..end, bytes.get(end));
+            let line = start..end;
+            let ending = bytes.get(end);
             start = end + 1;
             let ends_crlf = self.after_carriage_return && line.is_empty() && ending == Some(&b'\n');
             self.after_carriage_return = ending == Some(&b'\r');
@@ -143,7 +148,8 @@ impl<'a> LineReader<'a> {
                 if is_lost || self.open_row.len() > LONGEST_LINE {
                     return Err(LineError::OpenQuote(self.lines_read).into());
                 } else if !has_open_cell(&self.open_row) {
-                    let (row, mut fields) = (std::mem::take(&mut self.open_row), Vec::new());
+                    let row = std::mem::take(&mut self.open_row);
+                    let mut fields = Vec::new();
                     self.splitter.split(&row, &mut fields);
                     if !fields.is_empty() {
                         visit(state, self.lines_read, &fields)?;
@@ -184,7 +190,8 @@ pub fn filled<'a, 'b>(fields: &'a [&'b str]) -> &'a [&'b str] {
     &fields[..fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)]
 }
 
-/// A comment may be in any encoding.
+/// The valid UTF-8 at the start of a line, if any invalid bytes are in a comment, which may have
+/// any encoding.
 fn text_before_comment(line: &[u8]) -> Option<&str> {
     line.utf8_chunks().next().map_or(Some(""), |chunk| {
         (chunk.invalid().is_empty() || comment_start(chunk.valid()).is_some())
@@ -206,7 +213,8 @@ mod tests {
     }
 
     fn lines(input: &[u8], step: usize) -> Result<Vec<String>, LineError> {
-        let (mut reader, mut lines) = (LineReader::new(Trickle(input, step))?, Vec::new());
+        let mut reader = LineReader::new(Trickle(input, step))?;
+        let mut lines = Vec::new();
         while reader.read(|number, fields| {
             lines.push(format!("{number}:{}", fields.join("|")));
             Ok::<_, LineError>(())

@@ -16,16 +16,16 @@ use crate::{AnyFile, AtomicFile, Content, Error, Problem, find_files};
 pub const FILE_NAME: &str = "manifest.csv";
 const COLUMNS: [&str; 6] = ["set", "cases", "coverage", "derivation", "size", "sha256"];
 
-/// One file of a folder.
+/// The manifest's row for one file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Row {
+pub struct ManifestRow {
     /// The file's name.
     pub set: String,
     /// How many cases the set has.
     pub cases: u64,
-    /// What part of the domain that is, and whether it is stored in full or as digests.
+    /// What part of the domain the set covers, and whether it is stored in full or as digests.
     pub coverage: String,
-    /// How the values were found, and how many MPFR saw.
+    /// How the values were found, and how many of them MPFR computed or checked.
     pub derivation: String,
     /// The file's length in bytes.
     pub size: u64,
@@ -33,15 +33,17 @@ pub struct Row {
     pub sha256: String,
 }
 
-impl Row {
+impl ManifestRow {
     fn of(path: &Path) -> Result<Self, Error> {
         let file = AnyFile::open(path)?;
-        let (header, derived) = (file.header(), &file.header().derivation);
+        let header = file.header();
+        let derived = &file.header().derivation;
         let stored = match &header.content {
             Content::Values => "in full".to_owned(),
             Content::Digests(rules) => format!("digests under {} rule set(s)", rules.len()),
         };
-        let (method, version) = (&derived.method, &derived.mpfr_version);
+        let method = &derived.method;
+        let version = &derived.mpfr_version;
         let derivation = match derived.mpfr_cases {
             cases if cases == header.inputs.count() => format!("MPFR {version} on every case"),
             cases => format!("{method}; {} cases checked with MPFR {version}", group_digits(cases)),
@@ -62,15 +64,15 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn rows_of(folder: &Path) -> Result<Vec<Row>, Error> {
-    find_files(folder)?.iter().map(|path| Row::of(path)).collect()
+fn rows_of(folder: &Path) -> Result<Vec<ManifestRow>, Error> {
+    find_files(folder)?.iter().map(|path| ManifestRow::of(path)).collect()
 }
 
-pub(crate) fn parse(csv: &[u8]) -> Result<Vec<Row>, Problem> {
+pub(crate) fn parse(csv: &[u8]) -> Result<Vec<ManifestRow>, Problem> {
     let failure = |error: csv::Error| Problem::Manifest(error.to_string());
     let mut text = String::new();
     crate::lines::as_utf8(csv)?.read_to_string(&mut text)?;
-    // A spreadsheet may have saved it, with a separator of its own choice.
+    // A spreadsheet may have saved the manifest, with a separator of its own choice.
     let separator = text.bytes().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(separator)
@@ -83,8 +85,9 @@ pub(crate) fn parse(csv: &[u8]) -> Result<Vec<Row>, Problem> {
     rows.map(|row| row?.deserialize(Some(&names))).collect::<Result<_, _>>().map_err(failure)
 }
 
-/// The rows of a folder's manifest, unless it has none or writing them back would lose something.
-fn own_rows(folder: &Path) -> Option<Vec<Row>> {
+/// The rows of a folder's manifest. `None` if there is no manifest, or if writing the rows back
+/// would lose something.
+fn own_rows(folder: &Path) -> Option<Vec<ManifestRow>> {
     let path = Some(folder.join(FILE_NAME)).filter(|path| path.is_file())?;
     let is_own = csv::Reader::from_path(&path).ok()?.headers().ok()? == COLUMNS.as_slice();
     is_own.then(|| parse(&fs::read(path).ok()?).ok())?
@@ -98,11 +101,11 @@ pub fn is_own(folder: &Path) -> bool {
 /// What a run has done in a folder.
 #[derive(Clone, Copy, Debug)]
 pub struct Update<'a> {
-    /// The sets that it has written, or has found to be there already.
+    /// The sets that the run has written, or has found to be there already.
     pub written: &'a [PathBuf],
     /// Whether a folder that has no manifest gets one.
     pub create: bool,
-    /// Whether the rows of those sets may change.
+    /// Whether the rows of the sets in `written` may change.
     pub force: bool,
 }
 
@@ -119,10 +122,11 @@ pub fn update(folder: &Path, Update { written, create, force }: Update) -> Resul
     let mut rows: BTreeMap<_, _> = listed.map(|row| (row.set.clone(), row)).collect();
     let mut unlike = None;
     for set in find_files(folder)? {
-        let (name, is_written) = (name_of(&set), written.contains(&set));
+        let name = name_of(&set);
+        let is_written = written.contains(&set);
         if !rows.contains_key(&name) || (is_written && force) {
-            rows.insert(name, Row::of(&set)?);
-        } else if is_written && rows[&name] != Row::of(&set)? {
+            rows.insert(name, ManifestRow::of(&set)?);
+        } else if is_written && rows[&name] != ManifestRow::of(&set)? {
             unlike.get_or_insert(name);
         }
     }
@@ -141,7 +145,8 @@ pub fn update(folder: &Path, Update { written, create, force }: Update) -> Resul
 
 /// Checks that a folder holds exactly the files that its manifest lists.
 pub fn check(folder: &Path) -> Result<(), Error> {
-    let (found, path) = (rows_of(folder)?, folder.join(FILE_NAME));
+    let found = rows_of(folder)?;
+    let path = folder.join(FILE_NAME);
     about(&path, || {
         let mut listed: BTreeMap<_, _> =
             parse(&fs::read(&path)?)?.into_iter().map(|row| (row.set.clone(), row)).collect();

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::container::{Container, Kind};
-use crate::run::{ShardHeader, StoredPortion, hash_of_headers};
-use crate::{Error, Header, Outline, Problem, Run, Shard, ShardError, Writer};
+use crate::block_file::{BlockFile, FileKind};
+use crate::run::{ShardHeader, StoredSlice, hash_of_headers};
+use crate::{Error, GenerationRun, Header, Preamble, Problem, Shard, ShardError, Writer};
 
-/// Threads that check shards at once. Each holds a block.
-const MOST_CHECKERS: usize = 8;
+/// The most threads that check shards at once. Each holds a block in memory.
+const MAX_CHECKERS: usize = 8;
 
 /// Why some files are not the shards of one run.
 #[derive(Debug, thiserror::Error)]
@@ -32,34 +32,37 @@ pub enum MergeError {
 
 /// Every shard of one run, once each.
 pub struct Shards {
-    run: Run,
-    files: Vec<Container>,
+    run: GenerationRun,
+    files: Vec<BlockFile>,
     sets: Vec<Set>,
 }
 
 struct Set {
     header: Header,
-    pieces: Vec<Piece>,
+    pieces: Vec<SetPiece>,
 }
 
-/// Consecutive blocks of a set.
-struct Piece {
+/// Consecutive blocks of a set, which are all in one shard file.
+struct SetPiece {
     first_block: u64,
     file: usize,
-    /// Their numbers in that file.
+    /// The numbers of the blocks in the shard file.
     blocks: Range<u64>,
 }
 
 impl Shards {
     /// Reads the files' headers, and refuses a foreign, repeated or missing shard.
     pub fn open(paths: &[PathBuf]) -> Result<Self, MergeError> {
-        let (mut first_run, mut sets) = (None, BTreeMap::new());
-        let (mut files, mut shards) = (Vec::new(), Vec::new());
+        let mut first_run = None;
+        let mut sets = BTreeMap::new();
+        let mut files = Vec::new();
+        let mut shards = Vec::new();
         for path in paths {
-            let (file, header) = Container::open(path, None, Kind::Shard, parse)?;
+            let (file, header) = BlockFile::open(path, None, FileKind::Shard, parse)?;
             let run = first_run.get_or_insert_with(|| header.run.clone());
             if *run != header.run {
-                let (one, other) = (paths[0].clone(), path.clone());
+                let one = paths[0].clone();
+                let other = path.clone();
                 let difference = difference(run, &header.run);
                 return Err(MergeError::Foreign { one, other, difference });
             }
@@ -77,7 +80,7 @@ impl Shards {
         Ok(Self { run, files, sets })
     }
 
-    /// The sets that they hold.
+    /// The headers of the sets that the shards hold.
     pub fn headers(&self) -> impl ExactSizeIterator<Item = &Header> {
         self.sets.iter().map(|set| &set.header)
     }
@@ -89,7 +92,7 @@ impl Shards {
 
     /// Checks every block of every shard.
     pub fn check(&self) -> Result<(), Error> {
-        let files = self.files.par_iter().with_min_len(self.files.len().div_ceil(MOST_CHECKERS));
+        let files = self.files.par_iter().with_min_len(self.files.len().div_ceil(MAX_CHECKERS));
         files.find_map_first(|file| file.check().err()).map_or(Ok(()), Err)
     }
 
@@ -99,13 +102,14 @@ impl Shards {
         let Set { header, pieces } = &self.sets[set];
         let differs = || {
             let count = header.block_count();
-            let (file, ()) = Container::open(path, None, Kind::Set, |_| Ok(((), count))).ok()?;
+            let (file, ()) =
+                BlockFile::open(path, None, FileKind::Set, |_| Ok(((), count))).ok()?;
             let new =
                 pieces.iter().map_while(|it| self.files[it.file].blocks(it.blocks.clone()).ok());
             let mut pairs = file.blocks(0..count).ok()?.zip(new.flatten());
             Some(pairs.any(|pair| matches!(pair, (Ok(old), Ok(new)) if old != new)))
         };
-        Outline::from(header).begins(path) && differs() != Some(true)
+        Preamble::from(header).begins(path) && differs() != Some(true)
     }
 
     /// Writes set number `set`, checking its blocks on the way, and returns the file's size.
@@ -149,11 +153,11 @@ fn parse(json: &[u8]) -> Result<(ShardHeader, u64), Problem> {
 
 fn add_pieces(
     sets: &mut BTreeMap<usize, Set>,
-    portions: &[StoredPortion],
+    portions: &[StoredSlice],
     file: usize,
 ) -> Result<(), Problem> {
     let mut start = 0;
-    for &StoredPortion { set, first_block, blocks, ref header } in portions {
+    for &StoredSlice { set, first_block, blocks, ref header } in portions {
         let set = match sets.entry(set) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new
@@ -162,13 +166,13 @@ fn add_pieces(
         if set.header.to_json() != header.as_bytes() {
             return Err(Problem::Header("a set in it is not one of its run".to_owned()));
         }
-        set.pieces.push(Piece { first_block, file, blocks: start..start + blocks });
+        set.pieces.push(SetPiece { first_block, file, blocks: start..start + blocks });
         start += blocks;
     }
     Ok(())
 }
 
-fn difference(one: &Run, other: &Run) -> String {
+fn difference(one: &GenerationRun, other: &GenerationRun) -> String {
     if one.program != other.program {
         format!("one is by {}, the other by {}", one.program, other.program)
     } else if one.name != other.name {

@@ -4,22 +4,23 @@ use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-/// These two bound memory, unless more threads are granted.
-const MOST_BLOCKS_AT_ONCE: usize = 48;
-const MOST_BYTES_AT_ONCE: usize = 160 << 20;
+/// The most blocks, and the most memory, that are in use at once, unless more threads are granted.
+const MAX_BLOCKS_AT_ONCE: usize = 48;
+const MAX_BYTES_AT_ONCE: usize = 160 << 20;
 
-/// How many blocks may be under way.
+/// Limits on how many blocks are made at once.
 #[derive(Clone, Copy, Debug)]
-pub struct Allowance {
-    /// The most memory that making one takes. The more it is, the fewer are under way.
+pub struct Limits {
+    /// The most memory that making one block takes. The larger it is, the fewer blocks are made at
+    /// once.
     pub block_bytes: usize,
-    /// So many threads get a block each, whatever memory that takes.
+    /// The number of threads that may each make a block, whatever memory that takes.
     pub granted_threads: usize,
 }
 
-impl Allowance {
+impl Limits {
     fn within_bound(self) -> usize {
-        (MOST_BYTES_AT_ONCE / self.block_bytes.max(1)).clamp(1, MOST_BLOCKS_AT_ONCE)
+        (MAX_BYTES_AT_ONCE / self.block_bytes.max(1)).clamp(1, MAX_BLOCKS_AT_ONCE)
     }
 
     /// How many of the pool's threads make blocks.
@@ -27,7 +28,7 @@ impl Allowance {
         rayon::current_num_threads().min(self.within_bound().max(self.granted_threads))
     }
 
-    /// How many blocks are being made or wait for their turn.
+    /// The most blocks that are being made or are waiting for their turn.
     fn window(self) -> usize {
         match self.threads() {
             // With no room to run ahead, every thread would wait for the slowest.
@@ -41,16 +42,16 @@ impl Allowance {
 /// to `consume` in order. The first error in that order ends the run.
 pub fn in_order<T: Send, E: Send>(
     count: u64,
-    allowance: Allowance,
+    limits: Limits,
     make: impl Fn(u64) -> Result<T, E> + Sync,
     mut consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
-    let threads = count.min(allowance.threads() as u64);
+    let threads = count.min(limits.threads() as u64);
     if threads <= 1 {
         return (0..count).try_for_each(|number| consume(make(number)?));
     }
-    let line = Line {
-        state: Mutex::new(State {
+    let pipeline = OrderedPipeline {
+        state: Mutex::new(PipelineState {
             issued: 0,
             consumed: 0,
             waiting: BTreeMap::new(),
@@ -60,26 +61,26 @@ pub fn in_order<T: Send, E: Send>(
         moved: Condvar::new(),
         consume: Mutex::new(consume),
         count,
-        window: allowance.window() as u64,
+        window: limits.window() as u64,
     };
-    // Threads of their own, since a rayon worker must not block, and `make` may use the pool.
+    // These are new threads, since a rayon worker must not block, and `make` may use the pool.
     thread::scope(|scope| {
         for _ in 0..threads {
-            scope.spawn(|| line.work(&make));
+            scope.spawn(|| pipeline.work(&make));
         }
     });
-    line.lock().error.take().map_or(Ok(()), Err)
+    pipeline.lock().error.take().map_or(Ok(()), Err)
 }
 
-struct Line<T, E, C> {
-    state: Mutex<State<T, E>>,
+struct OrderedPipeline<T, E, C> {
+    state: Mutex<PipelineState<T, E>>,
     moved: Condvar,
     consume: Mutex<C>,
     count: u64,
     window: u64,
 }
 
-struct State<T, E> {
+struct PipelineState<T, E> {
     issued: u64,
     consumed: u64,
     waiting: BTreeMap<u64, Result<T, E>>,
@@ -87,13 +88,13 @@ struct State<T, E> {
     error: Option<E>,
 }
 
-impl<T, E, C> Line<T, E, C> {
-    fn lock(&self) -> MutexGuard<'_, State<T, E>> {
+impl<T, E, C> OrderedPipeline<T, E, C> {
+    fn lock(&self) -> MutexGuard<'_, PipelineState<T, E>> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<T, E, C: FnMut(T) -> Result<(), E>> Line<T, E, C> {
+impl<T, E, C: FnMut(T) -> Result<(), E>> OrderedPipeline<T, E, C> {
     fn work(&self, make: impl Fn(u64) -> Result<T, E>) {
         let _guard = StopOnPanic(self);
         while let Some(number) = self.next_number() {
@@ -114,7 +115,7 @@ impl<T, E, C: FnMut(T) -> Result<(), E>> Line<T, E, C> {
     }
 
     fn next_number(&self) -> Option<u64> {
-        let ahead = |state: &mut State<T, E>| {
+        let ahead = |state: &mut PipelineState<T, E>| {
             !state.stopped && state.issued >= state.consumed + self.window
         };
         let mut state =
@@ -133,7 +134,7 @@ impl<T, E, C: FnMut(T) -> Result<(), E>> Line<T, E, C> {
 }
 
 /// Keeps the other threads from waiting for a block that will never come.
-struct StopOnPanic<'a, T, E, C>(&'a Line<T, E, C>);
+struct StopOnPanic<'a, T, E, C>(&'a OrderedPipeline<T, E, C>);
 
 impl<T, E, C> Drop for StopOnPanic<'_, T, E, C> {
     fn drop(&mut self) {

@@ -3,21 +3,23 @@
 use allbits_float::{Format, InputKind, Inputs, Job, Profile, Rules};
 use include_dir::{Dir, include_dir};
 
-use crate::container::Reader;
-use crate::manifest::{self, Row};
+use crate::block_file::SetReader;
+use crate::manifest::{self, ManifestRow};
 use crate::{BlockDigest, Content, DigestFile, Table, VectorFile};
 
 static GOLDEN: Dir = include_dir!("$CARGO_MANIFEST_DIR/golden");
 
-/// The test suite reads every built-in file.
+/// The panic message for a damaged built-in file. The test suite reads every one of them.
 const INTACT: &str = "the built-in sets are intact";
 
-fn open(name: &str) -> Option<Reader> {
-    GOLDEN.get_file(name).map(|file| Reader::embedded(file.path(), file.contents()).expect(INTACT))
+fn open(name: &str) -> Option<SetReader> {
+    GOLDEN
+        .get_file(name)
+        .map(|file| SetReader::embedded(file.path(), file.contents()).expect(INTACT))
 }
 
-/// A row for each published file.
-pub fn manifest() -> Vec<Row> {
+/// The manifest's row for each published file.
+pub fn manifest() -> Vec<ManifestRow> {
     manifest::parse(GOLDEN.get_file(manifest::FILE_NAME).expect(INTACT).contents()).expect(INTACT)
 }
 
@@ -49,7 +51,8 @@ pub fn value_digests(inputs: &Inputs) -> Option<Vec<u64>> {
 /// differ in nothing else share them.
 pub fn same_digests(job: Job, one: Rules, other: Rules) -> bool {
     let plainest = |rules: Rules| {
-        let (own, ieee) = (rules.profile.row(), Profile::Ieee.row());
+        let own = rules.profile.row();
+        let ieee = Profile::Ieee.row();
         let only_nan_bits_differ = job.to().layout().is_some_and(|layout| layout.nan().is_some())
             && (own.flush_flags, own.invalid_product_beats_nan, own.clamps_overflow)
                 == (ieee.flush_flags, ieee.invalid_product_beats_nan, ieee.clamps_overflow)

@@ -5,53 +5,54 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::container::Kind;
+use crate::block_file::FileKind;
 use crate::hash::hex;
-use crate::{Header, Outline, Problem, Shard};
+use crate::{Header, Preamble, Problem, Shard};
 
 pub(crate) const SHARD_EXTENSION: &str = "shard";
 
-/// What all the shards of a run say alike.
+/// Identifies the run of `allbits gen` that a shard is part of. All the shards of a run agree on
+/// it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Run {
-    /// The name of its one set, or a word for its several.
+pub struct GenerationRun {
+    /// The file name of the run's one set, or a name made from the hash of its several sets.
     pub(crate) name: String,
     /// The SHA-256 of the sets' headers, in order.
     pub(crate) headers: String,
     /// Whether the folder gets a manifest.
     pub(crate) manifest: bool,
-    /// Another version may compress the same values differently.
+    /// The versions of allbits and zstd. Another version may compress the same values differently.
     pub(crate) program: String,
 }
 
 /// The blocks of one set that are in a shard.
 #[derive(Clone, Debug)]
-pub struct Portion<'a> {
+pub struct ShardSlice<'a> {
     /// The set's place in the run.
     pub set: usize,
-    /// The set.
+    /// The set's header.
     pub header: &'a Header,
-    /// Its blocks.
+    /// The numbers of the blocks in the set.
     pub blocks: Range<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ShardHeader {
     pub shard: Shard,
-    pub run: Run,
-    pub portions: Vec<StoredPortion>,
+    pub run: GenerationRun,
+    pub portions: Vec<StoredSlice>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct StoredPortion {
+pub(crate) struct StoredSlice {
     pub set: usize,
     pub first_block: u64,
     pub blocks: u64,
-    /// The very text that the set's file has.
+    /// The set's header, byte for byte as the set's own file has it.
     pub header: String,
 }
 
-impl Run {
+impl GenerationRun {
     /// The run of this program that makes these sets.
     pub fn new(headers: &[&Header], manifest: bool) -> Self {
         let hash = hash_of_headers(headers.iter().copied());
@@ -59,7 +60,8 @@ impl Run {
             [only] => only.file_name(),
             _ => format!("{}-sets-{}", headers.len(), &hash[..8]),
         };
-        let (own, zstd) = (env!("CARGO_PKG_VERSION"), zstd::zstd_safe::version_string());
+        let own = env!("CARGO_PKG_VERSION");
+        let zstd = zstd::zstd_safe::version_string();
         Self { name, headers: hash, manifest, program: format!("allbits {own} with zstd {zstd}") }
     }
 
@@ -68,9 +70,9 @@ impl Run {
         format!("{}.{}-of-{}.{SHARD_EXTENSION}", self.name, shard.index(), shard.count())
     }
 
-    /// The outline of a shard's file, which holds the blocks of `portions` in order.
-    pub fn outline(&self, shard: Shard, portions: &[Portion]) -> Result<Outline, Problem> {
-        let stored = |portion: &Portion| StoredPortion {
+    /// The preamble of a shard's file, which holds the blocks of `portions` in order.
+    pub fn preamble(&self, shard: Shard, portions: &[ShardSlice]) -> Result<Preamble, Problem> {
+        let stored = |portion: &ShardSlice| StoredSlice {
             set: portion.set,
             first_block: portion.blocks.start,
             blocks: portion.blocks.end - portion.blocks.start,
@@ -79,10 +81,10 @@ impl Run {
         let portions = portions.iter().map(stored).collect();
         let header = ShardHeader { shard, run: self.clone(), portions };
         let json = serde_json::to_vec(&header).expect("plain data");
-        if json.len() > Kind::Shard.longest_header() {
+        if json.len() > FileKind::Shard.longest_header() {
             return Err(Problem::TooManySets);
         }
-        Ok(Outline::new(Kind::Shard, &json, header.block_count()))
+        Ok(Preamble::new(FileKind::Shard, &json, header.block_count()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! One of several parts of a run, which machines can do apart.
+//! One of several parts of a run, which different machines can do independently.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -8,7 +8,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 /// The most missing shards that a message names.
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
 /// Part K of N, written `K/N`, with K from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,11 +18,11 @@ pub struct Shard {
     count: u32,
 }
 
-/// Why text is no shard, or why some shards are not a whole run.
+/// Why a text is not a shard, or why some shards are not a whole run.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum ShardError {
-    #[error("write K/N with K from 0 to N - 1, such as 0/8; N is at most {}", Shard::MOST)]
+    #[error("write K/N with K from 0 to N - 1, such as 0/8; N is at most {}", Shard::MAX_COUNT)]
     Malformed,
     #[error("{name} is shard {shard}, but {other} is one of {count}")]
     OtherCount { name: String, shard: Shard, other: String, count: u32 },
@@ -35,27 +35,27 @@ pub enum ShardError {
 impl Shard {
     /// The only part of a run that is not split.
     pub const WHOLE: Self = Self { index: 0, count: 1 };
-    /// The largest N.
-    const MOST: u32 = 1 << 24;
+    /// The most shards in a run.
+    const MAX_COUNT: u32 = 1 << 24;
 
     /// Part `index` of `count`.
     pub fn new(index: u32, count: u32) -> Result<Self, ShardError> {
-        let valid = index < count && count <= Self::MOST;
+        let valid = index < count && count <= Self::MAX_COUNT;
         valid.then_some(Self { index, count }).ok_or(ShardError::Malformed)
     }
 
-    /// K.
+    /// The shard's number, which is K in `K/N`.
     pub fn index(self) -> u32 {
         self.index
     }
 
-    /// N.
+    /// The number of shards in the run, which is N in `K/N`.
     pub fn count(self) -> u32 {
         self.count
     }
 
-    /// Its share of `0..pieces`. The shares follow one another, differ in length by at most one, and
-    /// may be empty. Shard 0 has piece 0.
+    /// This shard's share of `0..pieces`. The shares follow one another, differ in length by at
+    /// most one, and may be empty. Shard 0 has piece 0.
     pub fn share(self, pieces: u64) -> Range<u64> {
         let start = |index: u32| {
             (u128::from(pieces) * u128::from(index)).div_ceil(self.count.into()) as u64
@@ -63,34 +63,38 @@ impl Shard {
         start(self.index)..start(self.index + 1)
     }
 
-    /// Its share of the pieces of set number `set` in a run. Each set starts at the next shard, so
-    /// that many sets of few pieces are spread too.
+    /// This shard's share of the pieces of set number `set` in a run. Each set starts one shard
+    /// later than the previous set, so that many small sets are spread over the shards too.
     pub fn share_in_turn(self, set: usize, pieces: u64) -> Range<u64> {
         let back = (set % self.count as usize) as u32;
         Self { index: (self.index + self.count - back) % self.count, ..self }.share(pieces)
     }
 
-    /// Checks that shards, each with a name for messages, are every shard of one N, once each.
+    /// Checks that some shards are all the shards of one run, once each. Each has a name for
+    /// messages.
     pub fn check_complete<Name: Display>(
         given: impl IntoIterator<Item = (Self, Name)>,
     ) -> Result<(), ShardError> {
-        let (mut count, mut names) = (1, BTreeMap::<u32, Name>::new());
+        let mut count = 1;
+        let mut names = BTreeMap::<u32, Name>::new();
         for (shard, name) in given {
             if let Some(other) = names.values().next().filter(|_| shard.count != count) {
-                let (name, other) = (name.to_string(), other.to_string());
+                let name = name.to_string();
+                let other = other.to_string();
                 return Err(ShardError::OtherCount { name, shard, other, count });
             }
             if let Some(first) = names.get(&shard.index) {
-                let (first, second) = (first.to_string(), name.to_string());
+                let first = first.to_string();
+                let second = name.to_string();
                 return Err(ShardError::Repeated { shard, first, second });
             }
             count = shard.count;
             names.insert(shard.index, name);
         }
         let missing = count - names.len() as u32;
-        let absent = (0..count).filter(|index| !names.contains_key(index)).take(MOST_NAMED);
+        let absent = (0..count).filter(|index| !names.contains_key(index)).take(MAX_NAMED);
         let mut named: Vec<_> = absent.map(|index| Self { index, count }.to_string()).collect();
-        named.extend((missing as usize > MOST_NAMED).then(|| "...".to_owned()));
+        named.extend((missing as usize > MAX_NAMED).then(|| "...".to_owned()));
         match missing {
             0 => Ok(()),
             _ => Err(ShardError::Missing { missing, count, named: named.join(", ") }),

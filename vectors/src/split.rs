@@ -1,14 +1,15 @@
-//! Parts a line into its fields and its comment.
+//! Splits a line into its fields and its comment.
 
 use crate::numbers::is_number;
 
-/// Cells that would lose their line in silence if they passed for comments.
+/// A spreadsheet's error cells. If one were taken for a comment, its line would be lost silently.
 const SPREADSHEET_ERRORS: [&str; 7] =
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 /// The characters of a line that are not between double quotes, with their places.
 fn unquoted(line: &str) -> impl Iterator<Item = (usize, char)> {
-    let (has_pairs, mut is_quoted) = (line.matches('"').count().is_multiple_of(2), false);
+    let has_pairs = line.matches('"').count().is_multiple_of(2);
+    let mut is_quoted = false;
     line.char_indices().filter(move |&(_, c)| {
         is_quoted ^= has_pairs && c == '"';
         !is_quoted
@@ -44,9 +45,10 @@ fn is_part_of_cell(before: &str, rest: &str) -> bool {
     }
 }
 
-/// Whether a row has the shape of a case, but for its first cell.
+/// Whether a row has the shape of a case, except for its first cell.
 fn is_damaged_row(row: &str) -> bool {
-    let (separator, mut cells) = (separator(row), Vec::new());
+    let separator = separator(row);
+    let mut cells = Vec::new();
     split_at(separator, row, &mut cells);
     // A header's `a` and a word such as `add` are hexadecimal too.
     let is_data =
@@ -60,12 +62,12 @@ fn is_damaged_row(row: &str) -> bool {
     }
 }
 
-/// What parts the fields of a line, unless any white space does.
+/// The character that separates the fields of a line, or `None` if any white space does.
 fn separator(line: &str) -> Option<char> {
     let has = |wanted: char| line.contains(wanted) && unquoted(line).any(|(_, c)| c == wanted);
     let is_numbers =
         |cell: &str| cell.trim().contains(' ') && cell.split_whitespace().all(is_number);
-    // Beside semicolons, bars or tabs a comma is a decimal mark, which must not part fields.
+    // Beside semicolons, bars or tabs a comma is a decimal mark, which must not separate fields.
     let has_tabs = line.trim().contains('\t') && !line.contains(",\t") && !line.contains("\t,");
     match [';', '|'].into_iter().find(|&separator| has(separator)) {
         None if has_tabs => (!line.split('\t').any(is_numbers)).then_some('\t'),
@@ -77,19 +79,20 @@ fn separator(line: &str) -> Option<char> {
 /// Whether a line ends inside a quoted cell, which a spreadsheet continues on the next line.
 pub(crate) fn has_open_cell(line: &str) -> bool {
     let mut parts = line.split('"');
-    let (before, quotes) = (parts.next().unwrap_or_default(), parts.count());
+    let before = parts.next().unwrap_or_default();
+    let quotes = parts.count();
     quotes % 2 == 1
         && comment_start(before).is_none()
         && (before.is_empty() || before.ends_with([',', ';', '\t', '|']))
 }
 
-/// Whether a line that goes on with a quoted cell could instead be a case of its own.
+/// Whether a line that continues a quoted cell could instead be a case of its own.
 pub(crate) fn could_be_case(line: &str) -> bool {
     let inside = line.split('"').next().unwrap_or_default();
     inside.split([',', ';', '\t', '|', ' ']).filter(|field| is_number(field)).count() > 1
 }
 
-/// Parts lines, with the one before as a guide.
+/// Splits lines into fields, with the previous line as a guide.
 #[derive(Default)]
 pub(crate) struct Splitter {
     separator: Option<char>,
@@ -146,12 +149,13 @@ fn split_at<'a>(separator: Option<char>, line: &'a str, fields: &mut Vec<&'a str
     }
 }
 
-/// The short cut for a line as programs write it: words with the same one separator between them.
-/// Returns that separator.
+/// The fast path for a line as programs write it: words with one separator between them, which is
+/// always the same. Returns that separator, or `None` for any other line.
 #[inline]
 fn split_plain<'a>(line: &'a str, fields: &mut Vec<&'a str>) -> Option<Option<u8>> {
     fields.clear();
-    let (mut start, mut separator) = (0, None);
+    let mut start = 0;
+    let mut separator = None;
     for (at, byte) in line.bytes().enumerate() {
         if !((b'0'..=b'z').contains(&byte) | matches!(byte, b'+' | b'-' | b'.'))
             | matches!(byte, b';' | b'`')

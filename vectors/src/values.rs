@@ -5,16 +5,18 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use allbits_float::{Batch, Coding, Format, InputKind, Inputs, Lane, Patterns, Values, with_codes};
+use allbits_float::{
+    Batch, Format, InputKind, Inputs, Lane, Patterns, ValueCodec, Values, with_codes,
+};
 use zstd::bulk::Compressor;
 use zstd::zstd_safe::{CParameter, compress_bound};
 
-use crate::container::Reader;
+use crate::block_file::SetReader;
 use crate::{Content, Error, Header, Problem, column};
 
-/// What zstd needs for itself, and a thread for its batches.
+/// The memory that zstd needs for itself, and that a thread needs for its batches.
 const WORKSPACE_BYTES: usize = 2 << 20;
-/// More than a block of decimal edge cases takes for each, on average.
+/// An upper bound on the average size of a decimal text, in a block of edge cases.
 const TEXT_BYTES: usize = 64;
 
 impl Header {
@@ -23,27 +25,28 @@ impl Header {
         if self.content != Content::Values {
             return WORKSPACE_BYTES;
         }
-        let (job, cases) = (self.inputs.job(), self.block_cases(0).end as usize);
-        let operands = match (job.format(), self.inputs.kind()) {
-            (Format::Decimal, _) => cases * TEXT_BYTES,
-            (_, InputKind::All) => 0,
+        let job = self.inputs.job();
+        let cases = self.block_cases(0).end as usize;
+        let operands = match self.inputs.kind() {
+            _ if job.has_text_operand() => cases * TEXT_BYTES,
+            InputKind::All => 0,
             _ => job.operand_formats().map(|format| column::longest(cases, format.bits())).sum(),
         };
-        let values = column::longest(cases, Coding::<i128>::new(job.to()).bits());
+        let values = column::longest(cases, ValueCodec::<i128>::new(job.to()).bits());
         // Each column is held decoded, encoded and compressed.
         WORKSPACE_BYTES + 3 * (values + operands)
     }
 }
 
 thread_local! {
-    /// The thread's last column of values. Fresh memory for each block would cost as much in page
-    /// faults as the values do.
-    static SPARE: Cell<column::Encoder> = Cell::default();
+    /// The thread's last encoder of values, which is reused. Fresh memory for each block would cost
+    /// as much in page faults as computing the values does.
+    static SPARE: Cell<column::DeltaEncoder> = Cell::default();
 }
 
 /// Compresses one block from its batches, in order.
 pub struct BlockEncoder {
-    values: column::Encoder,
+    values: column::DeltaEncoder,
     operands: Operands,
     thorough: bool,
 }
@@ -51,7 +54,7 @@ pub struct BlockEncoder {
 impl BlockEncoder {
     /// Starts a block of `cases` cases of a set.
     pub fn new(inputs: &Inputs, cases: usize) -> Self {
-        let bits = Coding::<i128>::new(inputs.job().to()).bits();
+        let bits = ValueCodec::<i128>::new(inputs.job().to()).bits();
         let thorough = inputs.count() <= Content::Values.block_cases();
         Self {
             values: SPARE.take().reused(cases, bits),
@@ -62,7 +65,7 @@ impl BlockEncoder {
 
     /// Adds the next batch and its values.
     pub fn push(&mut self, batch: &Batch, values: &Values) {
-        fn extend<L: Lane>(encoder: &mut column::Encoder, codes: &[L]) {
+        fn extend<L: Lane>(encoder: &mut column::DeltaEncoder, codes: &[L]) {
             encoder.extend::<L, L>(codes);
         }
         with_codes!(values, codes => extend(&mut self.values, codes));
@@ -80,7 +83,8 @@ impl BlockEncoder {
     }
 }
 
-/// A set of one block can afford a slow search. In a large one, matches are long and speed counts.
+/// Compresses a section, and appends it with its length. A set of one block can afford a `thorough`
+/// search. In a large set, matches are long and speed counts.
 fn append_section(section: &[u8], thorough: bool, payload: &mut Vec<u8>) {
     thread_local!(static COMPRESSOR: RefCell<(Compressor<'static>, Vec<u8>)> = RefCell::default());
     let (level, shortest_match) = if thorough { (9, 4) } else { (3, 7) };
@@ -96,20 +100,20 @@ fn append_section(section: &[u8], thorough: bool, payload: &mut Vec<u8>) {
     appended.expect("zstd compresses any bytes in memory")
 }
 
-/// The operands that a block stores: none under `all`, where they follow from the index.
+/// Encodes the operands of a block. A set of `all` stores none, since they follow from the index.
 struct Operands {
-    columns: Vec<column::Encoder>,
+    columns: Vec<column::DeltaEncoder>,
     lines: Option<Vec<u8>>,
 }
 
 impl Operands {
     fn new(inputs: &Inputs, cases: usize) -> Self {
-        let decimal = inputs.job().format() == Format::Decimal;
+        let has_text = inputs.job().has_text_operand();
         let listed =
-            inputs.job().operand_formats().filter(|_| inputs.kind() != InputKind::All && !decimal);
+            inputs.job().operand_formats().filter(|_| inputs.kind() != InputKind::All && !has_text);
         Self {
-            columns: listed.map(|format| column::Encoder::new(cases, format.bits())).collect(),
-            lines: decimal.then(Vec::new),
+            columns: listed.map(|format| column::DeltaEncoder::new(cases, format.bits())).collect(),
+            lines: has_text.then(Vec::new),
         }
     }
 
@@ -126,42 +130,42 @@ impl Operands {
     }
 
     fn finish(&mut self) -> impl Iterator<Item = &[u8]> {
-        self.columns.iter_mut().map(column::Encoder::finish).chain(self.lines.as_deref())
+        self.columns.iter_mut().map(column::DeltaEncoder::finish).chain(self.lines.as_deref())
     }
 }
 
 /// An open file of values. Any thread can read any block.
-pub struct VectorFile(Reader);
+pub struct VectorFile(SetReader);
 
 impl VectorFile {
     /// Opens a file, and checks its header and its length. Each block is checked when it is read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::new(Reader::open(path.as_ref())?)
+        Self::new(SetReader::open(path.as_ref())?)
     }
 
-    pub(crate) fn new(reader: Reader) -> Result<Self, Error> {
+    pub(crate) fn new(reader: SetReader) -> Result<Self, Error> {
         match reader.header.content {
             Content::Values => Ok(Self(reader)),
             Content::Digests(_) => Err(Problem::OnlyDigests.at(reader.path())),
         }
     }
 
-    /// Where it was opened.
+    /// The path at which the file was opened.
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
-    /// What it says about itself.
+    /// The file's header.
     pub fn header(&self) -> &Header {
         &self.0.header
     }
 
-    /// Its job and cases.
+    /// The file's job and cases.
     pub fn inputs(&self) -> &Inputs {
         &self.header().inputs
     }
 
-    /// How many blocks it has.
+    /// The number of blocks in the file.
     pub fn block_count(&self) -> u64 {
         self.header().block_count()
     }
@@ -199,13 +203,13 @@ impl VectorFile {
 }
 
 fn decode_values<L: Lane>(payload: &mut &[u8], to: Format, codes: &mut [L]) -> Option<()> {
-    let coding = Coding::<L>::new(to);
+    let codec = ValueCodec::<L>::new(to);
     column::decode(
-        &next_section(payload, column::longest(codes.len(), coding.bits()))?,
-        coding.bits(),
+        &next_section(payload, column::longest(codes.len(), codec.bits()))?,
+        codec.bits(),
         codes,
     )?;
-    coding.accepts(codes).then_some(())
+    codec.accepts(codes).then_some(())
 }
 
 fn next_frame<'a>(payload: &mut &'a [u8]) -> Option<&'a [u8]> {

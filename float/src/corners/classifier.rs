@@ -1,27 +1,28 @@
 //! Puts cases in their classes.
 
 use super::Corner::{self, *};
-use super::place::{Grid, bits_of, exponent};
-use super::{OperandClass, Scope};
+use super::place::{ResultGrid, bits_of, exponent};
+use super::{CornerScope, OperandClass};
 use crate::{
-    Answers, Batch, Coding, Flags, Format, Job, Op, Rounder, Rules, Source, Tininess, Value, Values,
+    Answers, Batch, Flags, Format, Job, Op, Rounder, Rules, Source, Tininess, Value, ValueCodec,
+    Values,
 };
 
-/// What is special about one case.
+/// The corner classes and operand classes of one case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Classes {
-    /// The [`Corner::bit`] of each corner that it is in.
+    /// The [`Corner::bit`] of each corner class that the case is in.
     pub corners: u64,
-    /// Its operands, as [`OperandClass::crossed`] numbers them. Always 0 for `dot` and decimal text.
+    /// The operands' classes, as [`OperandClass::crossed`] numbers them, or 0 for vectors and text.
     pub operands: u16,
     /// Whether the exact value is finite and below zero.
     pub negative: bool,
 }
 
-/// A source, and room for its values.
+/// A source of values, and buffers for its operands and values.
 struct Evaluation<'a> {
     source: &'a dyn Source,
-    coding: Coding<i128>,
+    codec: ValueCodec<i128>,
     cases: Batch,
     values: Values,
 }
@@ -30,7 +31,7 @@ impl<'a> Evaluation<'a> {
     fn new(source: &'a dyn Source) -> Self {
         let job = source.job();
         let (cases, values) = (Batch::new(job), Values::new(job));
-        Self { source, coding: Coding::new(job.to()), cases, values }
+        Self { source, codec: ValueCodec::new(job.to()), cases, values }
     }
 
     fn evaluate(&mut self, batch: &Batch) {
@@ -41,7 +42,7 @@ impl<'a> Evaluation<'a> {
 
     #[inline]
     fn get(&self, index: usize) -> Value {
-        self.coding.decode(self.values.get(index))
+        self.codec.decode(self.values.get(index))
     }
 }
 
@@ -49,27 +50,27 @@ impl<'a> Evaluation<'a> {
 pub struct Classifier<'a> {
     job: Job,
     daz: bool,
-    grid: Grid,
-    told: u64,
+    grid: ResultGrid,
+    detectable: u64,
     flushed: Batch,
     plain: Evaluation<'a>,
     finer: Option<Evaluation<'a>>,
-    /// Under the rules, then with tininess before and after rounding.
+    /// The answers under the given rules, with tininess before rounding, and with tininess after.
     answers: [(Rounder, Answers); 3],
 }
 
 impl<'a> Classifier<'a> {
-    /// The job whose values place this one's to within a hair, where that takes another job.
+    /// The same operation with a wider result, if the classes near a tie or near an exact value
+    /// need more bits than the values of `job` have, and a wider format has enough.
     pub fn finer_job(job: Job) -> Option<Job> {
-        let (grid, is_text) = (Grid::of(job), job.format() == Format::Decimal);
-        let wide = if is_text { Format::FP64 } else { Format::FP32 };
+        let grid = ResultGrid::of(job);
+        let wide = if job.has_text_operand() { Format::FP64 } else { Format::FP32 };
         // A value has two bits more than its format, and the last of them stands for all the rest.
-        let told_bits = wide.layout()?.fraction_bits + 1;
+        let known_bits = wide.layout()?.fraction_bits + 1;
         let needed_bits = job.to().layout().map_or(job.to().bits(), |to| to.fraction_bits);
-        // The addend of a `dot` would change its format too.
-        let suits = job.op() != Op::Dot && !is_operand(job) && StickyOnly.applies_to(job);
-        (suits && needed_bits + grid.hair_bits <= told_bits)
-            .then(|| Job::new(job.format(), job.op(), Some(wide)).ok())?
+        let suits = !is_operand(job) && StickyOnly.applies_to(job);
+        (suits && needed_bits + grid.hair_bits <= known_bits)
+            .then(|| job.with_result_format(wide))?
     }
 
     /// A classifier for the job of `source`. `finer` is a source for [`Classifier::finer_job`].
@@ -77,26 +78,26 @@ impl<'a> Classifier<'a> {
         let job = source.job();
         assert!(finer.is_none_or(|finer| Some(finer.job()) == Self::finer_job(job)));
         let is_fine = finer.is_some() || is_operand(job);
-        let told = Corner::ALL.iter().filter(|corner| {
-            corner.applies_to(job) && (is_fine || corner.row().scope != Scope::Fine)
+        let detectable = Corner::ALL.iter().filter(|corner| {
+            corner.applies_to(job) && (is_fine || corner.row().scope != CornerScope::Fine)
         });
         let tiny = |tininess| Rules { tininess, ftz: false, ..rules };
         Self {
             job,
             daz: rules.daz,
-            grid: Grid::of(job),
-            told: told.map(|corner| corner.bit()).sum(),
+            grid: ResultGrid::of(job),
+            detectable: detectable.map(|corner| corner.bit()).sum(),
             flushed: Batch::new(job),
             plain: Evaluation::new(source),
             finer: finer.map(Evaluation::new),
             answers: [rules, tiny(Tininess::Before), tiny(Tininess::After)]
-                .map(|rules| (Rounder::once(job, rules), Answers::new(job.to()))),
+                .map(|rules| (Rounder::new(job, rules), Answers::new(job.to()))),
         }
     }
 
-    /// Whether it can tell if a case is in this corner.
-    pub fn tells(&self, corner: Corner) -> bool {
-        self.told & corner.bit() != 0
+    /// Whether this classifier can detect the cases of a corner class.
+    pub fn detects(&self, corner: Corner) -> bool {
+        self.detectable & corner.bit() != 0
     }
 
     /// The classes of each case of a batch.
@@ -108,10 +109,10 @@ impl<'a> Classifier<'a> {
         for (rounder, answers) in &mut self.answers {
             rounder.round(batch, &self.plain.values, answers);
         }
-        Vec::from_iter((0..batch.len()).map(|index| Classes {
-            operands: OperandClass::of_case(given, index),
-            ..self.of_result(batch, index)
-        }))
+        let operands = OperandClass::of_each_case(given).into_iter().enumerate();
+        operands
+            .map(|(index, operands)| Classes { operands, ..self.of_result(batch, index) })
+            .collect()
     }
 
     #[inline]
@@ -136,12 +137,13 @@ impl<'a> Classifier<'a> {
                 (True, answer.bits == 1),
                 (False, answer.bits == 0),
             ]);
-        if self.tells(Cancellation) {
+        if self.detects(Cancellation) {
             corners |= self.of_sum(value, operand);
         }
-        if let Some(from) = self.job.format().layout().filter(|_| self.tells(Neighbours)) {
+        if let Some(from) = self.job.format().layout().filter(|_| self.detects(Neighbours)) {
             let (a, b) = (pattern(0), pattern(1));
-            let (are_numbers, differing) = (!from.is_nan(a) && !from.is_nan(b), a ^ b);
+            let are_numbers = !from.is_nan(a) && !from.is_nan(b);
+            let differing = a ^ b;
             let has_one_sign = differing & from.sign_bit() == 0;
             corners |= bits_of([
                 (SameMagnitude, are_numbers && differing & from.magnitude_mask() == 0),
@@ -149,7 +151,7 @@ impl<'a> Classifier<'a> {
             ]);
         }
         let negative = matches!(value, Value::Finite { negative: true, .. });
-        Classes { corners: corners & self.told, operands: 0, negative }
+        Classes { corners: corners & self.detectable, operands: 0, negative }
     }
 
     #[inline]
@@ -163,7 +165,8 @@ impl<'a> Classifier<'a> {
             (Op::Fma, ..) => None,
             (_, a, _) => exponent(a),
         };
-        let Some((first, second)) = first.zip(exponent(operand(self.job.arity() - 1))) else {
+        let addend = if self.job.op() == Op::Fma { 2 } else { 1 };
+        let Some((first, second)) = first.zip(exponent(operand(addend))) else {
             return 0;
         };
         // Outside the range a value is clamped, and does not say how much was lost.
@@ -179,7 +182,7 @@ impl<'a> Classifier<'a> {
     }
 }
 
-/// Whether the value to round is the operand's own, and so known in full.
+/// Whether the value to round is the operand itself, so that all its bits are known.
 fn is_operand(job: Job) -> bool {
-    matches!(job.op(), Op::Convert | Op::Rint) && job.format() != Format::Decimal
+    matches!(job.op(), Op::Convert | Op::Rint) && !job.has_text_operand()
 }

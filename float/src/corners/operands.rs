@@ -1,6 +1,6 @@
 //! The classes of operands.
 
-use crate::{Batch, Format, Job, Op, Value};
+use crate::{Batch, Format, Value};
 
 named_table! {
     /// One of the ten classes of `classify`. An integer is zero or normal.
@@ -34,27 +34,36 @@ impl OperandClass {
         Self::ALL[if negative { minus - from_zero } else { plus + from_zero }]
     }
 
-    /// Whether a job's operands are put in classes. `dot` has too many, and text has no patterns.
-    pub fn suits(job: Job) -> bool {
-        job.op() != Op::Dot && job.format() != Format::Decimal
+    /// The number of each case's combination of classes, as [`OperandClass::crossed`] gives it. The
+    /// numbers are 0 unless the job [has scalar operands](crate::Job::has_scalar_operands).
+    pub fn of_each_case(batch: &Batch) -> Vec<u16> {
+        let job = batch.job();
+        let mut numbers = vec![0; batch.len()];
+        let columns = if job.has_scalar_operands() { batch.columns() } else { &[] };
+        for (column, format) in columns.iter().zip(job.operand_formats()) {
+            for (index, number) in numbers.iter_mut().enumerate() {
+                *number = Self::of(format, column.get(index)).appended_to(*number);
+            }
+        }
+        numbers
     }
 
-    /// The combination that one case has, or 0 if its job has none.
+    /// The number of a combination that has this class after those in `number`.
     #[inline]
-    pub fn of_case(batch: &Batch, index: usize) -> u16 {
-        let columns = if Self::suits(batch.job()) { batch.columns() } else { &[] };
-        Self::crossed(columns.iter().map(|it| Self::of(batch.job().format(), it.get(index))))
+    fn appended_to(self, number: u16) -> u16 {
+        number * Self::ALL.len() as u16 + self as u16
     }
 
     /// The number of a combination, with a decimal digit for each operand's class.
     #[inline]
     pub fn crossed(classes: impl IntoIterator<Item = Self>) -> u16 {
-        classes.into_iter().fold(0, |number, class| number * Self::ALL.len() as u16 + class as u16)
+        classes.into_iter().fold(0, |number, class| class.appended_to(number))
     }
 
-    /// The classes in a combination of so many operands.
+    /// The class of each of `arity` operands, from a number that [`OperandClass::crossed`] gave.
     pub fn uncrossed(number: u16, arity: usize) -> impl Iterator<Item = Self> {
-        let (number, base) = (usize::from(number), Self::ALL.len());
+        let number = usize::from(number);
+        let base = Self::ALL.len();
         (0..arity as u32).rev().map(move |place| Self::ALL[number / base.pow(place) % base])
     }
 

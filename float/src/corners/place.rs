@@ -18,21 +18,21 @@ pub(super) fn exponent(value: Value) -> Option<i32> {
     Some(scale + significand.ilog2() as i32)
 }
 
-/// The results of one job.
+/// The spacing and range of the results that one job can give.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(super) struct ResultGrid {
     to: Format,
-    /// Bits of a result after its first.
+    /// The number of bits in a result after its leading one.
     pub fraction_bits: i32,
     /// The scale of the last bit of the smallest results.
     finest: i32,
     /// The scale and digits of the largest positive and negative results.
     largest: [(i32, u128); 2],
-    /// A hair is an ulp times two to the minus this.
+    /// A value counts as just beside a tie or a result if it is within `2^-hair_bits` ulp of it.
     pub hair_bits: u32,
 }
 
-impl Grid {
+impl ResultGrid {
     pub fn of(job: Job) -> Self {
         let to = job.to();
         let Some(layout) = to.layout() else {
@@ -88,7 +88,9 @@ impl Grid {
             return Overflow.bit();
         }
 
-        let (is_largest, is_inexact, is_tie) = ((last, kept) == largest, rest != 0, rest == HALF);
+        let is_largest = (last, kept) == largest;
+        let is_inexact = rest != 0;
+        let is_tie = rest == HALF;
         let signal = if self.to.layout().is_some() { Flags::OVERFLOW } else { Flags::INVALID };
         let overflows = answer.flags.contains(signal);
         let result = Value::of(self.to, answer.bits);
@@ -97,7 +99,7 @@ impl Grid {
         let is_normal = || exponent(result) == Some(self.finest + self.fraction_bits);
         let hair = 1 << (64 - self.hair_bits);
         let within_hair = |distance: u64| distance.wrapping_sub(1) < hair;
-        // Far below the range, every value would be a hair more than zero.
+        // Far below the range, every value would count as just above zero.
         let is_near = kept > 0;
         bits_of([
             (Exact, !is_inexact),

@@ -1,30 +1,31 @@
 //! The exact sum, in a fixed-point number that spans every product.
 
-use super::{Term, Terms};
-use crate::{Batch, Coding, Value, Values};
+use super::{DotTerm, DotTerms};
+use crate::{Batch, Value, ValueCodec, Values};
 
 /// The scale of the product of fp32's two smallest values.
 const LOWEST_SCALE: i32 = -298;
-/// Digits of 64 bits, enough for a sum of products of fp32's largest value.
+/// The number of 64-bit digits that holds any sum of products of fp32 values.
 const DIGITS: usize = 10;
 
-/// Sets the value of each case.
+/// Sets the exact value of each case of a batch of `dot`.
 pub(crate) fn evaluate(batch: &Batch, values: &mut Values) {
-    let (job, coding) = (batch.job(), Coding::new(batch.job().to()));
+    let job = batch.job();
+    let codec = ValueCodec::new(batch.job().to());
     for index in 0..batch.len() {
         let c = batch.columns()[job.arity() - 1].get(index);
-        let terms = Terms::gather(batch, index, 0..job.terms(), c);
+        let terms = DotTerms::gather(batch, index, 0..job.terms(), c);
         let value = terms.not_finite().unwrap_or_else(|| match terms.zeros {
             [positive, negative] if terms.finite.is_empty() && positive != negative => {
                 Value::Zero { negative }
             }
             _ => sum(&terms.finite),
         });
-        values.set(index, coding.encode(value));
+        values.set(index, codec.encode(value));
     }
 }
 
-fn sum(terms: &[Term]) -> Value {
+fn sum(terms: &[DotTerm]) -> Value {
     let (negative, digits) = match digits(terms, 1) {
         Some(digits) => (false, digits),
         None => (true, digits(terms, -1).expect("the opposite of a negative sum is positive")),
@@ -43,8 +44,8 @@ fn sum(terms: &[Term]) -> Value {
     }
 }
 
-/// The digits of `sign` times the sum, lowest first, unless that is negative.
-fn digits(terms: &[Term], sign: i128) -> Option<[u64; DIGITS]> {
+/// The digits of `sign` times the sum, lowest first. `None` if that number is negative.
+fn digits(terms: &[DotTerm], sign: i128) -> Option<[u64; DIGITS]> {
     let mut columns = [0_i128; DIGITS];
     for term in terms {
         let place = (term.scale - LOWEST_SCALE) as usize;

@@ -6,27 +6,27 @@ use crate::lanes::pick;
 use crate::operand::{Decoder, Operand};
 use crate::patterns::Pattern;
 use crate::simd::vectorised;
-use crate::{Batch, Coding, Format, Lane, Patterns, Value, with_patterns};
+use crate::{Batch, Format, Lane, Patterns, Value, ValueCodec, with_patterns};
 
 impl<L: Lane> Kernels<L> {
     /// The value of an operand, as a floating-point result.
     #[inline(always)]
     pub(super) fn value_of(&self, a: Operand<L>) -> L {
         let top = self.decoder.fraction_bits;
-        self.unless_special(a, self.coding.finite_at(a.negative, a.significand, a.scale, top))
+        self.unless_special(a, self.codec.finite_at(a.negative, a.significand, a.scale, top))
     }
 
     /// The value of an operand, as an integer result.
     #[inline(always)]
     fn in_quarters(&self, a: Operand<L>) -> L {
         let top = self.decoder.fraction_bits;
-        self.unless_special(a, self.coding.quarters_at(a.negative, a.significand, a.scale, top))
+        self.unless_special(a, self.codec.quarters_at(a.negative, a.significand, a.scale, top))
     }
 
     #[inline(always)]
     fn unless_special(&self, a: Operand<L>, code: L) -> L {
-        let code = pick(a.zero, self.coding.signed(a.negative, L::ZERO), code);
-        self.unless_nan([a], false, pick(a.infinite, self.coding.infinite(a.negative), code))
+        let code = pick(a.zero, self.codec.signed(a.negative, L::ZERO), code);
+        self.unless_nan([a], false, pick(a.infinite, self.codec.infinite(a.negative), code))
     }
 }
 
@@ -54,13 +54,14 @@ pub(super) fn evaluate<L: Lane>(batch: &Batch, codes: &mut [L]) {
             );
         }
         (Format::Integer { bits, signed }, Format::Float(_)) => {
-            let (coding, sign_bit) = (Coding::new(job.to()), u64::from(signed) << (bits - 1));
-            with_patterns!(&batch.columns()[0], patterns => from_integers(coding, sign_bit, patterns, codes));
+            let codec = ValueCodec::new(job.to());
+            let sign_bit = u64::from(signed) << (bits - 1);
+            with_patterns!(&batch.columns()[0], patterns => from_integers(codec, sign_bit, patterns, codes));
         }
         (from, to) => {
-            let coding = Coding::new(to);
+            let codec = ValueCodec::new(to);
             for (index, code) in codes.iter_mut().enumerate() {
-                *code = L::wrap(coding.encode(Value::of(from, batch.columns()[0].get(index))));
+                *code = L::wrap(codec.encode(Value::of(from, batch.columns()[0].get(index))));
             }
         }
     }
@@ -86,7 +87,7 @@ fn from_floats<L: Lane>(
 }
 
 fn from_integers<L: Lane, P: Pattern>(
-    coding: Coding<L>,
+    codec: ValueCodec<L>,
     sign_bit: u64,
     patterns: &[P],
     codes: &mut [L],
@@ -104,7 +105,7 @@ fn from_integers<L: Lane, P: Pattern>(
                 *code = pick(
                     bits == 0,
                     L::ZERO,
-                    coding.finite(negative, L::wrap(significand), halved.into()),
+                    codec.finite(negative, L::wrap(significand), halved.into()),
                 );
             }
         },

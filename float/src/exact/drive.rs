@@ -7,15 +7,16 @@ use crate::operand::{Decoder, Operand};
 use crate::simd::vectorised;
 use crate::{Batch, Lane};
 
-/// Shorter runs would not fill the vector registers.
+/// The shortest run that gets its own loop. Shorter runs would not fill the vector registers.
 const SHORTEST_RUN: i32 = 32;
-/// From this length it pays to look at a run's two ends first. Shorter runs are tried as a batch.
+/// From this length on, it pays to check first whether a run's two ends have the same value.
+/// Shorter runs are checked together, as a whole batch.
 const LONG_RUN: usize = 512;
 
-pub(super) trait Kernel<L, const N: usize>: Fn([Operand<L>; N]) -> L + Copy {}
-impl<L, const N: usize, K: Fn([Operand<L>; N]) -> L + Copy> Kernel<L, N> for K {}
+pub(super) trait KernelFn<L, const N: usize>: Fn([Operand<L>; N]) -> L + Copy {}
+impl<L, const N: usize, K: Fn([Operand<L>; N]) -> L + Copy> KernelFn<L, N> for K {}
 
-/// Decodes every operand of every case.
+/// Applies a kernel to each case, and decodes every operand anew.
 pub(super) fn each_case<L: Lane, const N: usize>(
     decoder: Decoder<L>,
     batch: &Batch,
@@ -31,7 +32,7 @@ fn some_cases<L: Lane, const N: usize>(
     batch: &Batch,
     part: Range<usize>,
     codes: &mut [L],
-    kernel: impl Kernel<L, N>,
+    kernel: impl KernelFn<L, N>,
 ) {
     let columns: [&[u32]; N] =
         array::from_fn(|position| &batch.columns()[position].narrow()[part.clone()]);
@@ -47,7 +48,7 @@ fn listed<L: Lane, const N: usize>(
     decoder: Decoder<L>,
     mut columns: [&[u32]; N],
     codes: &mut [L],
-    kernel: impl Kernel<L, N>,
+    kernel: impl KernelFn<L, N>,
 ) {
     for column in &mut columns {
         *column = &column[..codes.len()];
@@ -88,9 +89,10 @@ fn counting<L: Lane, const N: usize, const MOVING: usize>(
     decoder: Decoder<L>,
     batch: &Batch,
     codes: &mut [L],
-    kernel: impl Kernel<L, N>,
+    kernel: impl KernelFn<L, N>,
 ) {
-    let (mut fixed, mut ordinary) = ([decoder.decode_normal(L::ZERO); N], true);
+    let mut fixed = [decoder.decode_normal(L::ZERO); N];
+    let mut ordinary = true;
     for (position, operand) in
         fixed.iter_mut().enumerate().filter(|&(position, _)| position != MOVING)
     {
@@ -129,7 +131,8 @@ fn counting<L: Lane, const N: usize, const MOVING: usize>(
                     some_cases(decoder, batch, run, codes, kernel);
                     continue;
                 }
-                let (mut operands, mut operand) = (fixed, first);
+                let mut operands = fixed;
+                let mut operand = first;
                 for operand in &mut operands {
                     *operand = operand.known_ordinary();
                 }
@@ -144,14 +147,14 @@ fn counting<L: Lane, const N: usize, const MOVING: usize>(
 }
 
 /// Fills `codes` if the `moving` patterns are normal numbers of one sign that all give one value.
-/// The first may differ, since a stretch often starts on an exact result.
+/// The first pattern may give another value, since a run often starts on an exact result.
 #[inline(always)]
 fn fill_if_flat<L: Lane, const N: usize, const MOVING: usize>(
     decoder: Decoder<L>,
     fixed: [Operand<L>; N],
     moving: &[u32],
     codes: &mut [L],
-    kernel: impl Kernel<L, N>,
+    kernel: impl KernelFn<L, N>,
 ) -> bool {
     let &[first, second, .., last] = moving else { return false };
     let (first, last) =
@@ -173,7 +176,7 @@ fn fill_if_flat<L: Lane, const N: usize, const MOVING: usize>(
 
 #[inline(always)]
 fn apply<L, const N: usize, const MOVING: usize>(
-    kernel: impl Kernel<L, N>,
+    kernel: impl KernelFn<L, N>,
     mut operands: [Operand<L>; N],
     moving: Operand<L>,
 ) -> L {

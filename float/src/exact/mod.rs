@@ -9,7 +9,7 @@ mod roots;
 
 use crate::lanes::Estimating;
 use crate::operand::{Decoder, Operand};
-use crate::{Batch, Coding, Family, Format, Job, Lane, Layout, Op, Source, Values};
+use crate::{Batch, Family, Job, Lane, Layout, Op, Source, ValueCodec, Values};
 use drive::{each_case, in_runs};
 
 /// Computes values without MPFR, for the jobs whose results integers can give exactly.
@@ -19,11 +19,11 @@ pub struct Exact {
 }
 
 impl Exact {
-    /// The exact path for a job, unless it is a transcendental function or reads decimal text.
+    /// The exact path for a job. `None` for a transcendental function, and for decimal text.
     pub fn new(job: Job) -> Option<Self> {
         let transcendental = matches!(job.op().row().family, Family::Function | Family::Neural)
             && job.op() != Op::Hypot;
-        (!transcendental && job.format() != Format::Decimal).then_some(Self { job })
+        (!transcendental && !job.has_text_operand()).then_some(Self { job })
     }
 }
 
@@ -51,17 +51,17 @@ impl Source for Exact {
 #[derive(Clone, Copy)]
 struct Kernels<L> {
     decoder: Decoder<L>,
-    coding: Coding<L>,
+    codec: ValueCodec<L>,
     from: Layout,
 }
 
 impl<L: Lane> Kernels<L> {
     fn new(job: Job) -> Self {
         let from = job.format().layout().expect("only convert has other operands");
-        Self { decoder: Decoder::new(from), coding: Coding::new(job.to()), from }
+        Self { decoder: Decoder::new(from), codec: ValueCodec::new(job.to()), from }
     }
 
-    /// `code`, unless an operand is NaN or the operation is `invalid` for these operands.
+    /// Returns `code`, or the code of a NaN if an operand is NaN or the operation is `invalid`.
     #[inline(always)]
     fn unless_nan<const N: usize>(&self, operands: [Operand<L>; N], invalid: bool, code: L) -> L {
         let (mut nan, mut signalling) = (false, false);
@@ -69,7 +69,7 @@ impl<L: Lane> Kernels<L> {
             nan |= operand.nan;
             signalling |= operand.signalling;
         }
-        crate::lanes::pick(nan | invalid, self.coding.nan(signalling | !nan), code)
+        crate::lanes::pick(nan | invalid, self.codec.nan(signalling | !nan), code)
     }
 }
 

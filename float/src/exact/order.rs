@@ -3,7 +3,7 @@
 use super::Kernels;
 use crate::lanes::pick;
 use crate::operand::{Decoder, Operand};
-use crate::{Coding, Lane};
+use crate::{Lane, ValueCodec};
 
 /// An integer that sorts as the number does, with both zeros equal.
 #[inline(always)]
@@ -21,7 +21,7 @@ pub(crate) fn neighbour<L: Lane>(decoder: &Decoder<L>, a: Operand<L>, b: Operand
 }
 
 impl<L: Lane> Kernels<L> {
-    /// `a` with a given sign. No NaN signals here.
+    /// The code of `a` with a given sign. A signalling NaN raises nothing here.
     #[inline(always)]
     pub(super) fn signed_as(&self, a: Operand<L>, negative: bool) -> L {
         self.value_of(Operand { negative, signalling: false, ..a })
@@ -48,12 +48,13 @@ impl<L: Lane> Kernels<L> {
     }
 }
 
-/// A comparison that holds `if_less`, `if_equal` or both. One that orders signals on any NaN.
+/// The code of a comparison that is true `if_less`, `if_equal` or both. A comparison with `if_less`
+/// is invalid for any NaN, and equality only for a signalling NaN.
 #[inline(always)]
 pub(super) fn compare<L: Lane>(a: Operand<L>, b: Operand<L>, if_less: bool, if_equal: bool) -> L {
     let unordered = a.nan | b.nan;
     let holds = (if_less & (rank(a) < rank(b))) | (if_equal & (rank(a) == rank(b)));
-    Coding::verdict(
+    ValueCodec::predicate(
         (holds & !unordered).into(),
         a.signalling | b.signalling | (if_less & unordered),
     )
@@ -61,12 +62,12 @@ pub(super) fn compare<L: Lane>(a: Operand<L>, b: Operand<L>, if_less: bool, if_e
 
 #[inline(always)]
 pub(super) fn truth<L: Lane>(holds: bool) -> L {
-    Coding::verdict(holds.into(), false)
+    ValueCodec::predicate(holds.into(), false)
 }
 
 #[inline(always)]
 pub(super) fn classify<L: Lane>(a: Operand<L>) -> L {
     let from_zero: L = pick(a.zero, 0, pick(a.subnormal, 1, pick(a.infinite, 3, 2))).into();
     let number = pick(a.negative, L::from(3) - from_zero, L::from(4) + from_zero);
-    Coding::verdict(L::ONE << pick(a.nan, L::from(9) - a.signalling.into(), number), false)
+    ValueCodec::predicate(L::ONE << pick(a.nan, L::from(9) - a.signalling.into(), number), false)
 }

@@ -1,7 +1,8 @@
 //! IEEE 754's remainder and C's `fmod`.
 //!
-//! The dividend is shifted up by squaring, modulo the divisor. Each squaring waits for the one before,
-//! so each is a pass over many cases, which also lets a small shift skip most of them.
+//! The dividend is shifted up by squaring, modulo the divisor. Each squaring depends on the
+//! previous one, so each is done as a pass over many cases. Small shifts can then skip most of the
+//! passes.
 
 use super::Kernels;
 use crate::lanes::{Estimating, pick};
@@ -13,14 +14,14 @@ const CHUNK: usize = 256;
 /// The first power has at most this exponent, so that its square's quotient can be estimated.
 const LARGEST_FIRST_SHIFT: u64 = 8;
 
-/// The arithmetic is in halves of b's last bit. This is how far up that moves a's significand.
+/// How far a's significand moves up when it is counted in halves of b's last bit.
 #[inline(always)]
 fn gap<L: Lane>(a: Operand<L>, b: Operand<L>) -> L {
     a.scale - b.scale + L::ONE
 }
 
 impl<L: Estimating> Kernels<L> {
-    /// IEEE 754's remainders if `nearest`, else those of `fmod`.
+    /// Sets `codes` to IEEE 754's remainders if `nearest`, and else to the results of `fmod`.
     pub(super) fn remainders(self, batch: &Batch, codes: &mut [L], nearest: bool) {
         let [a, b] = [0, 1].map(|position| batch.columns()[position].narrow().chunks(CHUNK));
         vectorised(
@@ -29,8 +30,10 @@ impl<L: Estimating> Kernels<L> {
                 let (mut shifts, mut moduli) = ([L::ZERO; CHUNK], [L::ZERO; CHUNK]);
                 for ((a, b), codes) in a.zip(b).zip(codes.chunks_mut(CHUNK)) {
                     let len = codes.len();
-                    let (a, b, shifts, moduli) =
-                        (&a[..len], &b[..len], &mut shifts[..len], &mut moduli[..len]);
+                    let a = &a[..len];
+                    let b = &b[..len];
+                    let shifts = &mut shifts[..len];
+                    let moduli = &mut moduli[..len];
                     let mut widest = -L::ONE;
                     for index in 0..len {
                         let (a, b) = self.pair(a[index], b[index]);
@@ -56,7 +59,8 @@ impl<L: Estimating> Kernels<L> {
         (self.decoder.decode(L::wrap(a)), self.decoder.decode(L::wrap(b)))
     }
 
-    /// `rest` is a modulo 2b, unless a is too small to be touched.
+    /// The code of the remainder. `rest` is a modulo 2b, unless a is so small that it is the
+    /// result.
     #[inline(always)]
     fn remainder(&self, a: Operand<L>, b: Operand<L>, rest: L, nearest: bool) -> L {
         let divisor = b.significand << L::ONE;
@@ -65,10 +69,10 @@ impl<L: Estimating> Kernels<L> {
         let rest = pick(nearest & (rest + rest + odd.into() > divisor), rest - divisor, rest);
 
         let untouched = (gap(a, b) < L::ZERO) | b.infinite;
-        let (rest, scale) =
-            (pick(untouched, a.significand, rest), pick(untouched, a.scale, b.scale - L::ONE));
-        let code = self.coding.finite(a.negative ^ (rest < L::ZERO), rest.magnitude(), scale);
-        let code = pick(a.zero | (rest == L::ZERO), self.coding.signed(a.negative, L::ZERO), code);
+        let rest = pick(untouched, a.significand, rest);
+        let scale = pick(untouched, a.scale, b.scale - L::ONE);
+        let code = self.codec.finite(a.negative ^ (rest < L::ZERO), rest.magnitude(), scale);
+        let code = pick(a.zero | (rest == L::ZERO), self.codec.signed(a.negative, L::ZERO), code);
         self.unless_nan([a, b], a.infinite | b.zero, code)
     }
 }
@@ -78,9 +82,12 @@ impl<L: Estimating> Kernels<L> {
 fn shift_modulo<L: Estimating>(values: &mut [L], shifts: &[L], moduli: &[L], widest: u64) {
     let len = values.len();
     let squarings = (0..).find(|count| widest >> count <= LARGEST_FIRST_SHIFT).unwrap_or(0);
-    let (mut powers, mut inverses) = ([L::ZERO; CHUNK], [L::power_of_two(0); CHUNK]);
-    let (shifts, moduli, powers, inverses) =
-        (&shifts[..len], &moduli[..len], &mut powers[..len], &mut inverses[..len]);
+    let mut powers = [L::ZERO; CHUNK];
+    let mut inverses = [L::power_of_two(0); CHUNK];
+    let shifts = &shifts[..len];
+    let moduli = &moduli[..len];
+    let powers = &mut powers[..len];
+    let inverses = &mut inverses[..len];
     for index in 0..len {
         powers[index] = L::ONE << (shifts[index] >> squarings.into());
         inverses[index] = L::power_of_two(0) / moduli[index].real();

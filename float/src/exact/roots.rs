@@ -13,10 +13,10 @@ fn wrapped_power<L: Lane>(exponent: i32) -> L {
 }
 
 impl<L: Estimating> Kernels<L> {
-    /// Fraction bits of an operand and of a value.
+    /// The number of fraction bits in an operand, and in a value's code.
     #[inline(always)]
     fn widths(&self) -> (i32, i32) {
-        (self.from.fraction_bits as i32, self.coding.fraction_bits.low() as i32)
+        (self.from.fraction_bits as i32, self.codec.fraction_bits.low() as i32)
     }
 
     #[inline(always)]
@@ -31,12 +31,12 @@ impl<L: Estimating> Kernels<L> {
         let scale = ((a.scale - lift.into() - odd) >> L::ONE) - L::ONE;
         let lowest = ((operand_bits + lift) / 2 + 1).into();
         let code =
-            self.coding.finite_near(false, doubled_to_odd(estimate, remainder), scale, lowest);
-        let code = pick(a.infinite, self.coding.infinite(false), code);
+            self.codec.finite_near(false, doubled_to_odd(estimate, remainder), scale, lowest);
+        let code = pick(a.infinite, self.codec.infinite(false), code);
         self.unless_nan(
             [a],
             a.negative & !a.zero,
-            pick(a.zero, self.coding.signed(a.negative, L::ZERO), code),
+            pick(a.zero, self.codec.signed(a.negative, L::ZERO), code),
         )
     }
 
@@ -51,14 +51,14 @@ impl<L: Estimating> Kernels<L> {
         let scale = -(a.scale >> L::ONE) - (lift + 1).into();
         let lowest = (lift - (operand_bits + 1) / 2).into();
         let code =
-            self.coding.finite_near(false, doubled_to_odd(estimate, remainder), scale, lowest);
+            self.codec.finite_near(false, doubled_to_odd(estimate, remainder), scale, lowest);
         let code = pick(a.infinite, L::ZERO, code);
-        self.unless_nan([a], a.negative & !a.zero, pick(a.zero, self.coding.pole(a.negative), code))
+        self.unless_nan([a], a.negative & !a.zero, pick(a.zero, self.codec.pole(a.negative), code))
     }
 
     #[inline(always)]
     pub(super) fn hypot(&self, a: Operand<L>, b: Operand<L>) -> L {
-        // A real branch: it goes one way for a whole run, and most runs need no root.
+        // This branch is cheap: it goes one way for a whole run, and most runs need no root.
         let far_apart = (a.scale - b.scale).magnitude() > (L::BITS / 4 + 1).into();
         let code = if far_apart & !(a.zero | b.zero) {
             self.just_above(
@@ -71,16 +71,17 @@ impl<L: Estimating> Kernels<L> {
         let code = self.unless_nan([a, b], false, pick(a.zero & b.zero, L::ZERO, code));
         pick(
             (a.infinite | b.infinite) & !(a.signalling | b.signalling),
-            self.coding.infinite(false),
+            self.codec.infinite(false),
             code,
         )
     }
 
-    /// Stands for any value that exceeds an operand by less than `2^-(BITS / 2 + 3)` of it.
+    /// The code of any value that exceeds an operand by less than `2^-(BITS / 2 + 3)` of that
+    /// operand.
     #[inline(always)]
     fn just_above(&self, significand: L, scale: L) -> L {
         let lift = L::from(L::BITS / 2) - self.decoder.fraction_bits;
-        self.coding.finite(false, significand << lift | L::ONE, scale - lift)
+        self.codec.finite(false, significand << lift | L::ONE, scale - lift)
     }
 
     #[inline(always)]
@@ -94,7 +95,7 @@ impl<L: Estimating> Kernels<L> {
         let estimate =
             L::near(L::root((total >> dropped.into()).real()) * L::power_of_two(dropped / 2 - 1));
         let remainder = total.less(estimate.times(estimate) << 2.into());
-        self.coding.finite(false, doubled_to_odd(estimate, remainder), scale - lift)
+        self.codec.finite(false, doubled_to_odd(estimate, remainder), scale - lift)
     }
 }
 

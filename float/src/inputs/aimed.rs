@@ -1,12 +1,13 @@
 //! Cases that are built backwards from a result that is hard to round: on or just beside a tie or
-//! an exact value, at a carry, or at the underflow or overflow threshold. Integers only, so that
-//! every machine builds the same ones.
+//! an exact value, at a carry, or at the underflow or overflow threshold. Only integers are used,
+//! so that every machine builds the same cases.
 
 use super::Draws;
 use crate::{Job, Layout, Op};
 
-/// Solves for operands. Version 1 of `edges` depends on every draw here, and on their order.
-pub(super) struct Aim<'d, D> {
+/// Solves for the operands that give a hard result. Version 1 of `edges` depends on every random
+/// draw here, and on their order.
+pub(super) struct OperandSolver<'d, D> {
     pub from: Layout,
     pub to: Layout,
     pub op: Op,
@@ -15,13 +16,13 @@ pub(super) struct Aim<'d, D> {
     opposed: Option<bool>,
 }
 
-impl<'d, D: Draws> Aim<'d, D> {
+impl<'d, D: Draws> OperandSolver<'d, D> {
     pub fn new(job: Job, draws: &'d mut D) -> Self {
         let from = job.format().layout().expect("conversions have their own edges");
         Self { from, to: job.to().layout().unwrap_or(from), op: job.op(), draws, opposed: None }
     }
 
-    /// The operands of one case. Those past the operation's arity mean nothing.
+    /// The operands of one case. Entries past the operation's arity mean nothing.
     pub fn case(&mut self) -> [u64; 3] {
         self.opposed = None;
         let exponent = self.result_exponent();
@@ -52,7 +53,7 @@ impl<'d, D: Draws> Aim<'d, D> {
         self.below(2) * self.from.sign_bit()
     }
 
-    /// -1, 0 or 1.
+    /// A random step of -1, 0 or 1.
     pub fn nudge(&mut self) -> i64 {
         self.between(-1, 1).into()
     }
@@ -75,7 +76,7 @@ impl<'d, D: Draws> Aim<'d, D> {
         self.between(self.from.min_exponent(), self.from.max_exponent())
     }
 
-    /// Half of all results are at a threshold or subnormal.
+    /// A random exponent for the result. Half of all results are at a threshold or subnormal.
     fn result_exponent(&mut self) -> i32 {
         let (lowest, highest) = (self.to.min_exponent(), self.to.max_exponent());
         match self.below(6) {
@@ -86,13 +87,15 @@ impl<'d, D: Draws> Aim<'d, D> {
         }
     }
 
-    /// An exponent for one factor, such that `total` less it is in range too, if that can be.
+    /// An exponent for one factor, such that `total` minus that exponent is in range too, if
+    /// possible.
     pub fn share_of(&mut self, total: i32) -> i32 {
         let (lowest, highest) = (self.from.min_exponent(), self.from.max_exponent());
         self.between(lowest.max(total - highest).min(highest) - 1, highest.min(total - lowest))
     }
 
-    /// What `count` dropped bits should be: a half or nothing, give or take their last bit.
+    /// A hard value for `count` dropped bits: a half or zero, plus or minus one in their last
+    /// place.
     fn hard_tail(&mut self, count: u32) -> u64 {
         let half = (1 << count) >> 1;
         (if self.below(4) == 0 { 0_u64 } else { half }).wrapping_add_signed(self.nudge())
@@ -122,7 +125,8 @@ impl<'d, D: Draws> Aim<'d, D> {
 
     /// Two significands whose product is a tie, has a hard tail, or is next to a power of two.
     fn hard_factors(&mut self) -> (u64, u64) {
-        let (width, a) = (self.from.fraction_bits, self.significand() | 1);
+        let width = self.from.fraction_bits;
+        let a = self.significand() | 1;
         match self.below(4) {
             0 => return (a, ((2 << (2 * width)) / a).saturating_add_signed(self.nudge())),
             1 => return self.short_factors(a, self.to.fraction_bits + 1),
@@ -131,8 +135,8 @@ impl<'d, D: Draws> Aim<'d, D> {
         self.factors_with_tail(a, Self::hard_tail)
     }
 
-    /// Odd factors whose product has `after_first` bits after its first, or one more. One bit more
-    /// than the result's fraction gives a tie.
+    /// Odd factors whose product has `after_first` bits after its leading bit, or one more. The
+    /// product is a tie if that is one bit more than the result's fraction has.
     pub fn short_factors(&mut self, a: u64, after_first: u32) -> (u64, u64) {
         let width = self.from.fraction_bits;
         let kept = self.between(1, width as i32) as u32;
@@ -141,7 +145,8 @@ impl<'d, D: Draws> Aim<'d, D> {
         ((a >> (width - kept)) | 1, (b >> (width - other)) | 1)
     }
 
-    /// The odd `a`, and a factor that gives the product's dropped bits what `tail` says for so many.
+    /// The odd `a`, and a second factor that makes the product's dropped bits equal to `tail`,
+    /// which is called with the number of those bits.
     pub fn factors_with_tail(
         &mut self,
         a: u64,
@@ -155,7 +160,7 @@ impl<'d, D: Draws> Aim<'d, D> {
         (a, with_tail(self.significand(), tail, dropped, self.from))
     }
 
-    /// Factors with these digits whose product's leading bit has this exponent.
+    /// Operands with the significands `a` and `b`, whose product's leading bit has this exponent.
     pub fn factors(&mut self, (a, b): (u64, u64), exponent: i32) -> [u64; 3] {
         let (a, b) = (a.max(1), b.max(1));
         let total = exponent - ((a * b).ilog2() - a.ilog2() - b.ilog2()) as i32;
@@ -175,8 +180,8 @@ impl<'d, D: Draws> Aim<'d, D> {
             divisor - self.below(2)
         } else {
             // Solves quotient * divisor = dividend * 2^width -+ 1, which is as close as it gets.
-            let (width, off) =
-                (self.from.fraction_bits + 2, if self.below(2) == 0 { 1 } else { -1 });
+            let width = self.from.fraction_bits + 2;
+            let off = if self.below(2) == 0 { 1 } else { -1 };
             let quotient =
                 odd_inverse(divisor).wrapping_mul(i64::cast_unsigned(off)) & ((1 << width) - 1);
             ((quotient * divisor).wrapping_add_signed(-off) >> width).max(1)
@@ -189,7 +194,8 @@ impl<'d, D: Draws> Aim<'d, D> {
 
     fn fused(&mut self, exponent: i32) -> [u64; 3] {
         let kept = self.to.fraction_bits as i32 + 1;
-        let (plan, digits) = (self.below(4), (self.significand(), self.significand()));
+        let plan = self.below(4);
+        let digits = (self.significand(), self.significand());
         if plan == 0 {
             // The product is about half of the last bit of an addend that may end its binade.
             let [a, b, _] = self.product(exponent - kept - i32::from(digits.0 & 1 == 1));
@@ -201,7 +207,8 @@ impl<'d, D: Draws> Aim<'d, D> {
         let [a, b, _] =
             if plan == 1 { self.product(exponent) } else { self.factors(digits, exponent) };
         let ((a_digits, a_scale), (b_digits, b_scale)) = (self.from.split(a), self.from.split(b));
-        let (product, scale) = (a_digits * b_digits, a_scale + b_scale);
+        let product = a_digits * b_digits;
+        let scale = a_scale + b_scale;
         let addend = match plan {
             // One far-off bit decides a tie.
             1 => {
@@ -226,17 +233,19 @@ impl<'d, D: Draws> Aim<'d, D> {
 
     fn square(&mut self) -> [u64; 3] {
         let one = 2 << self.to.fraction_bits;
-        let (root, exponent) = (one + self.below(one), self.any_exponent() / 2);
+        let root = one + self.below(one);
+        let exponent = self.any_exponent() / 2;
         let square = self.from.floor(root * root, 2 * (exponent - one.ilog2() as i32));
         [self.nudged(square), 0, 0]
     }
 
-    /// For the other operations: operands close to each other, or to 1.
+    /// Operands close to each other or to 1, for the operations that have no solver of their own.
     fn comparable(&mut self) -> [u64; 3] {
         let reach = self.from.fraction_bits as i32 + 2;
         let centre = if self.below(2) == 0 { self.any_exponent() } else { 0 };
         let [a, b] = [(); 2].map(|()| {
-            let (digits, exponent) = (self.significand(), centre + self.between(-reach, reach));
+            let digits = self.significand();
+            let exponent = centre + self.between(-reach, reach);
             // Short significands give exact results.
             let zeros = self.below(2) * self.below(self.from.fraction_bits.into());
             self.magnitude(digits >> zeros, exponent)

@@ -19,7 +19,9 @@ fn with_both_signs(layout: Layout, magnitudes: impl IntoIterator<Item = u64>) ->
 
 /// Zero, the ends of each range, the neighbours of 1, infinity and NaNs, with both signs.
 pub(super) fn specials(layout: Layout) -> Vec<u64> {
-    let (normal, one, max) = (layout.min_normal(), layout.one(), layout.max_finite());
+    let normal = layout.min_normal();
+    let one = layout.one();
+    let max = layout.max_finite();
     let half_binade = normal / 2;
     let small = [0, 1, 2, half_binade, normal - 1, normal, normal + 1, 2 * normal];
     let middle = [
@@ -37,19 +39,25 @@ pub(super) fn specials(layout: Layout) -> Vec<u64> {
     with_both_signs(layout, [&small[..], &middle, &large, &beyond].concat())
 }
 
-/// What the other operand is while one sweeps. The sweep has both signs, so one each will do.
+/// The values at which one operand is held while the other sweeps. The sweep has both signs, so
+/// each value needs only one.
 pub(super) fn partners(layout: Layout) -> Vec<u64> {
-    let (normal, one, minus) = (layout.min_normal(), layout.one(), layout.sign_bit());
-    let (top, nan) = (layout.infinity().unwrap_or(layout.max_finite()), layout.nan().unwrap_or(0));
+    let normal = layout.min_normal();
+    let one = layout.one();
+    let minus = layout.sign_bit();
+    let top = layout.infinity().unwrap_or(layout.max_finite());
+    let nan = layout.nan().unwrap_or(0);
     let positive = [0, 1, normal, one - 1, one + 1, one + normal, layout.max_finite(), nan];
     let negative = [normal - 1, one, one + normal / 2, top].map(|magnitude| magnitude | minus);
     sorted([&positive[..], &negative].concat())
 }
 
-/// What the other two operands of `fma` are while the one at `position` sweeps.
+/// The values at which two operands of `fma` are held while the one at `position` sweeps.
 pub(super) fn partner_pairs(layout: Layout, position: usize) -> [[u64; 2]; 8] {
-    let (normal, one, max, minus) =
-        (layout.min_normal(), layout.one(), layout.max_finite(), layout.sign_bit());
+    let normal = layout.min_normal();
+    let one = layout.one();
+    let max = layout.max_finite();
+    let minus = layout.sign_bit();
     let three_halves = one + normal / 2;
     if position == 2 {
         // Factors: products that are zero, negligible, subnormal, a tie, just off 1, and too large.
@@ -92,8 +100,8 @@ pub(super) fn is_landmark(layout: Layout, bits: u64) -> bool {
     is_bit_or_run(bits & layout.fraction_mask()) || is_bit_or_run(!bits & layout.fraction_mask())
 }
 
-/// Stands in for every pattern of a wide format: each exponent with each shape of fraction, which
-/// includes the NaNs that have a single payload bit.
+/// A sample that stands in for all the patterns of a wide format: each exponent with each shape of
+/// fraction. It includes the NaNs that have a single payload bit.
 pub(super) fn landmarks(format: Format) -> Vec<u64> {
     match format {
         Format::Float(layout) => {

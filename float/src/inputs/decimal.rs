@@ -66,7 +66,8 @@ impl Expansion {
         }
     }
 
-    /// The double in full, then for each length the closest texts below and above it in magnitude.
+    /// One text near the double. Variant 0 is the double in full. The others are the closest texts
+    /// below and above it in magnitude, for each of [`LENGTHS`].
     pub fn text(&self, variant: usize) -> String {
         let Self { sign, digits, exponent } = self;
         let digits = match length(variant) {

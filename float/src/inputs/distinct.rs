@@ -1,7 +1,8 @@
-//! Takes the first so many distinct cases from a longer list of candidates.
+//! Takes a given number of distinct cases from the start of a longer list of candidates.
 //!
-//! How many there are is known beforehand, so nothing is made until a case is asked for. Then one
-//! pass over the candidates notes which are taken, in a bit each, and any part can be made from that.
+//! The number is known beforehand, so nothing is made until a case is asked for. Then one pass over
+//! the candidates sets a bit for each that is taken, and any part of the set can be made from those
+//! bits.
 
 use std::borrow::Cow;
 use std::fmt::Debug;
@@ -12,9 +13,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use super::Inputs;
 use crate::digest::{hash, of_case};
 use crate::simd::vectorised;
-use crate::{Batch, Format, Patterns, with_patterns};
+use crate::{Batch, with_patterns};
 
-/// Candidates are made so many at a time.
+/// The number of candidates that are made at a time.
 const CHUNK: usize = Batch::LIMIT;
 
 type Chunks = Vec<OnceLock<Batch>>;
@@ -23,16 +24,16 @@ type Chunks = Vec<OnceLock<Batch>>;
 /// holds hundreds of sets, so they cannot each keep their own.
 static LATEST: Mutex<Option<Arc<Chunks>>> = Mutex::new(None);
 
-/// The cases that a set has in its other segments.
-pub(super) trait Listed: Debug + Send + Sync {
-    /// Sets the hash of each case that it has to 0.
-    fn strike(&self, batch: &Batch, hashes: &mut [u64]);
+/// The cases that a set has in its other segments, and which must not be taken again.
+pub(super) trait KnownCases: Debug + Send + Sync {
+    /// Sets to 0 the hash of each case in `batch` that is among the known cases.
+    fn zero_known(&self, batch: &Batch, hashes: &mut [u64]);
 }
 
 #[derive(Debug)]
 pub(super) struct Distinct {
     candidates: Inputs,
-    listed: Option<Arc<dyn Listed>>,
+    listed: Option<Arc<dyn KnownCases>>,
     count: u64,
     made: OnceLock<Weak<Chunks>>,
     /// The first chunk that no thread has begun to make.
@@ -40,17 +41,18 @@ pub(super) struct Distinct {
     taken: OnceLock<Vec<Taken>>,
 }
 
-/// Which candidates of a chunk are cases.
+/// Which candidates of one chunk are taken.
 #[derive(Debug)]
 struct Taken {
-    /// The index of the first of those.
+    /// The index that the chunk's first taken candidate has in the segment.
     first: u64,
     bits: [u64; CHUNK / 64],
 }
 
 impl Distinct {
-    /// The candidates have to hold `count` distinct cases that are not listed, and a few to spare.
-    pub fn new(candidates: Inputs, listed: Option<Arc<dyn Listed>>, count: u64) -> Self {
+    /// A segment of `count` cases. The candidates have to hold that many distinct cases that are
+    /// not in `listed`, and a few to spare.
+    pub fn new(candidates: Inputs, listed: Option<Arc<dyn KnownCases>>, count: u64) -> Self {
         let (made, next_chunk, taken) = Default::default();
         Self { candidates, listed, count, made, next_chunk, taken }
     }
@@ -77,18 +79,15 @@ impl Distinct {
                 }));
             }
             let places = &places[start.saturating_sub(chunk.first) as usize..];
-            gather(
-                batch,
-                &self.chunk(number, made),
-                &places[..places.len().min(len - batch.len())],
-            );
+            let places = &places[..places.len().min(len - batch.len())];
+            batch.gather_from(&self.chunk(number, made), places);
             if batch.len() == len {
                 break;
             }
         }
     }
 
-    /// Room for the candidates, until another set takes its place.
+    /// This set's cache of candidates. `None` once another set has replaced it in [`LATEST`].
     fn made(&self) -> Option<Arc<Chunks>> {
         let begin = || {
             let chunks = (self.count + self.count / 2) as usize / CHUNK + 1;
@@ -101,7 +100,8 @@ impl Distinct {
 
     fn chunk<'a>(&self, number: usize, made: &'a [OnceLock<Batch>]) -> Cow<'a, Batch> {
         let make = || {
-            let (first, mut chunk) = ((number * CHUNK) as u64, Batch::new(self.candidates.job()));
+            let first = (number * CHUNK) as u64;
+            let mut chunk = Batch::new(self.candidates.job());
             let end = self.candidates.count().min(first + CHUNK as u64);
             self.candidates.fill(first..end, &mut chunk);
             let rest = first + chunk.len() as u64..end;
@@ -119,11 +119,13 @@ impl Distinct {
             self.chunk(self.next_chunk.fetch_add(1, Relaxed).min(needed - 1), made);
         }
         self.taken.get_or_init(|| {
-            let (mut seen, mut taken, mut first) = (Seen::new(self.count), Vec::new(), 0);
+            let mut seen = SeenHashes::new(self.count);
+            let mut taken = Vec::new();
+            let mut first = 0;
             while first < self.count {
                 let chunk = self.chunk(taken.len(), made);
                 let mut hashes = hashes(&chunk);
-                self.listed.iter().for_each(|listed| listed.strike(&chunk, &mut hashes));
+                self.listed.iter().for_each(|listed| listed.zero_known(&chunk, &mut hashes));
                 let bits = seen.insert_all(&hashes);
                 taken.push(Taken { first, bits });
                 first += bits.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
@@ -133,24 +135,9 @@ impl Distinct {
     }
 }
 
-/// Adds the cases at some places of a chunk to a batch.
-fn gather(batch: &mut Batch, chunk: &Batch, places: &[usize]) {
-    if chunk.job().format() == Format::Decimal {
-        return places.iter().for_each(|&place| batch.push_from(chunk, place));
-    }
-    for (column, from) in batch.columns_mut().iter_mut().zip(chunk.columns()) {
-        match (column, from) {
-            (Patterns::Narrow(to), Patterns::Narrow(from)) => {
-                to.extend(places.iter().map(|&at| from[at]))
-            }
-            (column, from) => places.iter().for_each(|&at| column.push(from.get(at))),
-        }
-    }
-}
-
-/// A hash of each case, which is never 0. Published sets depend on it, unlike on `of_each_case`.
+/// A hash of each case, which is never 0. Published sets depend on this hash, so it cannot change.
 fn hashes(batch: &Batch) -> Vec<u64> {
-    if batch.job().format() == Format::Decimal {
+    if batch.job().has_text_operand() {
         return (0..batch.len()).map(|index| of_case(batch, index) | 1).collect();
     }
     let mut hashes = vec![0; batch.len()];
@@ -166,21 +153,23 @@ fn hashes(batch: &Batch) -> Vec<u64> {
 
 /// A set of the low halves of hashes, in buckets of one cache line that are searched without
 /// branches. About one set in 200 loses one candidate to another with the same hash.
-struct Seen(Vec<u32>);
+struct SeenHashes(Vec<u32>);
 
-impl Seen {
+impl SeenHashes {
     const BUCKET: usize = 16;
 
     fn new(count: u64) -> Self {
         Self(vec![0; (count as usize + CHUNK) / 3 * 4 / Self::BUCKET * Self::BUCKET + Self::BUCKET])
     }
 
-    /// Sets a bit for each hash that is new. An empty slot holds 0, so that is never new.
+    /// Inserts hashes, and returns a bit for each that is new. An empty slot holds 0, so a hash of
+    /// 0 is never new.
     fn insert_all(&mut self, hashes: &[u64]) -> [u64; CHUNK / 64] {
         // Where the slots lie in memory must not change how many buckets there are.
         let len = self.0.len() / Self::BUCKET - 1;
         let aligned = self.0.as_ptr().align_offset(64) % Self::BUCKET;
-        let (slots, mut new) = (&mut self.0[aligned..], [0; CHUNK / 64]);
+        let slots = &mut self.0[aligned..];
+        let mut new = [0; CHUNK / 64];
         let home = |hash: u64| (((hash >> 32) * len as u64) >> 32) as usize;
         // With nothing between them, these loads all miss the cache at once.
         black_box(hashes.iter().fold(0, |any, &hash| any | slots[home(hash) * Self::BUCKET]));
@@ -188,7 +177,8 @@ impl Seen {
             #[inline(always)]
             || {
                 for (index, &hash) in hashes.iter().enumerate() {
-                    let (mut at, tag) = (home(hash), hash as u32);
+                    let mut at = home(hash);
+                    let tag = hash as u32;
                     loop {
                         let bucket = &mut slots[at * Self::BUCKET..][..Self::BUCKET];
                         let is_new = bucket.iter().fold(true, |all, &slot| all & (slot != tag));

@@ -15,14 +15,14 @@ mod sized;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Batch, Error, Format, Job, Op, group_digits};
+use crate::{Batch, Error, Format, Job, group_digits};
 pub use draws::{Draws, Seeded};
 pub use hard::{HardCases, Kind, KindRow};
-use segment::{Axis, Segment};
-pub use selection::{EDGES_VERSION, InputKind, Selection, Size, Span};
+use segment::{OperandAxis, Segment};
+pub use selection::{EDGES_VERSION, InputKind, Selection, SizedSet, Span};
 
 const LARGEST_DEFAULT: u128 = 1 << 32;
-const LARGEST_DOMAIN: u128 = Size::MOST_CASES as u128;
+const LARGEST_DOMAIN: u128 = SizedSet::MAX_CASES as u128;
 
 /// A numbered set of cases, any part of which can be made on its own. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -36,7 +36,8 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// The set that a selection asks for. Where `edges` would be hardly smaller, that is `all`.
+    /// The set that a selection asks for. If `edges` would be nearly the whole domain, the set is
+    /// `all`.
     pub fn new(job: Job, selection: impl Into<Selection>) -> Result<Self, Error> {
         let selection = selection.into();
         let spans = checked_spans(job, &selection)?;
@@ -60,12 +61,13 @@ impl Inputs {
                 };
             }
             InputKind::Listed => return Err(Error::NoList),
-            InputKind::All if job.format() == Format::Decimal => return Err(Error::DecimalDomain),
+            InputKind::All if job.has_text_operand() => return Err(Error::DecimalDomain),
             InputKind::All if domain.is_none_or(|size| size > LARGEST_DOMAIN) => {
                 return Err(Error::DomainTooLarge);
             }
             InputKind::All => {
-                let grid = Segment::grid(spans.iter().map(|&span| Axis::Span(span)).collect());
+                let grid =
+                    Segment::grid(spans.iter().map(|&span| OperandAxis::Span(span)).collect());
                 return Ok(Self::of_segments(job, InputKind::All, spans, vec![grid]));
             }
         };
@@ -78,14 +80,16 @@ impl Inputs {
         Ok(edges)
     }
 
-    /// Exactly so many cases, in the order of [`InputKind::Sized`]. Past the domain they repeat.
-    pub fn stream(job: Job, size: Size) -> Result<Self, Error> {
+    /// Exactly `size.cases` cases, in the order of [`InputKind::Sized`]. If the domain is smaller
+    /// than that, cases repeat.
+    pub fn stream(job: Job, size: SizedSet) -> Result<Self, Error> {
         Ok(Self::sized(job, checked_size(size)?, job.operand_formats().map(Span::whole).collect()))
     }
 
-    fn sized(job: Job, size: Size, spans: Vec<Span>) -> Self {
-        // The versions differ only within ranges, so any other set keeps its first name.
-        let size = if is_narrowed(job, &spans) { size } else { Size { version: 1, ..size } };
+    fn sized(job: Job, size: SizedSet, spans: Vec<Span>) -> Self {
+        // The versions differ only within ranges, so a set without ranges keeps the name of version
+        // 1.
+        let size = if is_narrowed(job, &spans) { size } else { SizedSet { version: 1, ..size } };
         let segments = sized::segments(job, size, &spans);
         Self {
             count: size.cases,
@@ -93,10 +97,11 @@ impl Inputs {
         }
     }
 
-    /// These very cases, of which there has to be at least one.
+    /// The set of the cases in a batch, which must not be empty.
     pub fn listed(cases: Batch) -> Self {
         assert!(!cases.is_empty(), "no cases of {}", cases.job());
-        let (job, spans) = (cases.job(), cases.job().operand_formats().map(Span::whole).collect());
+        let job = cases.job();
+        let spans = cases.job().operand_formats().map(Span::whole).collect();
         Self::of_segments(job, InputKind::Listed, spans, vec![Segment::Listed(cases)])
     }
 
@@ -131,11 +136,13 @@ impl Inputs {
         self.spans.iter().any(|span| span.gap.is_some())
     }
 
-    /// The request that gives this set again, with only the narrowed operands named.
+    /// The selection that gives this set again, with only the narrowed operands named.
     pub fn selection(&self) -> Selection {
         let mut selection = Selection::from(match self.kind {
-            InputKind::Sized(Size { cases, seed, .. }) if !is_narrowed(self.job, &self.spans) => {
-                InputKind::Sized(Size::new(cases, seed))
+            InputKind::Sized(SizedSet { cases, seed, .. })
+                if !is_narrowed(self.job, &self.spans) =>
+            {
+                InputKind::Sized(SizedSet::new(cases, seed))
             }
             kind => kind,
         });
@@ -147,7 +154,8 @@ impl Inputs {
         selection
     }
 
-    /// The end of a message about results that do not fit this set, if 0.1.0 had other cases for it.
+    /// Advice to append to a message about results that do not fit this set. It is empty unless
+    /// allbits 0.1.0 had other cases for the set.
     pub fn version_hint(&self) -> &'static str {
         match self.kind.earlier_versions().next() {
             Some(_) => "; if they are of the cases of allbits 0.1.0, give --inputs edges1",
@@ -155,7 +163,8 @@ impl Inputs {
         }
     }
 
-    /// The set that a selection asks for, or an earlier version of it if only that one is `wanted`.
+    /// The set that a selection asks for, or an earlier version of that set if `wanted` accepts
+    /// only the earlier one.
     pub fn in_version(
         job: Job,
         selection: Selection,
@@ -170,26 +179,23 @@ impl Inputs {
         Ok(earlier.filter_map(set).find(wanted).unwrap_or(asked))
     }
 
-    /// How many cases it has: at least one.
+    /// The number of cases, which is at least one.
     pub fn count(&self) -> u64 {
         self.count
     }
 
-    /// Whether it has every case of the job.
+    /// Whether the set has every case of the job.
     pub fn is_exhaustive(&self) -> bool {
         self.selection() == InputKind::All.into()
     }
 
-    /// As in `all 4,294,967,296` or `31,457,280 of 2^40`.
+    /// How much of the domain the set covers, as in `all 4,294,967,296` or `31,457,280 of 2^40`.
     pub fn coverage(&self) -> String {
         let count = group_digits(self.count);
-        match self.job.format() {
-            Format::Decimal => format!("{count} texts"),
-            _ if self.is_exhaustive() => format!("all {count}"),
-            _ => format!(
-                "{count} of 2^{}",
-                self.job.operand_formats().map(Format::bits).sum::<u32>()
-            ),
+        match self.job.operand_bits() {
+            None => format!("{count} texts"),
+            Some(_) if self.is_exhaustive() => format!("all {count}"),
+            Some(bits) => format!("{count} of 2^{bits}"),
         }
     }
 
@@ -219,7 +225,7 @@ impl Inputs {
         }
     }
 
-    /// A batch of just one case.
+    /// A batch that holds only case number `index`.
     pub fn case(&self, index: u64) -> Batch {
         let mut batch = Batch::new(self.job);
         self.fill(index..index + 1, &mut batch);
@@ -227,18 +233,18 @@ impl Inputs {
     }
 }
 
-fn checked_size(size: Size) -> Result<Size, Error> {
+fn checked_size(size: SizedSet) -> Result<SizedSet, Error> {
     match size {
-        Size { version: 1..=Size::VERSION, cases: 1..=Size::MOST_CASES, .. } => Ok(size),
-        Size { version: 1..=Size::VERSION, cases, .. } => Err(Error::CaseCount(cases)),
-        Size { version, .. } => Err(Error::EdgesVersion(version)),
+        SizedSet { version: 1..=SizedSet::VERSION, cases: 1..=SizedSet::MAX_CASES, .. } => Ok(size),
+        SizedSet { version: 1..=SizedSet::VERSION, cases, .. } => Err(Error::CaseCount(cases)),
+        SizedSet { version, .. } => Err(Error::EdgesVersion(version)),
     }
 }
 
 fn checked_spans(job: Job, selection: &Selection) -> Result<Vec<Span>, Error> {
     let named = selection.spans.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-    if named > 0 && job.op() == Op::Dot {
-        return Err(Error::DotDomain);
+    if named > 0 && job.has_vector_operands() {
+        return Err(Error::NarrowedVector(job.op()));
     }
     if named > job.arity() {
         job.check_arity(named)?;
@@ -250,7 +256,7 @@ fn checked_spans(job: Job, selection: &Selection) -> Result<Vec<Span>, Error> {
         .flatten()
     {
         None => Ok(Span::whole(format)),
-        Some(_) if format == Format::Decimal => Err(Error::DecimalDomain),
+        Some(_) if format.is_text() => Err(Error::DecimalDomain),
         Some(Span { low, high, .. }) if low > high => {
             Err(Error::BackwardRange(format!("{}-{}", format.hex(low), format.hex(high))))
         }
@@ -266,8 +272,8 @@ fn is_narrowed(job: Job, spans: &[Span]) -> bool {
     !job.operand_formats().map(Span::whole).eq(spans.iter().copied())
 }
 
-/// `None` if it is past counting.
+/// The number of cases within the spans. `None` for text, and for 2^128 cases or more.
 fn domain_size(job: Job, spans: &[Span]) -> Option<u128> {
     let size = spans.iter().try_fold(1_u128, |size, span| size.checked_mul(span.count()));
-    size.filter(|_| job.format() != Format::Decimal)
+    size.filter(|_| !job.has_text_operand())
 }

@@ -24,7 +24,7 @@ impl<L: Lane> BySign<L> {
 /// How a magnitude is rounded.
 #[derive(Clone, Copy)]
 pub(super) struct Direction<L> {
-    /// What is added, as a fraction of the last kept bit with `BITS - 2` binary places.
+    /// The amount that is added, as a fraction of the last kept bit with `BITS - 2` binary places.
     push: BySign<L>,
     /// 1 if an odd result is pushed one step further, which sends its tie up.
     ties_to_even: L,

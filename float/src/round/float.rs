@@ -6,15 +6,15 @@ use super::direction::{BySign, Direction, truncates};
 use super::{Rounded, all_within, fill, in_lanes, nan, raise, store};
 use crate::lanes::pick;
 use crate::patterns::Pattern;
-use crate::{Answers, Coding, Flags, Job, Lane, Layout, Op, Round, Rules, Specials, Tininess};
+use crate::{Answers, Flags, Job, Lane, Layout, Op, Round, Rules, Specials, Tininess, ValueCodec};
 
-/// Cases that are judged together for a short cut.
+/// The number of cases that are checked together for a fast path.
 const CHUNK: usize = 512;
 const SPARE_BITS: i32 = 2;
 
 #[derive(Clone, Copy)]
 pub(super) struct ToFloat<L> {
-    coding: Coding<L>,
+    codec: ValueCodec<L>,
     direction: Direction<L>,
     sign_bit: L,
     max_finite: L,
@@ -22,9 +22,9 @@ pub(super) struct ToFloat<L> {
     first_normal: L,
     last_finite: L,
     unit: L,
-    /// Lower code magnitudes are tiny.
+    /// The lowest code magnitude that is not tiny.
     not_tiny: BySign<L>,
-    /// The mark of a flushed result, or 0 without FTZ.
+    /// The flags of a flushed result, or 0 without FTZ.
     flush_mark: L,
     /// The sign of a zero result, which some formats lack.
     zero_sign_bit: L,
@@ -34,7 +34,7 @@ pub(super) struct ToFloat<L> {
     infinity_mark: L,
     nan: Rounded<L>,
     variant: Variant,
-    scale: Scale<L>,
+    scale: E8m0Rules<L>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,15 +48,16 @@ enum Variant {
 
 /// What e8m0 makes of the values that it lacks.
 #[derive(Clone, Copy)]
-struct Scale<L> {
+struct E8m0Rules<L> {
     zero: Rounded<L>,
-    /// A negative value gives the result of its magnitude, and not an open one.
+    /// Whether a negative value gives the result of its magnitude, and not an open result.
     by_magnitude: bool,
     negative_mark: L,
 }
 
-impl<L: Lane> Scale<L> {
-    /// ONNX saturates zero and leaves -0 and negative values open. CUDA converts the magnitude.
+impl<L: Lane> E8m0Rules<L> {
+    /// The rules of a profile. ONNX saturates zero, and leaves -0 and negative values open. CUDA
+    /// converts the magnitude.
     fn new(nan: L, rules: Rules) -> Self {
         let by_magnitude = rules.profile.row().scales_by_magnitude;
         let negative_mark =
@@ -83,9 +84,10 @@ impl<L: Lane> ToFloat<L> {
         } else {
             rules.round
         };
-        let (coding, direction) = (Coding::<L>::new(job.to()), Direction::new(round));
+        let codec = ValueCodec::<L>::new(job.to());
+        let direction = Direction::new(round);
         let exponent_code =
-            |exponent: i32| (L::from(exponent) - coding.lowest_exponent) << coding.fraction_bits;
+            |exponent: i32| (L::from(exponent) - codec.lowest_exponent) << codec.fraction_bits;
         let first_normal = exponent_code(to.min_exponent());
         let not_tiny = BySign::new(|negative| {
             let reaches_normal = |&code: &L| {
@@ -120,7 +122,7 @@ impl<L: Lane> ToFloat<L> {
             _ => Flags::INVALID,
         };
         Self {
-            coding,
+            codec,
             direction,
             sign_bit: L::wrap(to.sign_bit()),
             max_finite: L::wrap(to.max_finite()),
@@ -141,7 +143,7 @@ impl<L: Lane> ToFloat<L> {
             infinity_mark: L::wrap(infinity_mark.0),
             nan,
             variant,
-            scale: Scale::new(nan.0, rules),
+            scale: E8m0Rules::new(nan.0, rules),
         }
     }
 
@@ -184,7 +186,8 @@ impl<L: Lane> ToFloat<L> {
         )
     }
 
-    /// Neighbouring cases mostly are all normal with one sign, or all the same.
+    /// Rounds in chunks, with fast paths for a chunk that is all normal with one sign, or all one
+    /// value. Most chunks are one or the other.
     #[inline(always)]
     fn round_chunks<P: Pattern>(
         &self,
@@ -196,10 +199,11 @@ impl<L: Lane> ToFloat<L> {
         let chunks =
             codes.chunks(CHUNK).zip(results.chunks_mut(CHUNK)).zip(marks.chunks_mut(CHUNK));
         for (number, ((codes, results), marks)) in chunks.enumerate() {
-            let (first, last) = (codes[0], codes[codes.len() - 1]);
+            let first = codes[0];
+            let last = codes[codes.len() - 1];
             let (negative, magnitude) = self.split(first);
-            let lowest = self.coding.signed(negative, self.first_normal);
-            let highest = self.coding.signed(negative, self.last_finite);
+            let lowest = self.codec.signed(negative, self.first_normal);
+            let highest = self.codec.signed(negative, self.last_finite);
             if lowest <= first.min(last)
                 && first.max(last) <= highest
                 && all_within(codes, lowest, highest)
@@ -215,7 +219,7 @@ impl<L: Lane> ToFloat<L> {
             }
             if first == last && all_within(codes, first, first) {
                 fill(self.any(first), results, marks);
-                if magnitude <= self.coding.huge {
+                if magnitude <= self.codec.huge {
                     continue;
                 }
             } else {
@@ -234,13 +238,13 @@ impl<L: Lane> ToFloat<L> {
 
     #[inline(always)]
     fn split(&self, code: L) -> (bool, L) {
-        (code >= self.coding.sign, code & (self.coding.sign - L::ONE))
+        (code >= self.codec.sign, code & (self.codec.sign - L::ONE))
     }
 
     /// Rounds a value that lies `above_first` codes into the normal range, and not past its end.
     #[inline(always)]
     fn normal(&self, negative: bool, above_first: L) -> Rounded<L> {
-        let hidden_bit = L::ONE << self.coding.fraction_bits;
+        let hidden_bit = L::ONE << self.codec.fraction_bits;
         let (magnitude, inexact) =
             self.direction.shift(negative, above_first + hidden_bit, SPARE_BITS.into());
         (magnitude | pick(negative, self.sign_bit, L::ZERO), raise(inexact, Flags::INEXACT))
@@ -250,7 +254,7 @@ impl<L: Lane> ToFloat<L> {
     #[inline(always)]
     fn any(&self, code: L) -> Rounded<L> {
         let (negative, magnitude) = self.split(code);
-        let width = self.coding.fraction_bits;
+        let width = self.codec.fraction_bits;
         // Below the normal range the exponent stays put, and more bits are dropped instead.
         let field = magnitude.min(self.first_normal) >> width;
         let dropped = (self.first_normal >> width) - field + SPARE_BITS.into();
@@ -267,7 +271,7 @@ impl<L: Lane> ToFloat<L> {
         self.unless_beyond(negative, magnitude, rounded, (rounded | sign, mark))
     }
 
-    /// `finite`, unless the `rounded` magnitude overflows or the value is special.
+    /// Returns `finite`, unless the `rounded` magnitude overflows or the value is special.
     #[inline(always)]
     fn unless_beyond(
         &self,
@@ -276,7 +280,7 @@ impl<L: Lane> ToFloat<L> {
         rounded: L,
         finite: Rounded<L>,
     ) -> Rounded<L> {
-        let coding = &self.coding;
+        let codec = &self.codec;
         let cancelled = pick(self.cancelled_is_negative, self.zero_sign_bit, L::ZERO);
         let answer = choose(
             rounded > self.max_finite,
@@ -284,55 +288,55 @@ impl<L: Lane> ToFloat<L> {
             finite,
         );
         let infinity_mark = pick(
-            magnitude == coding.pole(false),
+            magnitude == codec.pole(false),
             L::wrap(Flags::DIVIDE_BY_ZERO.0),
             self.infinity_mark,
         );
         let answer =
-            choose(magnitude > coding.huge, (self.infinity.of(negative), infinity_mark), answer);
-        let answer = choose(magnitude == coding.cancelled(), (cancelled, L::ZERO), answer);
-        let nan_mark = self.nan.1 | raise(magnitude == coding.nan(true), Flags::INVALID);
-        choose(magnitude > coding.cancelled(), (self.nan.0, nan_mark), answer)
+            choose(magnitude > codec.huge, (self.infinity.of(negative), infinity_mark), answer);
+        let answer = choose(magnitude == codec.cancelled(), (cancelled, L::ZERO), answer);
+        let nan_mark = self.nan.1 | raise(magnitude == codec.nan(true), Flags::INVALID);
+        choose(magnitude > codec.cancelled(), (self.nan.0, nan_mark), answer)
     }
 
     /// Whether the values have one sign and are too large to have a fraction.
     #[inline(always)]
     fn all_whole(&self, codes: &[L]) -> bool {
-        let width = self.coding.fraction_bits;
+        let width = self.codec.fraction_bits;
         let first_whole = self.unit + ((width - SPARE_BITS.into()) << width);
-        self.all_between(codes, first_whole, self.coding.sign - L::ONE)
+        self.all_between(codes, first_whole, self.codec.sign - L::ONE)
     }
 
     /// Whether the values have one sign and lie between 0 and 1/2, where all round alike.
     #[inline(always)]
     fn all_below_half(&self, codes: &[L]) -> bool {
-        self.all_between(codes, L::ONE, self.unit - (L::ONE << self.coding.fraction_bits) - L::ONE)
+        self.all_between(codes, L::ONE, self.unit - (L::ONE << self.codec.fraction_bits) - L::ONE)
     }
 
     #[inline(always)]
     fn all_between(&self, codes: &[L], lowest: L, highest: L) -> bool {
         codes.first().is_some_and(|&first| {
-            let sign = first & self.coding.sign;
+            let sign = first & self.codec.sign;
             all_within(codes, sign + lowest, sign + highest)
         })
     }
 
-    /// Rounds at the units instead, wherever the format has bits below them.
+    /// Rounds to an integral value, for `rint`.
     #[inline(always)]
     fn integral(&self, code: L) -> Rounded<L> {
         let (negative, magnitude) = self.split(code);
-        let width = self.coding.fraction_bits;
+        let width = self.codec.fraction_bits;
         let hidden_bit = L::ONE << width;
         let dropped = (self.unit >> width) + width - (magnitude >> width);
         let has_fraction =
-            (dropped > SPARE_BITS.into()) & (magnitude != L::ZERO) & (magnitude < self.coding.huge);
+            (dropped > SPARE_BITS.into()) & (magnitude != L::ZERO) & (magnitude < self.codec.huge);
         let dropped = dropped.max(SPARE_BITS.into()).min(width + SPARE_BITS.into());
         let significand = (magnitude & (hidden_bit - L::ONE)) | hidden_bit;
         let (integer, inexact) = self.direction.shift(negative, significand, dropped);
         let below_one = pick(integer == L::ZERO, L::ZERO, self.unit);
         let whole =
             pick(magnitude < self.unit, below_one, magnitude - significand + (integer << dropped));
-        let (bits, mark) = self.any(pick(has_fraction, self.coding.signed(negative, whole), code));
+        let (bits, mark) = self.any(pick(has_fraction, self.codec.signed(negative, whole), code));
         (bits, mark | raise(has_fraction & inexact, Flags::INEXACT))
     }
 
@@ -347,7 +351,7 @@ impl<L: Lane> ToFloat<L> {
         let mark = raise::<L>(inexact | (magnitude < self.first_normal), Flags::INEXACT)
             | raise(magnitude < self.not_tiny.of(false), Flags::UNDERFLOW);
         let answer = self.unless_beyond(false, magnitude, rounded, (rounded, mark));
-        let Scale { zero, by_magnitude, negative_mark } = self.scale;
+        let E8m0Rules { zero, by_magnitude, negative_mark } = self.scale;
         let is_zero = magnitude == L::ZERO;
         let answer = choose(is_zero, zero, answer);
         choose(

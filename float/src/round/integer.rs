@@ -3,11 +3,11 @@
 use super::direction::{BySign, Direction};
 use super::{Rounded, raise};
 use crate::lanes::pick;
-use crate::{Answers, BadInteger, Coding, Flags, Job, Lane, Rules};
+use crate::{Answers, BadInteger, Flags, Job, Lane, Rules, ValueCodec};
 
 #[derive(Clone, Copy)]
 pub(super) struct ToInteger<L> {
-    coding: Coding<L>,
+    codec: ValueCodec<L>,
     direction: Direction<L>,
     mask: L,
     /// The largest magnitude in range.
@@ -19,7 +19,8 @@ pub(super) struct ToInteger<L> {
 
 impl<L: Lane> ToInteger<L> {
     pub fn new(job: Job, bits: u32, signed: bool, rules: Rules) -> Self {
-        let (mask, top_bit) = (job.to().mask(), 1_u64 << (bits - 1));
+        let mask = job.to().mask();
+        let top_bit = 1_u64 << (bits - 1);
         // As a pattern, the lowest integer is its own magnitude.
         let (lowest, highest) = if signed { (top_bit, top_bit - 1) } else { (0, mask) };
         let limit = BySign::new(|negative| L::wrap(if negative { lowest } else { highest }));
@@ -34,7 +35,7 @@ impl<L: Lane> ToInteger<L> {
         let invalid = |open: bool| L::wrap(Flags::INVALID.0 | if open { Answers::OPEN } else { 0 });
         let clamps = rules.saturate || rule != BadInteger::Indefinite;
         Self {
-            coding: Coding::new(job.to()),
+            codec: ValueCodec::new(job.to()),
             direction: Direction::new(rules.round),
             mask: L::wrap(mask),
             limit,
@@ -44,13 +45,15 @@ impl<L: Lane> ToInteger<L> {
         }
     }
 
-    /// Range is judged after rounding, and an invalid result is not also inexact.
+    /// Rounds one value. The range is checked after rounding, and an invalid result is not also
+    /// inexact.
     #[inline(always)]
     pub fn round(&self, code: L) -> Rounded<L> {
-        let (negative, magnitude) = (code >= self.coding.sign, code & (self.coding.sign - L::ONE));
+        let (negative, magnitude) = (code >= self.codec.sign, code & (self.codec.sign - L::ONE));
         let (rounded, inexact) =
-            self.direction.shift(negative, magnitude, self.coding.fraction_bits);
-        let (fits, nan) = (rounded <= self.limit.of(negative), self.coding.is_nan(code));
+            self.direction.shift(negative, magnitude, self.codec.fraction_bits);
+        let fits = rounded <= self.limit.of(negative);
+        let nan = self.codec.is_nan(code);
         let bits = pick(
             fits,
             pick(negative, -rounded, rounded) & self.mask,

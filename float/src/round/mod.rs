@@ -1,4 +1,4 @@
-//! The one way from values to answers.
+//! The one routine that rounds exact values.
 
 mod direction;
 mod float;
@@ -8,73 +8,63 @@ mod operand_flags;
 
 use crate::patterns::Pattern;
 use crate::simd::vectorised;
-use crate::{
-    Accumulator, Answers, Batch, Flags, Format, Job, Lane, Op, Patterns, Profile, Rules, Values,
-    Width,
-};
+use crate::{Answers, Batch, Flags, Format, Job, Lane, Op, Patterns, Rules, Values, Width};
 use float::ToFloat;
 use integer::ToInteger;
 use nan::Payloads;
 
-/// Rounds a job's values under one set of rules.
+/// Rounds each of a job's exact values once, under one set of rules.
+///
+/// A matrix unit does not round the exact sum, so expected answers come from [`crate::ResultModel`].
 #[derive(Clone)]
 pub struct Rounder {
     rules: Rules,
     plan: AnyPlan,
-    /// What the profile puts in place of the exact sum of a `dot`.
-    accumulator: Option<Accumulator>,
 }
 
 #[derive(Clone)]
 enum AnyPlan {
-    W32(Box<Plan<i32>>),
-    W64(Box<Plan<i64>>),
-    W128(Box<Plan<i128>>),
+    W32(Box<RoundingPlan<i32>>),
+    W64(Box<RoundingPlan<i64>>),
+    W128(Box<RoundingPlan<i128>>),
 }
 
 /// Everything that follows from the job and the rules, worked out once.
 #[derive(Clone)]
-enum Plan<L> {
+enum RoundingPlan<L> {
     Float(ToFloat<L>, Option<Payloads<L>>),
     Integer(ToInteger<L>),
-    Verdict,
+    Predicate,
 }
 
-/// A result's pattern and its mark.
+/// A result's pattern, and its byte for [`Answers::marks`].
 type Rounded<L> = (L, L);
 
-/// The mark `flags` if `raised`, else none.
+/// `flags` in a lane if `raised`, and else 0.
 #[inline(always)]
 fn raise<L: Lane>(raised: bool, flags: Flags) -> L {
     crate::lanes::pick(raised, L::wrap(flags.0), L::ZERO)
 }
 
 impl Rounder {
-    /// Prepares for a job and its rules. Where [`Profile::check`] refuses them, a `dot` is its
-    /// exact sum rounded once.
+    /// A rounder for a job and its rules.
     pub fn new(job: Job, rules: Rules) -> Self {
-        let accumulator = Accumulator::hopper(job).filter(|_| rules.profile == Profile::Nvidia);
-        Self { accumulator, ..Self::once(job, rules) }
-    }
-
-    /// Rounds the value that it is given, for `dot` too.
-    pub(crate) fn once(job: Job, rules: Rules) -> Self {
         let plan = match job.width() {
-            Width::W32 => AnyPlan::W32(Plan::new(job, rules).into()),
-            Width::W64 => AnyPlan::W64(Plan::new(job, rules).into()),
-            Width::W128 => AnyPlan::W128(Plan::new(job, rules).into()),
+            Width::W32 => AnyPlan::W32(RoundingPlan::new(job, rules).into()),
+            Width::W64 => AnyPlan::W64(RoundingPlan::new(job, rules).into()),
+            Width::W128 => AnyPlan::W128(RoundingPlan::new(job, rules).into()),
         };
-        Self { rules, plan, accumulator: None }
+        Self { rules, plan }
     }
 
-    /// The rules that it applies.
+    /// The rules that the rounder applies.
     pub fn rules(&self) -> Rules {
         self.rules
     }
 
-    /// Replaces `answers` with those for `values`, which came from the operands in `batch`.
+    /// Replaces `answers` with the rounded `values`, which came from the operands in `batch`.
     ///
-    /// DAZ acts before there is a value, so it is the caller's to apply: see [`crate::Solver`].
+    /// DAZ acts before there is a value, so the caller has to apply it, as [`crate::Solver`] does.
     pub fn round(&self, batch: &Batch, values: &Values, answers: &mut Answers) {
         assert_eq!(batch.len(), values.len());
         answers.results.resize(batch.len());
@@ -96,19 +86,10 @@ impl Rounder {
         if matches!(op, Op::Nextafter | Op::MinimumNumber | Op::MaximumNumber) {
             operand_flags::add(batch, marks);
         }
-        if let Some(accumulator) = self.accumulator {
-            let results = accumulator.answers(batch, self.rules).results;
-            for (index, mark) in marks.iter_mut().enumerate() {
-                if results.get(index) != answers.results.get(index) {
-                    *mark |= Flags::INEXACT.0;
-                }
-            }
-            answers.results = results;
-        }
     }
 }
 
-impl<L: Lane> Plan<L> {
+impl<L: Lane> RoundingPlan<L> {
     fn new(job: Job, rules: Rules) -> Self {
         match job.to() {
             Format::Float(to) => {
@@ -117,7 +98,7 @@ impl<L: Lane> Plan<L> {
             Format::Integer { bits, signed } => {
                 Self::Integer(ToInteger::new(job, bits, signed, rules))
             }
-            _ => Self::Verdict,
+            _ => Self::Predicate,
         }
     }
 
@@ -146,7 +127,7 @@ impl<L: Lane> Plan<L> {
                     }
                 },
             ),
-            Self::Verdict => in_lanes::<L, _>(
+            Self::Predicate => in_lanes::<L, _>(
                 #[inline(always)]
                 move || {
                     store(
@@ -162,7 +143,7 @@ impl<L: Lane> Plan<L> {
     }
 }
 
-/// [`vectorised`], for the lanes that vector registers have.
+/// Calls `work` through [`vectorised`], unless the lane is too wide for vector registers.
 #[inline(always)]
 fn in_lanes<L: Lane, R>(work: impl FnOnce() -> R) -> R {
     if const { L::BITS > 64 } { work() } else { vectorised(work) }

@@ -8,11 +8,11 @@ use crate::lanes::pick;
 use crate::operand::Decoder;
 use crate::patterns::Pattern;
 use crate::{
-    Answers, Batch, Coding, Family, Flags, Format, Job, Lane, Layout, NanRule, Op, Patterns, Rules,
-    Specials,
+    Answers, Batch, Family, Flags, Format, Job, Lane, Layout, NanRule, Op, Patterns, Rules,
+    Specials, ValueCodec,
 };
 
-/// The result and mark of a NaN that takes nothing from an operand.
+/// The pattern and flags of a NaN result that takes nothing from an operand.
 pub(super) fn fresh<L: Lane>(to: Layout, rule: NanRule) -> Rounded<L> {
     let (bits, mark) = match (to.nan(), rule) {
         (None, NanRule::AllOnes) => (to.max_finite(), Flags::INVALID.0),
@@ -29,45 +29,48 @@ pub(super) fn fresh<L: Lane>(to: Layout, rule: NanRule) -> Rounded<L> {
 #[derive(Clone, Copy)]
 pub(super) struct Payloads<L> {
     decoder: Decoder<L>,
-    coding: Coding<L>,
+    codec: ValueCodec<L>,
     op: Op,
     signalling_first: bool,
     invalid_product_beats_nan: bool,
-    /// The NaN of an invalid product counts as the first operand, so it beats a signalling one too.
+    /// Whether the NaN of an invalid product counts as the first operand, and so beats a signalling
+    /// addend too.
     product_first: bool,
     /// Which fraction bits of an operand are payload, and how far they move up, then down.
     payload_mask: L,
     widen: L,
     narrow: L,
-    /// Bits that the result always has, and the one it gets if no payload is left.
+    /// The bits that the result always has, and the bit that it gets if no payload is left.
     base: L,
     empty_payload: L,
     sign_bit: L,
 }
 
 impl<L: Lane> Payloads<L> {
-    /// `None` if every NaN result is the [`fresh`] one.
+    /// The payload rules of a job. `None` if every NaN result is the [`fresh`] one.
     pub fn new(job: Job, to: Layout, rules: Rules) -> Option<Self> {
-        let (from, nan, profile) = (job.format().layout()?, to.nan()?, rules.profile.row());
+        let from = job.format().layout()?;
+        let nan = to.nan()?;
+        let profile = rules.profile.row();
         let sign_only = job.op().row().family == Family::Sign;
         let rule = match (profile.nan, job.format(), job.op(), job.to()) {
             // Unless it has to flush, a GPU widens bf16 with a shift.
             (NanRule::AllOnes, Format::BF16, Op::Convert, Format::FP32) if !rules.daz => {
                 NanRule::Truncated
             }
-            // It copies a sign with one bit operation, while `neg` and `abs` are arithmetic.
+            // A GPU copies a sign with one bit operation, while `neg` and `abs` are arithmetic.
             (NanRule::AllOnes, _, Op::Copysign, _) => NanRule::Canonical,
             (rule, ..) => rule,
         };
         let canonical = rule == NanRule::Canonical && !sign_only;
-        if canonical || rule == NanRule::AllOnes || job.op() == Op::Dot {
+        if canonical || rule == NanRule::AllOnes || !job.has_uniform_operands() {
             return None;
         }
         let has_payload = from.specials == Specials::Ieee && to.specials == Specials::Ieee;
         let stays_signalling = has_payload && (sign_only || rule == NanRule::Truncated);
         Some(Self {
             decoder: Decoder::new(from),
-            coding: Coding::new(job.to()),
+            codec: ValueCodec::new(job.to()),
             op: job.op(),
             signalling_first: rule == NanRule::SignallingFirst,
             invalid_product_beats_nan: profile.invalid_product_beats_nan,
@@ -118,12 +121,15 @@ impl<L: Lane> Payloads<L> {
             #[inline(always)]
             move || {
                 let len = codes.len();
-                let (a, b, c, results, marks) =
-                    (&a[..len], &b[..len], &c[..len], &mut results[..len], &mut marks[..len]);
+                let a = &a[..len];
+                let b = &b[..len];
+                let c = &c[..len];
+                let results = &mut results[..len];
+                let marks = &mut marks[..len];
                 for index in 0..len {
                     let (carried, bits, valid) =
                         self.carry(L::wrap(a[index]), L::wrap(b[index]), L::wrap(c[index]));
-                    let carried = carried & self.coding.is_nan(codes[index]);
+                    let carried = carried & self.codec.is_nan(codes[index]);
                     results[index] = pick(carried, P::wrap(bits.low()), results[index]);
                     marks[index] = pick(carried & valid, 0, marks[index]);
                 }
@@ -131,7 +137,8 @@ impl<L: Lane> Payloads<L> {
         );
     }
 
-    /// Whether an operand's NaN is the result, that result, and whether it cancels the invalid flag.
+    /// Returns whether an operand's NaN is the result, the result's pattern, and whether the
+    /// invalid flag is cancelled.
     #[inline(always)]
     fn carry(&self, a_bits: L, b_bits: L, c_bits: L) -> (bool, L, bool) {
         let (a, b, c) =

@@ -7,11 +7,13 @@ use crate::{Batch, Flags, Lane, Op};
 
 use super::raise;
 
-/// `nextafter` signals when it leaves the normal range, although its result is exact (C Annex F).
-/// A signalling NaN is invalid in `minimum_number` and `maximum_number`, although a number wins.
+/// Adds the flags that depend on the operands. `nextafter` signals when it leaves the normal range,
+/// although its result is exact (C Annex F). A signalling NaN is invalid in `minimum_number` and
+/// `maximum_number`, although the number is the result.
 pub(super) fn add(batch: &Batch, marks: &mut [u8]) {
     let Some(layout) = batch.job().format().layout() else { return };
-    let (decoder, steps) = (Decoder::<i32>::new(layout), batch.job().op() == Op::Nextafter);
+    let decoder = Decoder::<i32>::new(layout);
+    let steps = batch.job().op() == Op::Nextafter;
     let (a, b) = (batch.columns()[0].narrow(), batch.columns()[1].narrow());
     vectorised(
         #[inline(always)]

@@ -9,15 +9,16 @@ use crate::{conversion, job};
 
 #[test]
 fn both_forms_give_the_same_verdicts() {
-    let (mut draws, mut seen) = (Seeded::new(1), [0; 4]);
+    let mut draws = Seeded::new(1);
+    let mut seen = [0; 4];
     let ops = [Op::Fma, Op::Fmax, Op::MinimumNumber, Op::Hypot, Op::Neg, Op::Lt];
     let formats = ["fp16", "e5m2", "e4m3fnuz", "e2m1fn"].map(|name| name.parse().unwrap());
     let jobs = formats.into_iter().flat_map(|format| ops.map(|op| job(format, op)));
     let conversions =
         [Format::I32, Format::U64, Format::FP64].map(|to| conversion(Format::FP16, to));
     for job in jobs.chain(conversions) {
-        let (source, inputs) =
-            (Exact::new(job).unwrap(), Inputs::new(job, InputKind::EDGES).unwrap());
+        let source = Exact::new(job).unwrap();
+        let inputs = Inputs::new(job, InputKind::EDGES).unwrap();
         inputs.for_each_batch(0..inputs.count().min(1 << 15), |_, batch| {
             let nans = draws.pick(&[NanMatch::Any, NanMatch::Quiet, NanMatch::Bits]);
             let mut coin = || draws.below(2) == 0;
@@ -32,7 +33,8 @@ fn both_forms_give_the_same_verdicts() {
             };
             let acceptance = Acceptance::new(job, rules, latitude);
             let want = Solver::new(&source, rules).solve(batch).clone();
-            let (mut results, mut flags) = (want.results.clone(), Vec::new());
+            let mut results = want.results.clone();
+            let mut flags = Vec::new();
             for index in 0..want.len() {
                 let flipped = results.get(index) ^ 1 << draws.below(job.to().bits().into());
                 results.set(index, draws.pick(&[results.get(index), flipped, job.to().mask(), 0]));
@@ -40,7 +42,8 @@ fn both_forms_give_the_same_verdicts() {
             }
             let verdicts = acceptance.check_all(batch, &want, &results, Some(&flags));
             for (index, &verdict) in verdicts.iter().enumerate() {
-                let (right, flags) = (want.get(index), Some(Flags(flags[index])));
+                let right = want.get(index);
+                let flags = Some(Flags(flags[index]));
                 let alone = acceptance.check(batch, index, right, results.get(index), flags);
                 assert_eq!(alone, verdict, "{job} {:?} {latitude:?}", batch.case_text(index));
                 assert_eq!(acceptance.check(batch, index, right, right.bits, Some(right.flags)), 0);

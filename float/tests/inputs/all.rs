@@ -46,7 +46,8 @@ fn the_default_is_all_up_to_2_to_the_32_after_narrowing() {
 fn impossible_requests_are_refused() {
     let refusal =
         |job, kind, spans| Inputs::new(job, Selection { kind: Some(kind), spans }).unwrap_err();
-    let (sum, all) = (job(Format::FP16, Op::Add), InputKind::All);
+    let sum = job(Format::FP16, Op::Add);
+    let all = InputKind::All;
     assert!(matches!(
         refusal(sum, all, [None, None, Some(Span::only(0))]),
         Error::OperandCount { .. }

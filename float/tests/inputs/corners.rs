@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use allbits_float::Corner::{self, *};
 use allbits_float::{
     Classes, Classifier, Exact, Format, InputKind, Inputs, Job, Op, OperandClass, Round, Rules,
-    Size, Source,
+    SizedSet, Source,
 };
 
 use crate::plain::{Results, plain_class, plain_corners, value};
@@ -57,7 +57,8 @@ fn every_case_of_a_tiny_job_is_in_the_classes_that_a_plain_computation_gives() {
         [plain, plain.rounding(Round::Rtz), Rules { daz: true, ..plain.rounding(Round::Rup) }];
     let mut reached = 0;
     for job in tiny_jobs() {
-        let (inputs, results) = (Inputs::new(job, InputKind::All).unwrap(), Results::of(job));
+        let inputs = Inputs::new(job, InputKind::All).unwrap();
+        let results = Results::of(job);
         for rules in all_rules.into_iter().filter(|it| !it.daz || job.format().layout().is_some()) {
             let mut here = 0;
             for_each_case(&inputs, rules, |case, classes| {
@@ -80,11 +81,13 @@ fn every_case_of_a_tiny_job_is_in_the_classes_that_a_plain_computation_gives() {
 #[test]
 fn without_a_finer_source_the_other_classes_are_the_same() {
     for job in tiny_jobs() {
-        let (inputs, results) = (Inputs::new(job, InputKind::All).unwrap(), Results::of(job));
-        let (exact, rules) = (Exact::new(job).unwrap(), Rules::default());
+        let inputs = Inputs::new(job, InputKind::All).unwrap();
+        let results = Results::of(job);
+        let exact = Exact::new(job).unwrap();
+        let rules = Rules::default();
         let mut classifier = Classifier::new(&exact, None, rules);
         let told: u64 =
-            Corner::ALL.iter().filter(|&&it| classifier.tells(it)).map(|it| it.bit()).sum();
+            Corner::ALL.iter().filter(|&&it| classifier.detects(it)).map(|it| it.bit()).sum();
         inputs.for_each_batch(0..inputs.count(), |_, batch| {
             for (index, classes) in classifier.classify(batch).into_iter().enumerate() {
                 let case = batch.case(index);
@@ -112,7 +115,8 @@ fn what_is_ruled_out_never_occurs() {
     for job in jobs.filter(|&job| Exact::new(job).is_some() && job.arity() <= 2) {
         let inputs = Inputs::new(job, InputKind::All).unwrap();
         for (round, ftz) in [(Round::Rne, false), (Round::Rtz, true), (Round::Rto, true)] {
-            let (rules, mut reached) = (Rules { round, ftz, ..Rules::default() }, 0);
+            let rules = Rules { round, ftz, ..Rules::default() };
+            let mut reached = 0;
             for_each_case(&inputs, rules, |_, classes| reached |= classes.corners);
             for corner in Corner::ALL.iter().filter(|corner| corner.is_ruled_out(job, rules)) {
                 assert_eq!(reached & corner.bit(), 0, "{job} {rules}: {corner}");
@@ -164,8 +168,9 @@ fn the_first_cases_of_a_sized_set_reach_what_a_long_one_does() {
     let mut late = Vec::new();
     for job in jobs {
         let reached = |cases| {
-            let (mut corners, mut operands) = (0, BTreeSet::new());
-            let inputs = Inputs::stream(job, Size::new(cases, Size::DEFAULT_SEED)).unwrap();
+            let mut corners = 0;
+            let mut operands = BTreeSet::new();
+            let inputs = Inputs::stream(job, SizedSet::new(cases, SizedSet::DEFAULT_SEED)).unwrap();
             for_each_case(&inputs, Rules::default(), |_, classes| {
                 corners |= classes.corners;
                 operands.insert(classes.operands);
@@ -184,7 +189,7 @@ fn the_first_cases_of_a_sized_set_reach_what_a_long_one_does() {
 
 #[test]
 fn the_manual_has_each_class() {
-    let page = include_str!("../../../docs/coverage.md");
+    let page = include_str!("../../../docs/inputs.md");
     for corner in Corner::ALL {
         assert!(page.contains(&format!("| `{corner}` | {} |", corner.row().summary)), "{corner}");
     }

@@ -1,6 +1,6 @@
 //! Version 2 of `edges` has the cases of version 1, and none twice.
 
-use allbits_float::{InputKind, Inputs, Size, digest::hash};
+use allbits_float::{InputKind, Inputs, SizedSet, digest::hash};
 
 use crate::{cases, set};
 
@@ -40,7 +40,8 @@ fn it_has_each_case_of_version_1_once() {
         "fp64 convert e4m3fn",
         "decimal convert e5m2",
     ] {
-        let (new, old) = (distinct_hashes(text), hashes(&set(text, InputKind::Edges(1))));
+        let new = distinct_hashes(text);
+        let old = hashes(&set(text, InputKind::Edges(1)));
         let mut rest = new.iter().peekable();
         let is_lost = |case: &&u64| {
             while rest.next_if(|new| new < case).is_some() {}
@@ -80,7 +81,8 @@ fn a_part_is_the_same_on_any_thread_and_after_another_set_was_made() {
         [(); 4].map(|()| scope.spawn(|| cases(&inputs, part.clone()))).map(|it| it.join().unwrap())
     });
     other.case(other.count() - 1);
-    let (again, alone) = (cases(&inputs, part.clone()), set("fp16 mul fp16", InputKind::EDGES));
+    let again = cases(&inputs, part.clone());
+    let alone = set("fp16 mul fp16", InputKind::EDGES);
     assert!(together.iter().all(|it| *it == again) && cases(&alone, part) == again);
 }
 
@@ -95,7 +97,8 @@ fn a_range_in_two_parts_has_no_case_twice_and_none_between_them() {
         "i32 convert fp16 0-7000000,F0000000-FFFFFFFF",
     ] {
         distinct_hashes(text);
-        for kind in [InputKind::EDGES, InputKind::Edges(1), InputKind::Sized(Size::new(200_000, 1))]
+        for kind in
+            [InputKind::EDGES, InputKind::Edges(1), InputKind::Sized(SizedSet::new(200_000, 1))]
         {
             let inputs = set(text, kind);
             inputs.for_each_batch(0..inputs.count(), |_, batch| {

@@ -18,7 +18,9 @@ fn edges(job: Job) -> Inputs {
 /// How many of the cases get different answers under the two sets of rules.
 fn disputed(inputs: &Inputs, indices: std::ops::Range<u64>, one: Rules, other: Rules) -> u64 {
     let exact = Exact::new(inputs.job()).unwrap();
-    let (mut one, mut other, mut count) = (Solver::new(&exact, one), Solver::new(&exact, other), 0);
+    let mut one = Solver::new(&exact, one);
+    let mut other = Solver::new(&exact, other);
+    let mut count = 0;
     inputs.for_each_batch(indices, |_, batch| {
         let (one, other) = (one.solve(batch), other.solve(batch));
         count +=
@@ -30,8 +32,8 @@ fn disputed(inputs: &Inputs, indices: std::ops::Range<u64>, one: Rules, other: R
 #[test]
 fn every_pattern_stands_in_every_position() {
     for job in [job(Format::FP16, Op::Fma), job(Format::TF32, Op::Div)] {
-        let (inputs, mut seen) =
-            (edges(job), vec![vec![0_u32; 1 << job.format().bits()]; job.arity()]);
+        let inputs = edges(job);
+        let mut seen = vec![vec![0_u32; 1 << job.format().bits()]; job.arity()];
         inputs.for_each_batch(0..inputs.count(), |_, batch| {
             for (counts, column) in seen.iter_mut().zip(batch.columns()) {
                 column.narrow().iter().for_each(|&bits| counts[bits as usize] += 1);
@@ -144,7 +146,8 @@ fn aimed_cases_reach_ties_and_both_thresholds() {
                 "{format} {op}: {barely_tiny} barely tiny"
             );
 
-            let (exact, mut barely_over) = (Exact::new(inputs.job()).unwrap(), 0);
+            let exact = Exact::new(inputs.job()).unwrap();
+            let mut barely_over = 0;
             let [mut up, mut down] =
                 [upward, nearest.rounding(Round::Rdn)].map(|rules| Solver::new(&exact, rules));
             inputs.for_each_batch(aimed, |_, batch| {
@@ -202,7 +205,8 @@ fn doubles_include_each_tie_each_sticky_bit_and_each_payload_bit() {
 
 #[test]
 fn decimal_texts_are_numbers_at_and_beside_the_ties() {
-    let (inputs, mut texts) = (edges(conversion(Format::DECIMAL, Format::E4M3FN)), HashSet::new());
+    let inputs = edges(conversion(Format::DECIMAL, Format::E4M3FN));
+    let mut texts = HashSet::new();
     inputs.for_each_batch(0..inputs.count(), |_, batch| texts.extend(batch.texts().to_vec()));
     assert!(texts.iter().all(|text| text.parse::<f64>().is_ok()));
     for text in [
@@ -235,7 +239,8 @@ fn fingerprints(version: u32) -> [(u64, u64); 12] {
         conversion(Format::DECIMAL, Format::E3M2FN),
     ];
     jobs.map(|job| {
-        let (inputs, mut fingerprint) = (Inputs::new(job, InputKind::Edges(version)).unwrap(), 0);
+        let inputs = Inputs::new(job, InputKind::Edges(version)).unwrap();
+        let mut fingerprint = 0;
         inputs.for_each_batch(0..inputs.count(), |_, batch| {
             for index in 0..batch.len() {
                 let text = batch

@@ -21,7 +21,8 @@ pub fn every_job() -> impl Iterator<Item = Job> {
 fn every_job_gets_valid_cases_from_a_seed_and_from_bytes() {
     let mut draws = Seeded::new(1);
     for job in every_job() {
-        let (hard, mut batch) = (HardCases::new(job), Batch::new(job));
+        let hard = HardCases::new(job);
+        let mut batch = Batch::new(job);
         hard.kinds().iter().for_each(|&kind| hard.extend(&mut batch, kind, 8, &mut draws));
         // The bytes run out on the way.
         let bytes: Vec<u8> = (0..60).map(|_| draws.bits(8) as u8).collect();
@@ -40,7 +41,8 @@ fn is_of(kind: Kind, job: Job, case: &[u64], solvers: &mut [Solver; 3]) -> bool 
     let [away, toward, cut] = solvers.each_mut().map(|solver| solver.answer(case));
     let (from, to) = (job.format().layout(), job.to().layout().unwrap());
     let size = cut.bits & to.magnitude_mask();
-    let (is_tie, is_inexact) = (away.bits != toward.bits, cut.flags.contains(Flags::INEXACT));
+    let is_tie = away.bits != toward.bits;
+    let is_inexact = cut.flags.contains(Flags::INEXACT);
     match kind {
         Kind::Tie => is_tie,
         Kind::Sticky => is_inexact && !is_tie,
@@ -92,7 +94,8 @@ fn each_kind_hits_what_it_aims_at() {
     let mut seen = Vec::new();
     for (from, op, to) in jobs {
         let job = Job::new(from, op, Some(to)).unwrap();
-        let (hard, exact) = (HardCases::new(job), Exact::new(job).unwrap());
+        let hard = HardCases::new(job);
+        let exact = Exact::new(job).unwrap();
         let mut solvers = [Round::Rna, Round::Rnz, Round::Rtz]
             .map(|round| Solver::new(&exact, Rules::default().rounding(round)));
         for &kind in hard.kinds().iter().filter(|&&kind| from != Format::I64 || kind < Kind::Nan) {

@@ -8,6 +8,7 @@ mod digests;
 mod distinct;
 mod edges;
 mod hard;
+mod jobs;
 mod narrowed;
 mod plain;
 mod sized;

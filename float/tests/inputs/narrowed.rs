@@ -2,7 +2,7 @@
 
 use allbits_float::{
     Batch, Draws, Exact, Format, HardCases, InputKind, Inputs, Job, Kind, Op, Rules, Seeded,
-    Selection, Size, Solver, Span, digest,
+    Selection, SizedSet, Solver, Span, digest,
 };
 
 use crate::hard::every_job;
@@ -10,7 +10,8 @@ use crate::set;
 
 /// How many cases have a normal result that is within 2^-`bits` ulp of a tie, going by doubles.
 fn near_ties(inputs: &Inputs, bits: i32) -> u64 {
-    let (job, mut count) = (inputs.job(), 0);
+    let job = inputs.job();
+    let mut count = 0;
     let to = job.to().layout().unwrap();
     inputs.for_each_batch(0..inputs.count(), |_, batch| {
         for index in 0..batch.len() {
@@ -52,8 +53,9 @@ fn cases_come_close_to_ties_far_more_often_than_folded_ones() {
         ("fp32 sqrt fp32 40000001-40F00000", 8),
         ("fp64 convert fp32 3FF0123456789ABC-3FF1000000000000", 24),
     ] {
-        let [folded, solved] = [1, 2]
-            .map(|version| near_ties(&set(text, Size { version, ..Size::new(20_000, 1) }), bits));
+        let [folded, solved] = [1, 2].map(|version| {
+            near_ties(&set(text, SizedSet { version, ..SizedSet::new(20_000, 1) }), bits)
+        });
         assert!(solved >= 100 && solved >= 4 * folded, "{text}: {solved}, and {folded} folded");
     }
 }
@@ -61,12 +63,14 @@ fn cases_come_close_to_ties_far_more_often_than_folded_ones() {
 #[test]
 fn a_pinned_operand_leaves_both_thresholds_within_reach() {
     let inputs = set("fp32 mul fp32 _ 3F9E3779", InputKind::All);
-    let (job, hard) = (inputs.job(), HardCases::within(&inputs));
+    let job = inputs.job();
+    let hard = HardCases::within(&inputs);
     let exact = Exact::new(job).unwrap();
     for (kind, thresholds) in
         [(Kind::Overflow, [0x7F7F_FFFF, 0x7F80_0000]), (Kind::Underflow, [1, 0x80_0000])]
     {
-        let (mut batch, mut solver) = (Batch::new(job), Solver::new(&exact, Rules::default()));
+        let mut batch = Batch::new(job);
+        let mut solver = Solver::new(&exact, Rules::default());
         hard.extend(&mut batch, kind, 1000, &mut Seeded::new(1));
         let answers = solver.solve(&batch);
         for threshold in thresholds {
@@ -80,17 +84,19 @@ fn a_pinned_operand_leaves_both_thresholds_within_reach() {
 #[test]
 fn every_job_keeps_to_any_ranges() {
     let mut draws = Seeded::new(1);
-    let can_narrow = |job: &Job| job.op() != Op::Dot && job.format() != Format::DECIMAL;
+    let can_narrow = |job: &Job| job.has_scalar_operands();
     for job in every_job().filter(can_narrow) {
         let mut selection = Selection::from(InputKind::All);
         let bits = job.format().bits();
         for span in &mut selection.spans[..job.arity()] {
-            let (low, width) = (draws.bits(bits), draws.below(u64::from(bits.min(20)) + 1) as u32);
+            let low = draws.bits(bits);
+            let width = draws.below(u64::from(bits.min(20)) + 1) as u32;
             let high = low.saturating_add(draws.bits(width)).min(job.format().mask());
             *span = Some(Span { low, high, gap: None });
         }
         let inputs = Inputs::new(job, selection).unwrap();
-        let (hard, mut batch) = (HardCases::within(&inputs), Batch::new(job));
+        let hard = HardCases::within(&inputs);
+        let mut batch = Batch::new(job);
         hard.kinds().iter().for_each(|&kind| hard.extend(&mut batch, kind, 8, &mut draws));
         for (column, span) in batch.columns().iter().zip(inputs.spans()) {
             assert!((0..batch.len()).all(|index| span.contains(column.get(index))), "{job}");
@@ -100,8 +106,8 @@ fn every_job_keeps_to_any_ranges() {
 
 #[test]
 fn a_sized_set_has_a_new_name_only_within_ranges() {
-    let labels =
-        ["fp32 mul fp32", "fp32 mul fp32 1"].map(|text| set(text, Size::new(5, 1)).kind().label());
+    let labels = ["fp32 mul fp32", "fp32 mul fp32 1"]
+        .map(|text| set(text, SizedSet::new(5, 1)).kind().label());
     assert_eq!(labels, ["sized1-n5-s1", "sized2-n5-s1"]);
 }
 
@@ -110,9 +116,10 @@ fn a_sized_set_has_a_new_name_only_within_ranges() {
 fn version_2_never_changes() {
     let digest_of = |text| {
         let mut sum = 0_u64;
-        for inputs in
-            [set(text, InputKind::Edges(2)), set(text, Size { version: 2, ..Size::new(70_000, 1) })]
-        {
+        for inputs in [
+            set(text, InputKind::Edges(2)),
+            set(text, SizedSet { version: 2, ..SizedSet::new(70_000, 1) }),
+        ] {
             inputs.for_each_batch(0..inputs.count(), |first, batch| {
                 sum = sum.wrapping_add(digest::of_operands(first, batch));
             });

@@ -10,7 +10,8 @@ pub fn value(format: Format, bits: u64) -> f64 {
             matches!(format, Format::Integer { signed: true, .. }) && bits > format.mask() / 2;
         return bits as f64 - if is_negative { format.mask() as f64 + 1.0 } else { 0.0 };
     };
-    let (width, sign) = (layout.fraction_bits, 1 << (format.bits() - 1));
+    let width = layout.fraction_bits;
+    let sign = 1 << (format.bits() - 1);
     let (field, fraction) = ((bits % sign) >> width, bits % (1 << width));
     let size = match layout.specials {
         Specials::Ieee if field + 1 == 1 << layout.exponent_bits => {
@@ -43,7 +44,8 @@ pub struct Results {
 
 impl Results {
     pub fn of(job: Job) -> Self {
-        let (to, is_integral) = (job.to(), job.op() == Op::Rint);
+        let to = job.to();
+        let is_integral = job.op() == Op::Rint;
         let steps = [1.0, -1.0].map(|sign| {
             let all = (0..=to.mask()).map(|bits| sign * value(to, bits));
             let mut steps: Vec<_> = all.filter(|it| it.is_finite() && *it > 0.0).collect();
@@ -68,17 +70,21 @@ impl Results {
     /// Doubles hold these sums and products exactly. A quotient or a root that they round is too far
     /// from any short number for that to matter.
     fn corners(&self, exact: f64, round: Round) -> Vec<(Corner, bool)> {
-        let (size, steps) = (exact.abs(), &self.steps[usize::from(exact < 0.0)]);
+        let size = exact.abs();
+        let steps = &self.steps[usize::from(exact < 0.0)];
         let below = steps.partition_point(|&step| step <= size) - 1;
         let Some(&high) = steps.get(below + 1) else { return vec![(Overflow, true)] };
-        let (low, is_largest) = (steps[below], below + 2 == steps.len());
+        let low = steps[below];
+        let is_largest = below + 2 == steps.len();
         let goes_up = |part: f64, is_odd: bool| match round {
             Round::Rne => part > 0.5 || (part == 0.5 && is_odd),
             Round::Rup => part > 0.0 && exact > 0.0,
             _ => false,
         };
-        let (part, is_odd) = ((size - low) / (high - low), below % 2 == 1);
-        let (up, is_tiny) = (goes_up(part, is_odd), size < self.min_normal);
+        let part = (size - low) / (high - low);
+        let is_odd = below % 2 == 1;
+        let up = goes_up(part, is_odd);
+        let is_tiny = size < self.min_normal;
         let hair = 2_f64.powi(-self.precision.clamp(3, 8));
         let near = |distance: f64| distance > 0.0 && distance <= hair;
         // With no lower limit on the exponent, the last step below the normal range is half as long.
@@ -167,7 +173,8 @@ pub fn plain_corners(job: Job, rules: Rules, results: &Results, case: &[u64]) ->
 }
 
 pub fn plain_class(format: Format, bits: u64) -> String {
-    let (value, layout) = (value(format, bits), format.layout());
+    let value = value(format, bits);
+    let layout = format.layout();
     let size = match value.abs() {
         _ if layout.is_some_and(|layout| layout.is_signalling(bits)) => return "snan".into(),
         _ if value.is_nan() => return "qnan".into(),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use allbits_float::{
-    Error, Format, InputKind, Inputs, Job, Op, Selection, Size, Span, digest, simd,
+    Error, Format, InputKind, Inputs, Job, Op, Selection, SizedSet, Span, digest, simd,
 };
 
 use crate::hard::every_job;
@@ -13,10 +13,10 @@ const OPENING: u64 = 1 << 16;
 const WHOLE: [Option<Span>; 3] = [None; 3];
 
 fn sized(job: Job, cases: u64, seed: u64, spans: [Option<Span>; 3]) -> Inputs {
-    Inputs::new(job, Selection { spans, ..Size::new(cases, seed).into() }).unwrap()
+    Inputs::new(job, Selection { spans, ..SizedSet::new(cases, seed).into() }).unwrap()
 }
 
-/// So many cases, or all but one.
+/// A sized set with one case fewer than `cases`, or than the domain if that is smaller.
 fn just_short_of(job: Job, cases: u64, spans: [Option<Span>; 3]) -> Inputs {
     sized(job, sized(job, cases, 1, spans).count() - 1, 1, spans)
 }
@@ -50,7 +50,8 @@ fn a_shorter_set_is_the_start_of_a_longer_one() {
     for (job, spans) in requests() {
         let longest = sized(job, 1 << 18, 7, spans);
         for count in [1, 100, 4097, OPENING - 1, OPENING + 300] {
-            let (shorter, last) = (sized(job, count, 7, spans), count.saturating_sub(400)..count);
+            let shorter = sized(job, count, 7, spans);
+            let last = count.saturating_sub(400)..count;
             assert_eq!(shorter.count(), count);
             assert_eq!(texts(&shorter, last.clone()), texts(&longest, last), "{job} {count}");
         }
@@ -62,7 +63,7 @@ fn any_part_can_be_made_on_its_own_and_stays_in_its_span() {
     for (job, spans) in requests() {
         let inputs = just_short_of(job, 300_000_000, spans);
         let count = inputs.count();
-        // Among these are the ends of the opening and of the drawn cases.
+        // Among these are the ends of the prefix and of the drawn cases.
         for start in [0, 4000, OPENING - 100, (1 << 22) - 100, count - 700] {
             let start = start.min(count - 700);
             let together = texts(&inputs, start..start + 700);
@@ -106,7 +107,7 @@ fn in_a_small_domain_no_case_comes_twice() {
         let distinct: HashSet<_> =
             cases(&sized(job, domain - 1, 9, spans), 0..domain - 1).into_iter().collect();
         assert_eq!(distinct.len() as u64, domain - 1, "{job}");
-        for count in [domain, domain + 1, Size::MOST_CASES] {
+        for count in [domain, domain + 1, SizedSet::MAX_CASES] {
             let all = sized(job, count, 9, spans);
             assert_eq!((all.kind(), all.count()), (InputKind::All, domain), "{job}");
         }
@@ -116,10 +117,10 @@ fn in_a_small_domain_no_case_comes_twice() {
 #[test]
 fn a_stream_has_every_case_and_goes_on() {
     let job = job(Format::E2M3FN, Op::Mul);
-    let stream = Inputs::stream(job, Size::new(Size::MOST_CASES, 1)).unwrap();
+    let stream = Inputs::stream(job, SizedSet::new(SizedSet::MAX_CASES, 1)).unwrap();
     assert_eq!(cases(&stream, 0..100), cases(&sized(job, 100, 1, WHOLE), 0..100));
     assert_eq!(cases(&stream, 0..4096).into_iter().collect::<HashSet<_>>().len(), 4096);
-    let last = cases(&stream, Size::MOST_CASES - 5000..Size::MOST_CASES);
+    let last = cases(&stream, SizedSet::MAX_CASES - 5000..SizedSet::MAX_CASES);
     assert!(last.into_iter().collect::<HashSet<_>>().len() > 1000);
 }
 
@@ -175,9 +176,9 @@ fn the_roots_closest_to_a_tie_come_early() {
 #[test]
 fn a_size_or_version_out_of_range_is_refused() {
     let refusal = |size| Inputs::new(job(Format::FP32, Op::Fma), size).unwrap_err();
-    assert_eq!(refusal(Size::new(0, 1)), Error::CaseCount(0));
-    assert_eq!(refusal(Size::new(u64::MAX, 1)), Error::CaseCount(u64::MAX));
-    assert_eq!(refusal(Size { version: 3, ..Size::new(5, 1) }), Error::EdgesVersion(3));
+    assert_eq!(refusal(SizedSet::new(0, 1)), Error::CaseCount(0));
+    assert_eq!(refusal(SizedSet::new(u64::MAX, 1)), Error::CaseCount(u64::MAX));
+    assert_eq!(refusal(SizedSet { version: 3, ..SizedSet::new(5, 1) }), Error::EdgesVersion(3));
 }
 
 /// These digests only record what version 1 is. If one changes, the version has to.
@@ -196,10 +197,12 @@ fn version_1_never_changes() {
         conversion(Format::FP32, Format::E8M0),
     ];
     let digest_of = |(job, spans): (Job, _)| {
-        let size =
-            Size { version: 1, ..Size::new(just_short_of(job, 100_000_000, spans).count(), 1) };
-        let (inputs, mut sum) =
-            (Inputs::new(job, Selection { spans, ..size.into() }).unwrap(), 0_u64);
+        let size = SizedSet {
+            version: 1,
+            ..SizedSet::new(just_short_of(job, 100_000_000, spans).count(), 1)
+        };
+        let inputs = Inputs::new(job, Selection { spans, ..size.into() }).unwrap();
+        let mut sum = 0_u64;
         let first = if job.format() == Format::DECIMAL { 6000 } else { OPENING + 4096 };
         for indices in [0..first.min(inputs.count()), inputs.count() - 4096..inputs.count()] {
             inputs.for_each_batch(indices, |first, batch| {

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use allbits_float::expression::{Node, Order};
 use allbits_float::{Batch, Format, Job, Op, Rules, Solver};
-use allbits_vectors::cases::{CaseError, CaseReader, Expected, Reading, Settings, Side};
+use allbits_vectors::cases::{CaseError, CaseReader, LineLayout, LinePart, Reading, Settings};
 use allbits_vectors::export::Container;
 use allbits_vectors::lines::{LineError, LineReader};
 use allbits_vectors::manifest;
@@ -43,7 +43,7 @@ pub(crate) fn reading(words: &[&str]) -> Reading {
     let is_given = |notation: &Notation| words.contains(&&notation.option()[2..]);
     Reading {
         notation: [Notation::Values, Notation::Patterns].into_iter().find(is_given),
-        values_of: [Side::Operands, Side::Result]
+        values_of: [LinePart::Operands, LinePart::Result]
             .into_iter()
             .find(|side| words.contains(&&side.option()[2..])),
         columns: words.iter().filter_map(|word| word.parse().ok()).collect(),
@@ -152,7 +152,7 @@ fn listing(csv: &[u8]) {
 /// The input of `allbits eval`: each line is a case, a header or a title that is reported, and every
 /// case can be answered.
 fn cases(job: Job, words: &[&str], text: &[u8]) -> Result<(), CaseError> {
-    let settings = Settings::new(job, container(words), Expected::Operands, reading(words));
+    let settings = Settings::new(job, container(words), LineLayout::Operands, reading(words));
     let (mut reader, mut input) = (CaseReader::new(settings), LineReader::new(text)?);
     while reader.read(&mut input)? {}
     let (lines, _) = lines(text);

@@ -41,12 +41,8 @@ pub fn check(bytes: &[u8]) {
     let audit = |suffix: &str, content: &[u8]| {
         let file = tempfile::NamedTempFile::with_suffix(suffix).unwrap();
         std::fs::write(&file, content).unwrap();
-        let target = ResultFile {
-            path: file.path().display().to_string(),
-            options,
-            reading: reading.clone(),
-        };
-        let check = target.audit(&request, &Quiet).ok()?.checks()[0].clone();
+        let target = ResultFile::new(file.path().display().to_string(), options, reading.clone());
+        let check = allbits_runners::audit(&target, &request, &Quiet).ok()?.checks()[0].clone();
         Some((check.cases, check.mismatches, check.verdict, check.examples))
     };
     let found = audit(".txt", content);

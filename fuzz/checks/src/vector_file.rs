@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use allbits_float::{Answers, Rounder, Rules, Values};
+use allbits_float::{Answers, ResultModel, Rules, Values};
 use allbits_vectors::{
     AnyFile, BlockEncoder, Content, Derivation, Error, Header, VectorFile, Writer,
 };
@@ -80,7 +80,7 @@ fn read(path: &Path) -> Result<(), Error> {
     if inputs.count() > MOST_CASES {
         return Ok(());
     }
-    let (rounder, mut answers) = (Rounder::new(job, Rules::default()), Answers::new(job.to()));
+    let (rounder, mut answers) = (ResultModel::new(job, Rules::default()), Answers::new(job.to()));
     let mut encoder = BlockEncoder::new(inputs, values.len());
     inputs.for_each_batch(0..inputs.count(), |first, batch| {
         part.resize(0);

@@ -24,13 +24,15 @@ static LAST_BIT: LazyLock<[u128; f32::MAX_EXP as usize]> = LazyLock::new(|| {
     })
 });
 
-/// An operand as a number of right angles and the rest in radians, which is off by under 2^-100
-/// before it is rounded. No fp32 value of 1 or more is within 2^-30 of a right angle.
+/// Splits an operand into a number of right angles and a remainder in radians. The remainder is off
+/// by under 2^-100 before it is rounded, and no fp32 value of 1 or more is within 2^-30 of a right
+/// angle.
 fn reduce(x: f64) -> (u32, f64) {
     if x.abs() < 1.0 {
         return (0, x);
     }
-    let (bits, one) = ((x.abs() as f32).to_bits(), 1_f32.to_bits());
+    let bits = (x.abs() as f32).to_bits();
+    let one = 1_f32.to_bits();
     let hidden_bit = 1 << OPERAND_FRACTION_BITS;
     let angle = u128::from(bits % hidden_bit + hidden_bit)
         .wrapping_mul(LAST_BIT[((bits - one) / hidden_bit) as usize]);
@@ -40,7 +42,7 @@ fn reduce(x: f64) -> (u32, f64) {
     (count as u32, rest as f64 * two_to(-i64::from(POINT)) * FRAC_PI_2)
 }
 
-/// The sine of `x` and `more` right angles.
+/// The sine of `x` plus `more` right angles.
 pub(super) fn sine(x: f64, more: u32) -> f64 {
     let (count, rest) = reduce(x);
     let unsigned = if (count + more) & 1 == 0 { libm::sin(rest) } else { libm::cos(rest) };

@@ -4,31 +4,31 @@ use allbits_float::{Format, Layout, Specials};
 
 use super::cells::two_to;
 
-/// From here up, every operand is an even integer.
+/// Every operand of this size or more is an even integer.
 pub(super) const EVEN: f64 = two_to(24);
 
-/// One operand.
+/// One operand as a double, with its class.
 #[derive(Clone, Copy)]
 pub(super) struct Double {
     pub negative: bool,
-    /// Exact, if the operand is `ordinary`.
+    /// The operand's size, which is exact if the operand is `ordinary`.
     pub magnitude: f64,
-    /// Finite and not zero.
+    /// Whether the operand is finite and not zero.
     pub ordinary: bool,
     pub nan: bool,
     pub signalling: bool,
 }
 
-/// Reads the patterns of one format.
+/// Converts the patterns of one format to doubles.
 #[derive(Clone, Copy)]
 pub(super) struct Doubles {
     layout: Layout,
     max_finite: i64,
-    /// Higher magnitudes are NaN.
+    /// The highest magnitude that is not a NaN.
     last_number: i64,
-    /// Lower NaNs signal.
+    /// The lowest magnitude of a quiet NaN. NaNs below it are signalling.
     first_quiet_nan: i64,
-    /// The one pattern that is NaN in place of negative zero, or none at all.
+    /// The pattern of negative zero if the format uses it as its NaN, and else -1.
     odd_nan: i64,
 }
 

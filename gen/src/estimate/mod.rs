@@ -1,6 +1,6 @@
 //! The fast path for functions: a double that is close enough to settle nearly every value.
 //!
-//! `docs/functions.md` gives the margin, and the arguments that settle structural close calls.
+//! `docs/verification.md` gives the margin, and the arguments that settle structural close calls.
 
 mod angles;
 mod cells;
@@ -11,7 +11,7 @@ mod unary;
 
 use std::hint::black_box;
 
-use allbits_float::{Batch, Coding, Job, Lane, Op, Source, Values};
+use allbits_float::{Batch, Job, Lane, Op, Source, ValueCodec, Values};
 
 use crate::Oracle;
 use crate::oracle::Evaluator;
@@ -27,7 +27,7 @@ pub(crate) struct Estimated {
 
 #[derive(Clone, Copy)]
 enum Function {
-    Unary(unary::Function),
+    Unary(unary::Estimator),
     Pow,
     Atan2,
 }
@@ -36,7 +36,7 @@ impl Estimated {
     pub const DERIVATION: &'static str =
         "f64 estimate with a relative margin of 2^-40, and MPFR on the close calls";
 
-    /// The fast path for a job, if it is a function that has no exact one.
+    /// The estimating fast path for a job, if the job is a function that has no exact path.
     pub fn new(job: Job) -> Option<Self> {
         let function = match job.op() {
             Op::Pow => Function::Pow,
@@ -61,7 +61,8 @@ impl Estimated {
     fn ask_mpfr<L: Lane>(&self, batch: &Batch, codes: &mut [L]) {
         // Whole chunks are passed over far more quickly than single codes.
         const CHUNK: usize = 64;
-        let (coding, mut evaluator) = (Coding::new(self.job.to()), None);
+        let codec = ValueCodec::new(self.job.to());
+        let mut evaluator = None;
         for (number, chunk) in codes.chunks_mut(CHUNK).enumerate() {
             if chunk.iter().fold(L::ZERO, |signs, &code| signs | code) >= L::ZERO {
                 continue;
@@ -69,7 +70,7 @@ impl Estimated {
             let evaluator = evaluator.get_or_insert_with(|| Evaluator::new(self.job));
             for (index, code) in (number * CHUNK..).zip(chunk) {
                 if *code == L::wrap(UNDECIDED) {
-                    *code = L::wrap(coding.encode(evaluator.value(batch, index)));
+                    *code = L::wrap(codec.encode(evaluator.value(batch, index)));
                 }
             }
         }
@@ -92,8 +93,10 @@ impl Source for Estimated {
     }
 }
 
-/// The estimates' error bounds hold in no other mode. Flushing is harmless: nothing is subnormal.
+/// Whether the thread rounds to nearest, which the estimates' error bounds need. Flushing is
+/// harmless, since no step is subnormal.
 fn host_rounds_to_nearest() -> bool {
-    let (one, little) = (black_box(1.0_f64), black_box(f64::EPSILON / 8.0));
+    let one = black_box(1.0_f64);
+    let little = black_box(f64::EPSILON / 8.0);
     one + little == one - little
 }

@@ -10,22 +10,29 @@ use super::cells::{Cells, FAR, NUDGE, SECOND_ORDER, UNDECIDED, beside};
 use super::doubles::{Double, Doubles, EVEN};
 use super::series::{TO_INTEGER, angle, exp2};
 
-/// Cases of a counting row that are tried as a whole. One exponent of bf16 has this many.
-const STRETCH: usize = 128;
+/// The number of consecutive cases that are checked together for a constant result. One exponent of
+/// bf16 has this many.
+const CHUNK: usize = 128;
 
 /// A function of two operands, with the first one fixed.
-pub(super) trait Row: Copy {
-    /// `None` leaves the whole row to MPFR.
+pub(super) trait BinaryFunction: Copy {
+    /// The function for a first operand. `None` leaves all cases with that operand to MPFR.
     fn new(a: Double) -> Option<Self>;
 
-    /// The code for a second operand. It is used only if both are finite and not zero.
+    /// The code for a second operand. The code is used only if both operands are finite and not
+    /// zero.
     fn code(self, cells: Cells, b: Double) -> i64;
 
     /// Whether the function is monotonic between two second operands of one sign.
     fn is_monotonic(self, nearer: f64, further: f64) -> bool;
 }
 
-pub(super) fn all<R: Row, L: Lane>(doubles: Doubles, cells: Cells, batch: &Batch, codes: &mut [L]) {
+pub(super) fn all<R: BinaryFunction, L: Lane>(
+    doubles: Doubles,
+    cells: Cells,
+    batch: &Batch,
+    codes: &mut [L],
+) {
     let (firsts, seconds) = (batch.columns()[0].narrow(), batch.columns()[1].narrow());
     let counting = batch.counting() == Some(1);
     vectorised(
@@ -35,18 +42,19 @@ pub(super) fn all<R: Row, L: Lane>(doubles: Doubles, cells: Cells, batch: &Batch
             while start < codes.len() {
                 let shared = firsts[start..].iter().take_while(|&&bits| bits == firsts[start]);
                 let end = if counting { codes.len() } else { start + shared.count() };
-                let (a, seconds, codes) =
-                    (doubles.read(firsts[start]), &seconds[start..end], &mut codes[start..end]);
+                let a = doubles.read(firsts[start]);
+                let seconds = &seconds[start..end];
+                let codes = &mut codes[start..end];
                 start = end;
-                let Some(row) = R::new(a) else {
+                let Some(function) = R::new(a) else {
                     codes.fill(L::wrap(UNDECIDED));
                     continue;
                 };
-                for (codes, seconds) in codes.chunks_mut(STRETCH).zip(seconds.chunks(STRETCH)) {
+                for (codes, seconds) in codes.chunks_mut(CHUNK).zip(seconds.chunks(CHUNK)) {
                     let ends = [doubles.read(seconds[0]), doubles.read(seconds[seconds.len() - 1])];
                     if counting
                         && a.ordinary
-                        && let Some(code) = constant(row, cells, ends)
+                        && let Some(code) = constant(function, cells, ends)
                     {
                         codes.fill(L::wrap(code));
                         continue;
@@ -55,7 +63,7 @@ pub(super) fn all<R: Row, L: Lane>(doubles: Doubles, cells: Cells, batch: &Batch
                         let b = doubles.read(bits);
                         *code = L::wrap(pick(
                             a.ordinary & b.ordinary,
-                            row.code(cells, b),
+                            function.code(cells, b),
                             special(cells, a, b),
                         ));
                     }
@@ -65,32 +73,37 @@ pub(super) fn all<R: Row, L: Lane>(doubles: Doubles, cells: Cells, batch: &Batch
     );
 }
 
-/// The code of all the operands from one to the other, if they have just one.
+/// The code that all second operands from `first` to `last` give, if they all give the same one.
 #[inline(always)]
-fn constant(row: impl Row, cells: Cells, [first, last]: [Double; 2]) -> Option<i64> {
+fn constant(
+    function: impl BinaryFunction,
+    cells: Cells,
+    [first, last]: [Double; 2],
+) -> Option<i64> {
     let unbroken = first.ordinary && last.ordinary && first.negative == last.negative;
-    if !(unbroken && row.is_monotonic(first.magnitude, last.magnitude)) {
+    if !(unbroken && function.is_monotonic(first.magnitude, last.magnitude)) {
         return None;
     }
-    let code = row.code(cells, first);
-    (code == row.code(cells, last)).then_some(code)
+    let code = function.code(cells, first);
+    (code == function.code(cells, last)).then_some(code)
 }
 
-/// NaNs are many, and the few zeros and infinities are left to MPFR.
+/// The code for operands that are not both ordinary. NaNs are many, so they are decided here, and
+/// the few zeros and infinities are left to MPFR.
 #[inline(always)]
 fn special(cells: Cells, a: Double, b: Double) -> i64 {
     let only_nans = (a.nan | a.ordinary) & (b.nan | b.ordinary);
-    pick(only_nans, cells.coding.nan(a.signalling | b.signalling), UNDECIDED)
+    pick(only_nans, cells.codec.nan(a.signalling | b.signalling), UNDECIDED)
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Pow {
     negative: bool,
-    /// Of the base's magnitude, to base 2.
+    /// The base-2 logarithm of the base's magnitude.
     log: f64,
 }
 
-impl Row for Pow {
+impl BinaryFunction for Pow {
     #[inline(always)]
     fn new(a: Double) -> Option<Self> {
         // Every power of 1 is exact, even with a NaN for the exponent.
@@ -105,9 +118,10 @@ impl Row for Pow {
         let magnitude = exp2(pick(b.negative == (self.log < 0.0), distance, -distance));
         let exponent = b.magnitude.min(EVEN);
         let shifted = exponent + TO_INTEGER;
-        let (whole, odd) = (shifted - TO_INTEGER == exponent, shifted.to_bits() & 1 == 1);
+        let whole = shifted - TO_INTEGER == exponent;
+        let odd = shifted.to_bits() & 1 == 1;
         let code = cells.code(self.negative & odd, magnitude);
-        pick(self.negative & !whole, cells.coding.nan(true), code)
+        pick(self.negative & !whole, cells.codec.nan(true), code)
     }
 
     #[inline(always)]
@@ -119,7 +133,7 @@ impl Row for Pow {
 #[derive(Clone, Copy)]
 pub(super) struct Atan2(Double);
 
-impl Row for Atan2 {
+impl BinaryFunction for Atan2 {
     #[inline(always)]
     fn new(y: Double) -> Option<Self> {
         Some(Self(y))

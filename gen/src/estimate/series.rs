@@ -1,16 +1,17 @@
-//! Two Taylor series, which the compiler can vectorise where it cannot a library's call.
+//! Two Taylor series, which the compiler can vectorise, unlike a call of a library function.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, SQRT_2};
 use std::hint::select_unpredictable as pick;
 
 use super::cells::{FRACTION_BITS, two_to};
 
-/// Adding this leaves the nearest integer in a double's low bits.
+/// Adding this number to a double leaves the nearest integer in the sum's low bits.
 pub(super) const TO_INTEGER: f64 = 1.5 * two_to(FRACTION_BITS as i64);
 
-/// Of 2^x. For |x| <= 1/2 the rest is below 2^-46 of the sum.
+/// The Taylor coefficients of 2^x. For |x| <= 1/2 the omitted terms are below 2^-46 of the sum.
 const EXP2: [f64; 12] = {
-    let (mut terms, mut n) = ([1.0; _], 1);
+    let mut terms = [1.0; _];
+    let mut n = 1;
     while n < terms.len() {
         terms[n] = terms[n - 1] * LN_2 / n as f64;
         n += 1;
@@ -18,9 +19,11 @@ const EXP2: [f64; 12] = {
     terms
 };
 
-/// Of atan(x) / x, in x^2. For |x| <= tan(pi/8) the rest is below 2^-45 of the sum.
+/// The Taylor coefficients of atan(x) / x, in x^2. For |x| <= tan(pi/8) the omitted terms are below
+/// 2^-45 of the sum.
 const ATAN: [f64; 16] = {
-    let (mut terms, mut n) = ([1.0; _], 1);
+    let mut terms = [1.0; _];
+    let mut n = 1;
     while n < terms.len() {
         terms[n] = if n % 2 == 0 { 1.0 } else { -1.0 } / (2 * n + 1) as f64;
         n += 1;
@@ -28,10 +31,12 @@ const ATAN: [f64; 16] = {
     terms
 };
 
-/// Sums the even and the odd terms apart, which halves the wait for each product.
+/// Evaluates a polynomial. The even and the odd terms are summed apart, which halves the latency.
 #[inline(always)]
 fn polynomial<const N: usize>(terms: &[f64; N], x: f64) -> f64 {
-    let (mut even, mut odd, square) = (terms[N - 2], terms[N - 1], x * x);
+    let mut even = terms[N - 2];
+    let mut odd = terms[N - 1];
+    let square = x * x;
     for pair in (0..N / 2 - 1).rev() {
         even = even * square + terms[2 * pair];
         odd = odd * square + terms[2 * pair + 1];
@@ -47,8 +52,8 @@ pub(super) fn exp2(x: f64) -> f64 {
     f64::from_bits(fraction.to_bits().wrapping_add(shifted.to_bits() << FRACTION_BITS))
 }
 
-/// The angle of the point `(x, y)`, both positive and of up to 24 bits, and the tangent from
-/// which it was found. Below pi/8 that is `y / x`.
+/// The angle of the point `(x, y)`, and the tangent from which it was found. Both coordinates are
+/// positive and have up to 24 bits. Below pi/8 the tangent is `y / x`.
 #[inline(always)]
 pub(super) fn angle(y: f64, x: f64) -> (f64, f64) {
     let steep = y > x;

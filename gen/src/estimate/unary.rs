@@ -1,8 +1,9 @@
 //! The table of one-operand estimates.
 //!
-//! Each is for a finite operand other than zero. Three kinds of argument keep MPFR out of whole
-//! ranges: a result that hugs a short number is put [`beside`] it, an operand whose result is far
-//! out of range is clamped to one that is too, and a large operand is an even integer.
+//! Each estimate is for a finite operand other than zero. Three arguments keep MPFR out of whole
+//! ranges. A result that is very close to a short number is put [`beside`] that number. An operand
+//! whose result is far out of range is clamped to a smaller one whose result is out of range too. A
+//! large operand is an even integer.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_10, PI};
 use std::hint::select_unpredictable as pick;
@@ -18,7 +19,8 @@ use Estimate::{Invalid, Near, One, Pole, Undecided, Zero};
 /// What is known of a result without MPFR.
 #[derive(Clone, Copy)]
 pub(super) enum Estimate {
-    /// It is within the margin of this, or in the same cell. Only a normal double decides.
+    /// The result is within the margin of this double, or in the same cell. Only a normal double
+    /// can decide a code.
     Near(f64),
     Zero {
         negative: bool,
@@ -33,9 +35,9 @@ pub(super) enum Estimate {
     Undecided,
 }
 
-pub(super) type Function = fn(f64) -> Estimate;
+pub(super) type Estimator = fn(f64) -> Estimate;
 
-pub(super) fn function(op: Op) -> Option<Function> {
+pub(super) fn function(op: Op) -> Option<Estimator> {
     Some(match op {
         Op::Exp => |x| exponential(x, libm::exp),
         Op::Exp2 => |x| exponential(x, libm::exp2),
@@ -100,7 +102,7 @@ fn exponential(x: f64, power: impl Fn(f64) -> f64) -> Estimate {
     Near(if x.abs() < FIRST_ORDER { beside(1.0, x > 0.0) } else { power(x.clamp(-FAR, FAR)) })
 }
 
-/// A function whose series is `x + c x^3 + ...`, where `c` is positive if `outward`.
+/// Estimates a function whose series is `x + c x^3 + ...`, where `c` is positive if `outward`.
 fn odd(x: f64, outward: bool, function: impl Fn(f64) -> f64) -> Estimate {
     Near(if x.abs() < SECOND_ORDER { beside(x, outward) } else { function(x) })
 }
@@ -109,14 +111,14 @@ fn cos(x: f64, function: impl Fn(f64) -> f64) -> f64 {
     if x.abs() < SECOND_ORDER { beside(1.0, false) } else { function(x) }
 }
 
-/// `x` half turns as a number of right angles and the rest, which is exact.
+/// Splits `x` half turns into a number of right angles and an exact remainder.
 fn right_angles(x: f64) -> (i32, f64) {
     let x = x.clamp(-EVEN, EVEN);
     let count = (2.0 * x + 0.5_f64.copysign(x)) as i32;
     (count, x - f64::from(count) / 2.0)
 }
 
-/// The sine of `pi * x` and `more` right angles. A zero has the sign of `x`.
+/// The sine of `pi * x` plus `more` right angles. A zero has the sign of `x`.
 fn sin_pi(x: f64, more: i32) -> Estimate {
     let (count, rest) = right_angles(x);
     let (is_cosine, negative) = ((count + more) & 1 != 0, (count + more) & 2 != 0);
@@ -141,7 +143,8 @@ fn tan_pi(x: f64) -> Estimate {
     }
 }
 
-/// Past the clamp it stays out of range even when `gelu` multiplies it by an operand.
+/// Estimates erfc. Past the clamp, the result stays out of range even when `gelu` multiplies it by
+/// an operand.
 fn erfc(x: f64) -> f64 {
     match x {
         ..-4.5 => beside(2.0, false),
@@ -150,7 +153,8 @@ fn erfc(x: f64) -> f64 {
     }
 }
 
-/// Past the clamp it stays out of range even when `silu` multiplies it by an operand.
+/// Estimates the sigmoid. Past the clamp, the result stays out of range even when `silu` multiplies
+/// it by an operand.
 fn sigmoid(x: f64) -> f64 {
     match x {
         20.0.. => beside(1.0, false),
@@ -174,9 +178,10 @@ fn lgamma(x: f64) -> Estimate {
     }
 }
 
-/// Three passes, of which only the function's own is not vectorised.
+/// Sets the code of each pattern, in three passes. Only the pass that calls `function` is not
+/// vectorised.
 pub(super) fn all<L: Lane>(
-    function: Function,
+    function: Estimator,
     doubles: Doubles,
     cells: Cells,
     patterns: &[u32],
@@ -185,14 +190,15 @@ pub(super) fn all<L: Lane>(
     const CHUNK: usize = 256;
     /// Stands for an estimate in a case whose code is known.
     const SETTLED: f64 = 0.0;
-    let (coding, mut numbers) = (cells.coding, [SETTLED; CHUNK]);
+    let codec = cells.codec;
+    let mut numbers = [SETTLED; CHUNK];
     for (codes, patterns) in codes.chunks_mut(CHUNK).zip(patterns.chunks(CHUNK)) {
         vectorised(
             #[inline(always)]
             || {
                 for ((code, number), &bits) in codes.iter_mut().zip(&mut numbers).zip(patterns) {
                     let a = doubles.read(bits);
-                    *code = L::wrap(pick(a.nan, coding.nan(a.signalling), UNDECIDED));
+                    *code = L::wrap(pick(a.nan, codec.nan(a.signalling), UNDECIDED));
                     *number =
                         pick(a.ordinary, pick(a.negative, -a.magnitude, a.magnitude), SETTLED);
                 }
@@ -204,10 +210,10 @@ pub(super) fn all<L: Lane>(
                     *number = estimate;
                     continue;
                 }
-                Zero { negative } => coding.signed(negative, 0),
-                One { negative } => coding.signed(negative, cells.one),
-                Pole { negative } => coding.pole(negative),
-                Invalid => coding.nan(true),
+                Zero { negative } => codec.signed(negative, 0),
+                One { negative } => codec.signed(negative, cells.one),
+                Pole { negative } => codec.pole(negative),
+                Invalid => codec.nan(true),
                 Undecided => UNDECIDED,
             });
         }

@@ -10,9 +10,9 @@ use crate::Oracle;
 
 /// Sets of up to this many cases come straight from MPFR.
 const LARGEST_DIRECT: u64 = 1 << 20;
-/// In larger sets, MPFR checks one case in each stretch of this many.
-const CHECK_STRETCH: u64 = 1 << 13;
-/// The share of a direct set that a thread takes at a time.
+/// In a set that uses the fast path, MPFR checks one case in each interval of this many.
+const CHECK_INTERVAL: u64 = 1 << 13;
+/// The number of cases that a thread takes at a time, in a set that comes straight from MPFR.
 const DIRECT_PIECE: usize = 512;
 
 /// Why a file was not written.
@@ -35,7 +35,7 @@ pub enum GenerateError {
 pub struct Generator {
     header: Header,
     source: Box<dyn Source>,
-    /// Digests of the values, if this is a full set that is published as digests.
+    /// The published digests of the values, if the file holds values and the set has such digests.
     published: Option<Vec<u64>>,
 }
 
@@ -47,8 +47,8 @@ pub struct Block {
     pub payload: Vec<u8>,
 }
 
-/// What sets a file apart from one of version 0.1.0 that has other answers. A finished file is
-/// kept if its header is the one that would be written, so the header has to differ.
+/// A note for the header of a file whose answers have changed since version 0.1.0. A finished file
+/// is kept if it has the header that would be written, so the header has to differ.
 fn correction(job: Job, content: &Content) -> &'static str {
     let changed = |rules: &Rules| rules.saturate || rules.profile.row().scales_by_magnitude;
     match content {
@@ -65,7 +65,7 @@ impl Generator {
         let (job, cases) = (inputs.job(), inputs.count());
         let (source, method, mpfr_cases) = match cases {
             ..=LARGEST_DIRECT => (Box::new(Oracle::new(job)) as _, Oracle::DERIVATION, cases),
-            _ => (crate::fastest(job), crate::derivation(job), cases.div_ceil(CHECK_STRETCH)),
+            _ => (crate::fastest(job), crate::derivation(job), cases.div_ceil(CHECK_INTERVAL)),
         };
         let published =
             (content == Content::Values).then(|| published::value_digests(&inputs)).flatten();
@@ -77,7 +77,7 @@ impl Generator {
         Self { header: Header { inputs, content, derivation }, source, published }
     }
 
-    /// What the file will say about itself.
+    /// The header that the file will have.
     pub fn header(&self) -> &Header {
         &self.header
     }
@@ -87,7 +87,7 @@ impl Generator {
         self.published.as_ref().map_or(1, |_| digest::BLOCK_CASES / Content::Values.block_cases())
     }
 
-    /// Adds the next block to `total`, which is held to a published digest where one ends.
+    /// Adds a block's digest to `total`. Where a published digest ends, compares `total` with it.
     pub(crate) fn check_published(
         &self,
         block: &Block,
@@ -95,18 +95,21 @@ impl Generator {
     ) -> Result<(), GenerateError> {
         let Some(digests) = &self.published else { return Ok(()) };
         *total = total.wrapping_add(block.digest);
-        let (number, end) = (block.cases.start / digest::BLOCK_CASES, block.cases.end);
-        let is_last = end % digest::BLOCK_CASES == 0 || end == self.header.inputs.count();
+        let number = block.cases.start / digest::BLOCK_CASES;
+        let end = block.cases.end;
+        let is_last = end.is_multiple_of(digest::BLOCK_CASES) || end == self.header.inputs.count();
         if is_last && digests[number as usize] != std::mem::take(total) {
-            let (job, first) = (self.source.job(), number * digest::BLOCK_CASES);
+            let job = self.source.job();
+            let first = number * digest::BLOCK_CASES;
             return Err(GenerateError::NotAsPublished { job, first });
         }
         Ok(())
     }
 
-    /// The block of these cases.
+    /// Computes, checks and encodes the block of these cases.
     pub fn block(&self, cases: Range<u64>) -> Result<Block, GenerateError> {
-        let (inputs, mut digest) = (&self.header.inputs, 0_u64);
+        let inputs = &self.header.inputs;
+        let mut digest = 0_u64;
         let payload = match &self.header.content {
             Content::Values => {
                 let mut encoder = BlockEncoder::new(inputs, (cases.end - cases.start) as usize);
@@ -135,14 +138,16 @@ impl Generator {
         cases: Range<u64>,
         mut visit: impl FnMut(u64, &Batch, &Values),
     ) -> Result<(), GenerateError> {
-        let (inputs, job) = (&self.header.inputs, self.source.job());
+        let inputs = &self.header.inputs;
+        let job = self.source.job();
         if inputs.count() <= LARGEST_DIRECT {
             self.evaluate_in_parallel(cases)
                 .iter()
                 .for_each(|(first, batch, values)| visit(*first, batch, values));
             return Ok(());
         }
-        let (mut values, mut sample) = (Values::new(job), Sample::new(inputs));
+        let mut values = Values::new(job);
+        let mut sample = MpfrSample::new(inputs);
         inputs.for_each_batch(cases, |first, batch| {
             self.source.evaluate(batch, &mut values);
             sample.take_from(first, batch, &values);
@@ -151,7 +156,7 @@ impl Generator {
         sample.check()
     }
 
-    /// A small set is a single block, so its threads have to share that.
+    /// Evaluates a small set, which is a single block, by sharing that block among the threads.
     fn evaluate_in_parallel(&self, cases: Range<u64>) -> Vec<(u64, Batch, Values)> {
         let starts: Vec<u64> = cases.clone().step_by(DIRECT_PIECE).collect();
         let piece = |start: u64| {
@@ -170,24 +175,24 @@ impl Generator {
     }
 }
 
-/// The cases of one block that MPFR checks, with the values that the fast path gave them in passing.
-struct Sample<'a> {
+/// The cases of one block that MPFR checks, with the values that the fast path gave them.
+struct MpfrSample<'a> {
     inputs: &'a Inputs,
     batch: Batch,
     claimed: Values,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> MpfrSample<'a> {
     fn new(inputs: &'a Inputs) -> Self {
         Self { inputs, batch: Batch::new(inputs.job()), claimed: Values::new(inputs.job()) }
     }
 
     fn take_from(&mut self, first: u64, batch: &Batch, values: &Values) {
         let end = first + batch.len() as u64;
-        for stretch in first / CHECK_STRETCH..end.div_ceil(CHECK_STRETCH) {
-            let start = stretch * CHECK_STRETCH;
+        for interval in first / CHECK_INTERVAL..end.div_ceil(CHECK_INTERVAL) {
+            let start = interval * CHECK_INTERVAL;
             let chosen =
-                start + digest::hash(stretch, 1) % CHECK_STRETCH.min(self.inputs.count() - start);
+                start + digest::hash(interval, 1) % CHECK_INTERVAL.min(self.inputs.count() - start);
             if (first..end).contains(&chosen) {
                 let index = (chosen - first) as usize;
                 self.batch.push_from(batch, index);
@@ -203,7 +208,7 @@ impl<'a> Sample<'a> {
         match (0..right.len()).find(|&index| right.get(index) != self.claimed.get(index)) {
             Some(index) => Err(GenerateError::Disagreement {
                 job,
-                operands: self.batch.case_text(index).join(" "),
+                operands: self.batch.get(index).to_string(),
             }),
             None => Ok(()),
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use allbits_float::{Exact, Format, InputKind, Op, Selection, Span};
 
 use super::*;
-use crate::{Assignment, Made, Manner};
+use crate::{OutputFile, WriteOptions, WriteSummary};
 
 /// The exact path, but one step off wherever the second operand is in a range.
 struct Faulty(Exact, Range<u64>);
@@ -44,8 +44,12 @@ fn make_faulty(generator: &mut Generator, wrong: Range<u64>) {
 }
 
 /// Writes a set, but stops as on a full disk when fewer than `stop_below` cases are left.
-fn write(generator: &Generator, folder: &Path, stop_below: u64) -> Result<Made, GenerateError> {
-    Assignment::whole(generator, folder).write(Manner::default(), |left| {
+fn write(
+    generator: &Generator,
+    folder: &Path,
+    stop_below: u64,
+) -> Result<WriteSummary, GenerateError> {
+    OutputFile::whole(generator, folder).write(WriteOptions::default(), |left| {
         let problem = std::io::Error::other("stopped").into();
         let stop = allbits_vectors::Error { path: folder.to_owned(), problem };
         if left < stop_below { Err(stop.into()) } else { Ok(()) }
@@ -100,8 +104,9 @@ fn nor_is_one_that_its_published_digest_has_not_checked_yet() {
 #[test]
 fn the_header_counts_the_cases_that_mpfr_checks() {
     let generator = products();
-    let (inputs, mut values) = (&generator.header.inputs, Values::new(generator.source.job()));
-    let mut sample = Sample::new(inputs);
+    let inputs = &generator.header.inputs;
+    let mut values = Values::new(generator.source.job());
+    let mut sample = MpfrSample::new(inputs);
     inputs.for_each_batch(0..inputs.count(), |first, batch| {
         generator.source.evaluate(batch, &mut values);
         sample.take_from(first, batch, &values);

@@ -20,7 +20,7 @@ use super::number::FAR_EXPONENT;
 /// With this many bits beyond the result's, about one case in 10,000 takes a second try.
 const GUARD_BITS: u32 = 20;
 
-/// The ends of an interval, kept to be used again.
+/// The two ends of an interval, which are kept so that their memory is reused.
 pub(super) struct Bounds {
     low: Float,
     high: Float,

@@ -10,7 +10,7 @@ use rug::ops::AssignRound;
 
 use super::number::load;
 
-/// Enough for the product of any two operands.
+/// A precision that holds the product of any two operands exactly.
 const PRODUCT_BITS: u32 = 64;
 
 /// Truncates the sum into `result` and gives the ternary value, or else gives a special value.

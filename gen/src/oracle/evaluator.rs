@@ -4,7 +4,7 @@ use std::array;
 use std::cmp::Ordering;
 use std::ops::ControlFlow;
 
-use allbits_float::{Batch, Family, Format, Job, Op, Value};
+use allbits_float::{Batch, Family, Job, Op, Value};
 use rug::Float;
 use rug::float::Round;
 use rug::ops::{AssignRound, Pow};
@@ -14,8 +14,8 @@ use super::number::{Truncated, load, precision};
 use super::{dot, order};
 use crate::mpfr_state::DefaultState;
 
-/// MPFR's variables for one job, which are used again for each case. While it lives, its thread
-/// has MPFR's default exponent range.
+/// MPFR's variables for one job, which are reused for each case. While an evaluator lives, its
+/// thread has MPFR's default exponent range.
 pub(crate) struct Evaluator {
     job: Job,
     operands: [Float; 3],
@@ -26,7 +26,7 @@ pub(crate) struct Evaluator {
 }
 
 impl Evaluator {
-    /// An evaluator whose values fix the job's codes.
+    /// An evaluator with enough precision to decide the job's codes.
     pub fn new(job: Job) -> Self {
         Self::with_precision(job, precision(job.to()) + 2)
     }
@@ -48,8 +48,8 @@ impl Evaluator {
     /// The value of one case.
     pub fn value(&mut self, batch: &Batch, index: usize) -> Value {
         let (format, op) = (self.job.format(), self.job.op());
-        if format == Format::Decimal {
-            return self.parse(&batch.texts()[index]);
+        if let Some(text) = batch.text(index) {
+            return self.parse(text);
         }
         if op == Op::Dot {
             return self.dot(batch, index);
@@ -59,8 +59,8 @@ impl Evaluator {
             signalling |= load(operand, format, column.get(index));
         }
         let [a, b, _] = &self.operands;
-        if let Some(verdict) = order::verdict(self.job, a, b, signalling) {
-            return verdict;
+        if let Some(predicate) = order::predicate(self.job, a, b, signalling) {
+            return predicate;
         }
         let ignores_signal = match op {
             Op::MinimumNumber | Op::MaximumNumber | Op::Fmin | Op::Fmax => {
@@ -75,8 +75,8 @@ impl Evaluator {
         }
 
         self.inexact = self.compute(Round::Zero).is_ne();
-        let (operands, negative) =
-            (&self.operands[..self.job.arity()], self.result.is_sign_negative());
+        let operands = &self.operands[..self.job.arity()];
+        let negative = self.result.is_sign_negative();
         if self.result.is_nan() {
             if operands.iter().any(Float::is_nan) { Value::Nan } else { Value::Invalid }
         } else if self.result.is_infinite() {
@@ -98,7 +98,7 @@ impl Evaluator {
         }
     }
 
-    /// What the latest [`Value::Finite`] was made from.
+    /// The MPFR number from which the latest [`Value::Finite`] was made.
     pub(super) fn last_result(&self) -> Truncated<'_> {
         Truncated { number: &self.result, inexact: self.inexact }
     }
@@ -142,7 +142,7 @@ impl Evaluator {
             Op::Fma => rounded!(a.mul_add_ref(b, c)),
             Op::Sqrt => rounded!(a.sqrt_ref()),
             Op::Recip => rounded!(a.recip_ref()),
-            // MPFR's own gives +infinity for -0.
+            // MPFR's reciprocal square root gives +infinity for -0.
             Op::Rsqrt if a.is_zero() => rounded!(a.recip_ref()),
             Op::Rsqrt => rounded!(a.recip_sqrt_ref()),
             Op::Remainder => rounded!(a.remainder_ref(b)),

@@ -7,18 +7,19 @@ mod number;
 mod order;
 mod text;
 
-use allbits_float::{Batch, Coding, Enclosure, Format, Job, Reference, Source, Value, Values};
+use allbits_float::{Batch, Enclosure, Job, Reference, Source, Value, ValueCodec, Values};
 
 pub(crate) use evaluator::Evaluator;
 
-/// Plain MPFR on every case. It shares no kernel with the fast paths, which it is there to check.
+/// Computes every case with plain MPFR. The oracle checks the fast paths, so it shares no kernel
+/// with them.
 #[derive(Clone, Copy, Debug)]
 pub struct Oracle {
     job: Job,
 }
 
 impl Oracle {
-    /// How it derives values, for the header of a vector file.
+    /// How the oracle derives values, for the header of a vector file.
     pub const DERIVATION: &'static str = "MPFR on every case";
 
     /// The oracle for any job.
@@ -31,10 +32,10 @@ impl Oracle {
     pub fn describe(&self, batch: &Batch, index: usize) -> String {
         let mut evaluator = Evaluator::with_precision(self.job, text::PRECISION);
         match evaluator.value(batch, index) {
-            Value::Finite { .. } if self.job.format() == Format::Decimal => {
-                batch.texts()[index].clone()
-            }
-            Value::Finite { .. } => text::finite(evaluator.last_result()),
+            Value::Finite { .. } => match batch.text(index) {
+                Some(text) => text.to_owned(),
+                None => text::finite(evaluator.last_result()),
+            },
             Value::Zero { negative: true } => "-0".to_owned(),
             Value::Zero { .. } | Value::Cancelled => "0".to_owned(),
             other => other.to_f64().to_string(),
@@ -49,10 +50,10 @@ impl Source for Oracle {
 
     fn evaluate(&self, batch: &Batch, values: &mut Values) {
         assert_eq!(batch.job(), self.job);
-        let (mut evaluator, coding) = (Evaluator::new(self.job), Coding::new(self.job.to()));
+        let (mut evaluator, codec) = (Evaluator::new(self.job), ValueCodec::new(self.job.to()));
         values.resize(batch.len());
         for index in 0..batch.len() {
-            values.set(index, coding.encode(evaluator.value(batch, index)));
+            values.set(index, codec.encode(evaluator.value(batch, index)));
         }
     }
 }

@@ -1,11 +1,12 @@
-//! Between patterns, MPFR's numbers and values, without a double on the way.
+//! Conversions from patterns to MPFR's numbers, and from those to values, without a double on the
+//! way.
 
 use allbits_float::{Format, Value};
 use rug::float::Special;
 use rug::ops::NegAssign;
 use rug::{Assign, Float};
 
-/// Beyond the exponents of every format, and within those that a coding accepts.
+/// An exponent beyond the range of every format, and within the range that a `ValueCodec` accepts.
 pub(super) const FAR_EXPONENT: i32 = 1500;
 
 /// How many bits hold any of a format's numbers exactly.
@@ -13,8 +14,8 @@ pub(super) fn precision(format: Format) -> u32 {
     format.layout().map_or(format.bits(), |layout| layout.fraction_bits + 1)
 }
 
-/// Sets `number`, which has at least the format's [`precision`], and says whether it is a
-/// signalling NaN. A NaN keeps its sign.
+/// Sets `number` to a pattern's value, and returns whether the pattern is a signalling NaN.
+/// `number` needs at least the format's [`precision`]. A NaN keeps its sign.
 pub(super) fn load(number: &mut Float, format: Format, bits: u64) -> bool {
     let value = Value::of(format, bits);
     let negative = match value {
@@ -44,7 +45,8 @@ pub(super) fn load(number: &mut Float, format: Format, bits: u64) -> bool {
 
 /// A result that was rounded toward zero. With `inexact` as its last bit, it is rounded to odd.
 ///
-/// Past MPFR's own range it is an inexact zero or MPFR's largest number, and never infinite.
+/// A result outside MPFR's own range is an inexact zero or MPFR's largest number, and never
+/// infinite.
 #[derive(Clone, Copy)]
 pub(super) struct Truncated<'a> {
     pub number: &'a Float,
@@ -63,7 +65,9 @@ impl Truncated<'_> {
             };
         };
         // MPFR keeps the bits at the top of whole limbs, with zeros below them.
-        let (mut top, mut width, mut inexact) = (0_u128, 0, self.inexact);
+        let mut top = 0_u128;
+        let mut width = 0;
+        let mut inexact = self.inexact;
         for &limb in digits.as_limbs().iter().rev() {
             if width < u128::BITS {
                 width += 8 * size_of_val(&limb) as u32;

@@ -17,7 +17,7 @@ fn is_tiny(layout: Layout, number: &Float) -> bool {
 }
 
 /// The result of a comparison or a classification, or `None` for any other job.
-pub(super) fn verdict(job: Job, a: &Float, b: &Float, signalling: bool) -> Option<Value> {
+pub(super) fn predicate(job: Job, a: &Float, b: &Float, signalling: bool) -> Option<Value> {
     let (bits, invalid) = match job.op() {
         Op::Eq => ((a == b).into(), signalling),
         Op::Lt => ((a < b).into(), a.is_nan() || b.is_nan()),
@@ -27,7 +27,7 @@ pub(super) fn verdict(job: Job, a: &Float, b: &Float, signalling: bool) -> Optio
         Op::Classify => (1 << class(layout(job.format()), a, signalling), false),
         _ => return None,
     };
-    Some(Value::Verdict { bits, invalid })
+    Some(Value::Predicate { bits, invalid })
 }
 
 fn class(layout: Layout, a: &Float, signalling: bool) -> u32 {
@@ -44,7 +44,8 @@ fn class(layout: Layout, a: &Float, signalling: bool) -> u32 {
 
 /// The neighbour of `a` in `format` on the side of `b`.
 pub(super) fn next_after(format: Format, a: &Float, b: &Float) -> Float {
-    let (layout, bits) = (layout(format), precision(format));
+    let layout = layout(format);
+    let bits = precision(format);
     let upward = match a.partial_cmp(b) {
         None => return Float::with_val(bits, Special::Nan),
         Some(order) if order.is_eq() => return b.clone(),

@@ -6,7 +6,7 @@ use super::number::Truncated;
 
 const DIGITS: usize = 30;
 
-/// Enough bits for the digits, and for any exact sum or fused product.
+/// Enough bits for [`DIGITS`] decimal digits, and for any exact sum or fused product.
 pub(super) const PRECISION: u32 = 640;
 
 pub(super) fn finite(result: Truncated) -> String {
@@ -37,10 +37,12 @@ pub(super) fn finite(result: Truncated) -> String {
     format!("{}{text}", if is_long && !word.is_empty() { "about " } else { word })
 }
 
-/// Up to [`DIGITS`] digits, with an exponent only where the point would be far from them.
+/// A number with up to [`DIGITS`] digits. It has an exponent only if the point is far from the
+/// digits.
 fn decimal(number: &Float) -> String {
     let (negative, digits, point) = number.to_sign_string_exp(10, Some(DIGITS));
-    let (sign, digits) = (if negative { "-" } else { "" }, digits.trim_end_matches('0'));
+    let sign = if negative { "-" } else { "" };
+    let digits = digits.trim_end_matches('0');
     let with_point = |whole: usize| match digits.split_at_checked(whole) {
         Some((whole, fraction)) if !fraction.is_empty() => format!("{sign}{whole}.{fraction}"),
         _ => format!("{sign}{digits:0<whole$}"),

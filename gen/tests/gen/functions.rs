@@ -23,7 +23,8 @@ fn every_function_has_a_fast_path() {
 #[test]
 fn every_case_of_up_to_16_bits() {
     for job in jobs(&named_formats(), &functions(), &[None]) {
-        let (fast, inputs) = (fastest(job), Inputs::new(job, Selection::default()).unwrap());
+        let fast = fastest(job);
+        let inputs = Inputs::new(job, Selection::default()).unwrap();
         if inputs.count() <= 1 << 16 {
             inputs
                 .for_each_batch(0..inputs.count(), |_, batch| assert_matches_oracle(&*fast, batch));
@@ -35,7 +36,8 @@ fn every_case_of_up_to_16_bits() {
 fn samples_of_the_wide_domains() {
     let formats = [Format::FP16, Format::BF16, Format::EF32, Format::FP24, Format::FP32];
     for job in jobs(&formats, &functions(), &[None, Some(Format::FP32), Some(Format::E4M3FN)]) {
-        let (fast, rounds) = (fastest(job), if job.arity() == 2 { 60 } else { 2 });
+        let fast = fastest(job);
+        let rounds = if job.arity() == 2 { 60 } else { 2 };
         samples(job, rounds, 100).iter().for_each(|batch| assert_matches_oracle(&*fast, batch));
     }
 }
@@ -44,7 +46,8 @@ fn samples_of_the_wide_domains() {
 #[test]
 fn whole_rows_of_pairs() {
     for job in jobs(&[Format::FP16, Format::BF16], &[Op::Pow, Op::Atan2], &[None]) {
-        let (fast, inputs) = (fastest(job), Inputs::new(job, Selection::default()).unwrap());
+        let fast = fastest(job);
+        let inputs = Inputs::new(job, Selection::default()).unwrap();
         let one = job.format().layout().unwrap().one();
         for a in
             [1, one - 1, one, 0x4000, 0x7B00, 0x8000, 0x8000 | one, 0x8001 + one, 0xC123, 0xFFFF]

@@ -46,7 +46,8 @@ fn mxcsr_changes_no_answer() {
     for job in
         [jobs(&formats, Op::ALL, &results), jobs(&ends, &[Op::Convert], &ends.map(Some))].concat()
     {
-        let (oracle, fast) = (Oracle::new(job), fastest(job));
+        let oracle = Oracle::new(job);
+        let fast = fastest(job);
         for batch in samples(job, 1, 40) {
             let everything = || {
                 let answers = Solver::new(&*fast, Rules::default()).solve(&batch).clone();

@@ -1,4 +1,4 @@
-//! Holds the oracle, the exact path, the rounder and the fast path for functions to one another.
+//! Checks the oracle, the exact path, the rounder and the fast path for functions against one another.
 
 mod dot;
 mod exact;

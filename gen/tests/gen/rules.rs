@@ -27,8 +27,8 @@ fn every_rule(profiles: &[Profile]) -> Vec<Rules> {
 
 /// Compares every case of a job under each of the rules.
 fn check(job: Job, rules: &[Rules], want: impl Fn(&[u64], Rules) -> Answer) {
-    let (exact, inputs) =
-        (Exact::new(job).unwrap(), Inputs::new(job, Selection::default()).unwrap());
+    let exact = Exact::new(job).unwrap();
+    let inputs = Inputs::new(job, Selection::default()).unwrap();
     assert!(inputs.is_exhaustive());
     inputs.for_each_batch(0..inputs.count(), |_, batch: &Batch| {
         let cases: Vec<_> = (0..batch.len()).map(|index| batch.case(index)).collect();
@@ -131,13 +131,15 @@ fn conversions_to_integers() {
 
 #[test]
 fn conversions_to_powers_of_two() {
-    let (job, from) = (allbits_testkit::job("bf16 convert e8m0"), listed(Format::BF16));
+    let job = allbits_testkit::job("bf16 convert e8m0");
+    let from = listed(Format::BF16);
     let mut rules = every_rule(&[Profile::Ieee, Profile::Nvidia]);
     rules.retain(|rules| !rules.ftz && rules.tininess == Tininess::Before);
     check(job, &rules, |operands, rules| {
-        let (signed, is_gpu) =
-            (from.number(operands[0], rules.daz), rules.profile == Profile::Nvidia);
-        let (x, negative) = (signed.abs(), signed.is_sign_negative() && !signed.is_nan());
+        let signed = from.number(operands[0], rules.daz);
+        let is_gpu = rules.profile == Profile::Nvidia;
+        let x = signed.abs();
+        let negative = signed.is_sign_negative() && !signed.is_nan();
         let (bits, flags) = match x {
             0.0 if rules.saturate => (0, Flags::INEXACT),
             0.0 if is_gpu => (0, Flags::INVALID),
@@ -148,7 +150,8 @@ fn conversions_to_powers_of_two() {
             _ if x < 2_f64.powi(-127) => (0, Flags::UNDERFLOW.with(Flags::INEXACT)),
             _ => {
                 let exponent = x.log2().floor();
-                let (below, lower) = ((exponent + 127.0) as u64, exponent.exp2());
+                let below = (exponent + 127.0) as u64;
+                let lower = exponent.exp2();
                 let round = if rules.round == Round::Rne { Round::Rna } else { rules.round };
                 let up = x > lower && goes_up(x, [lower, 2.0 * lower], below % 2 == 1, round);
                 let overflow = Flags::OVERFLOW.with(Flags::INEXACT);

@@ -35,7 +35,8 @@ fn slice(inputs: &Inputs, start: u64, size: u64) -> Batch {
 
 /// A slice of `all`, with every operand but one fixed.
 fn run(job: Job, rng: &mut Rng, size: u64) -> Batch {
-    let (operands, moving) = (operands(job, rng), rng.usize(..job.arity()));
+    let operands = operands(job, rng);
+    let moving = rng.usize(..job.arity());
     let mut selection = Selection::from(InputKind::All);
     for (span, &bits) in selection.spans.iter_mut().zip(&operands) {
         *span = Some(Span::only(bits));

@@ -15,15 +15,15 @@ def _parser() -> Parser:
         prog="allbits-dask",
         usage="%(prog)s gen|runner [OPTIONS]",
         description="Runs `allbits gen` or `runner` in shards on Dask workers, and merges them. "
-        "Every option that is not listed here is that command's, and so is the exit status.",
+        "Other options are passed to that command, whose exit status is returned.",
     )
     parser.add_argument(
         "--scheduler",
         metavar="ADDRESS",
-        help="as in tcp://HOST:8786, or a scheduler file (default: a cluster on this machine)",
+        help="an address such as tcp://HOST:8786, or a scheduler file (default: a cluster on this machine)",
     )
     parser.add_argument(
-        "--shards", type=count, metavar="N", help="default: 16 for each thread of the workers"
+        "--shards", type=count, metavar="N", help="how many shards (default: 16 per worker thread)"
     )
     parser.add_argument(
         "--send",
@@ -35,7 +35,7 @@ def _parser() -> Parser:
     parser.add_argument(
         "--checkpoint",
         metavar="DIR",
-        help="collect the shards there, so that the same command goes on from them",
+        help="collect finished shards in DIR, so that the same command resumes from them",
     )
     return parser
 
@@ -43,7 +43,7 @@ def _parser() -> Parser:
 def main() -> int:
     # As after Ctrl-C, the shards are cancelled and the scratch folder is removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    # Whatever ends the run comes as an exception too, without Dask's tracebacks.
+    # Dask's logs are silenced, since any error that ends the run is also raised as an exception.
     logging.disable()
     try:
         own, command = _parser().parse_known_args()

@@ -43,7 +43,7 @@ def connect(given: Any, local_threads: int | None) -> Iterator[Any]:
 
 
 def threads_of(client: Any) -> int:
-    """How many shards can run at once, as soon as there is a worker."""
+    """Waits for a worker, and returns how many shards can run at once."""
     if not client.nthreads():
         print("allbits-dask: waiting for a worker", file=sys.stderr)
         client.wait_for_workers(1)

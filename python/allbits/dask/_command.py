@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 
 class SpreadError(Exception):
-    """What would end the plain command with status 2, or a cluster that cannot run it."""
+    """An error that would end the plain command with status 2, or a failure of the cluster."""
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,7 +24,7 @@ class Parser(argparse.ArgumentParser):
 def count(text: str) -> int:
     number = int(text)
     if number < 1:
-        raise argparse.ArgumentTypeError("it is 1 or more")
+        raise argparse.ArgumentTypeError("the count has to be 1 or more")
     return number
 
 
@@ -33,7 +33,7 @@ class Command:
     is_audit: bool
     #: The options that every shard gets.
     for_shards: tuple[str, ...]
-    #: Those of `allbits merge`.
+    #: The options for `allbits merge`.
     for_merge: tuple[str, ...]
     threads: int | None
 

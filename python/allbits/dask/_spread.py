@@ -19,19 +19,19 @@ from ._cluster import connect, threads_of
 from ._command import Command, SpreadError, divide
 from ._task import Job, Refusal, SentFile, hash_of, run_shard
 
-# The last shards leave threads idle for about one part in this many of a run.
-_SHARDS_FOR_EACH_THREAD = 16
+# With this many shards for each thread, the last shards leave threads idle for about 1/16 of a run.
+_SHARDS_PER_THREAD = 16
 _RETRIES = 2
-_MOST_SHARDS = 1 << 24
+_MAX_SHARDS = 1 << 24
 
 StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
 class Result:
-    #: False where the plain command exits with 1.
+    #: False if the plain command would exit with status 1.
     passed: bool
-    #: What it prints: the files that it wrote, or the report.
+    #: What the command prints: the files that it wrote, or the report.
     output: str
 
 
@@ -47,7 +47,7 @@ def spread(
 
     `client` is a Dask client, a cluster, a scheduler's address or its file; the default is a new
     cluster on this machine. Each shard gets a copy of the files in `send`. Shards are collected in
-    the folder `checkpoint`, and the same call goes on from those that are there.
+    the folder `checkpoint`, and the same call resumes from the shards that are there.
     """
     divided = divide([os.fspath(word) for word in command])
     if shards is not None and shards < 1:
@@ -65,7 +65,7 @@ def spread(
 
 
 def _check_files(command: Command, sent: Iterable[SentFile]) -> tuple[tuple[str, str], ...]:
-    """Refuses the reports that `runner` would, and returns the hashes for `Job`."""
+    """Refuses the output files that `runner` would refuse, and hashes the target's files."""
     reports = [option for option in command.for_merge if not option.startswith("--out=")]
     inputs = [f"--depends={file.path}" for file in sent]
     try:
@@ -84,12 +84,12 @@ def _read(path: Path) -> SentFile:
 
 
 class _MergeError(SpreadError):
-    """The shards are all there, and too dear to throw away."""
+    """The merge failed. The shards are kept, since they are costly to compute again."""
 
 
 @contextlib.contextmanager
 def _collection(job: Job, shards: int | None, checkpoint: StrPath | None) -> Iterator[Path]:
-    """The folder for this very run's shards, which is removed when they are no longer of use."""
+    """The folder for this run's shards, which is removed once they are no longer needed."""
     if checkpoint is None:
         folder = Path(tempfile.mkdtemp(prefix="allbits-shards-"))
     else:
@@ -106,8 +106,8 @@ def _collection(job: Job, shards: int | None, checkpoint: StrPath | None) -> Ite
 
 
 def _refuse_a_changed_target(client: Any, job: Job, folder: Path) -> None:
-    """The smallest shard has next to no cases, and all that a merge knows a target by."""
-    arguments = (_MOST_SHARDS - 1, _MOST_SHARDS, replace(job, threads=1))
+    """Refuses to resume if the target has changed. A nearly empty shard is its fingerprint."""
+    arguments = (_MAX_SHARDS - 1, _MAX_SHARDS, replace(job, threads=1))
     smallest = client.submit(run_shard, *arguments, pure=False, retries=_RETRIES)
     try:
         now = hashlib.sha256(_result(smallest)).digest()
@@ -130,9 +130,9 @@ def _collect(client: Any, job: Job, shards: int | None, folder: Path) -> None:
     earlier = [path.stem.split("-of-") for path in folder.glob(f"*-of-*.{extension}")]
     done = {int(index) for index, _ in earlier}
     count = int(earlier[0][1]) if earlier else shards
-    count = count or _SHARDS_FOR_EACH_THREAD * threads_of(client)
+    count = count or _SHARDS_PER_THREAD * threads_of(client)
     if done:
-        print(f"allbits-dask: going on after {len(done)} of {count} shards", file=sys.stderr)
+        print(f"allbits-dask: resuming after {len(done)} of {count} shards", file=sys.stderr)
 
     left, token = [index for index in range(count) if index not in done], uuid.uuid4().hex
     # As a task of its own, the job goes to each worker once, and outlives any of them.

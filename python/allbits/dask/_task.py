@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._programs import command
 
-# How a batch system, or a lack of memory, ends a process. Any other signal is its own doing.
+# A batch system or a lack of memory sends these signals. Any other comes from the program itself.
 _FROM_OUTSIDE = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 
 
@@ -48,7 +48,7 @@ def hash_of(path: Path) -> str:
 
 
 def run_shard(index: int, count: int, job: Job) -> bytes | Refusal:
-    """The shard's file. It raises, for Dask to try again, if the shard was stopped from outside."""
+    """Returns the shard's file. Raises if the shard was killed from outside, so Dask retries it."""
     from distributed import get_worker
 
     worker = get_worker()

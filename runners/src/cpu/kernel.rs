@@ -11,28 +11,33 @@ use allbits_float::{Patterns, with_patterns};
 
 use super::control::{self, Control};
 
-/// Cases whose flags are first read together. Reading them takes far longer than any arithmetic.
+/// The number of cases whose flags are first read together, since reading flags takes far longer
+/// than any arithmetic.
 const FLAG_GROUP: usize = 128;
+/// The size of the widest vector register.
 const REGISTER_BYTES: usize = 64;
 
-/// Instructions that come together: their name, and whether this processor has them.
+/// An instruction set extension, and a test for whether this processor has it.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Feature(pub &'static str, pub fn() -> bool);
+pub(super) struct Feature {
+    pub name: &'static str,
+    pub detect: fn() -> bool,
+}
 
 impl Feature {
     pub fn is_present(self) -> bool {
-        self.1()
+        (self.detect)()
     }
 
-    /// Why its probes are skipped, if they are.
-    pub fn absence(self) -> Option<String> {
-        (!self.is_present()).then(|| format!("needs {}", self.0))
+    /// The reason to skip a probe that needs this feature, if the processor lacks it.
+    pub fn skip_reason(self) -> Option<String> {
+        (!self.is_present()).then(|| format!("needs {}", self.name))
     }
 }
 
-/// Takes the control register, three operand columns, a column to write and a count above 0.
-/// Gives the status word after.
-pub(super) type Loop = unsafe fn(u32, [*const u8; 3], *mut u8, usize) -> u32;
+/// A loop in assembly. It takes the control register's value, three operand columns, a column to
+/// write and a count above 0. It returns the status word at its end.
+pub(super) type AssemblyLoop = unsafe fn(u32, [*const u8; 3], *mut u8, usize) -> u32;
 
 /// An instruction at one vector width. Only an architecture's `kernel!` makes one.
 #[derive(Debug)]
@@ -42,15 +47,17 @@ pub(super) struct Kernel {
     pub operand_bytes: usize,
     pub result_bytes: usize,
     /// Writes the results of `count` cases, a multiple of `lanes`.
-    pub packed: Loop,
-    /// Gives a loop that runs each case alone in every lane, and writes the status word after it.
-    pub singly: fn() -> Loop,
+    pub packed: AssemblyLoop,
+    /// Returns a loop that runs one case at a time, copied to every lane, and writes each case's
+    /// status word in place of its result.
+    pub per_case: fn() -> AssemblyLoop,
 }
 
 /// Up to three columns of one length and width.
 pub(super) type Columns<'a> = [&'a Patterns; 3];
 
-/// An instruction ignores the operands that it lacks, so the last column stands in for them.
+/// Pads a list of columns to three by repeating the last. An instruction ignores the operands that
+/// it lacks.
 pub(super) fn columns(given: &[Patterns]) -> Columns<'_> {
     std::array::from_fn(|position| &given[position.min(given.len() - 1)])
 }
@@ -72,7 +79,7 @@ impl Kernel {
     ) {
         results.resize(operands[0].len());
         flags.resize(operands[0].len(), 0);
-        let singly = (self.singly)();
+        let per_case = (self.per_case)();
         let mut statuses = [0_u32; FLAG_GROUP];
         for (number, flags) in flags.chunks_mut(FLAG_GROUP).enumerate() {
             let part = number * FLAG_GROUP..number * FLAG_GROUP + flags.len();
@@ -84,7 +91,7 @@ impl Kernel {
             let operands = self.bytes(operands, part).map(<[u8]>::as_ptr);
             // SAFETY: `run_part` has checked the feature, `bytes` that each column has the part,
             // and the part has 1 to `FLAG_GROUP` cases.
-            unsafe { singly(state.bits(), operands, statuses.as_mut_ptr().cast(), flags.len()) };
+            unsafe { per_case(state.bits(), operands, statuses.as_mut_ptr().cast(), flags.len()) };
             vectorised(
                 #[inline(always)]
                 || {
@@ -97,6 +104,7 @@ impl Kernel {
         }
     }
 
+    /// The bytes of each operand column for the cases in `part`.
     fn bytes<'a>(&self, operands: Columns<'a>, part: Range<usize>) -> [&'a [u8]; 3] {
         operands.map(|column| {
             let bytes: &[u8] =
@@ -106,7 +114,8 @@ impl Kernel {
         })
     }
 
-    /// Returns the status word with the flags of the whole part.
+    /// Writes the results of the cases in `part`, and returns a status word with the flags of them
+    /// all.
     fn run_part(
         &self,
         state: Control,
@@ -119,7 +128,8 @@ impl Kernel {
         let out: &mut [u8] =
             with_patterns!(results, bits => bytemuck::cast_slice_mut(&mut bits[part.clone()]));
         assert_eq!(out.len(), part.len() * self.result_bytes);
-        let (whole, mut status) = (part.len() & !(self.lanes - 1), 0);
+        let whole = part.len() & !(self.lanes - 1);
+        let mut status = 0;
         if whole > 0 {
             // SAFETY: the feature is present, and every slice has `whole` lanes or more.
             status = unsafe {
@@ -132,8 +142,8 @@ impl Kernel {
                 let rest = &bytes[whole * self.operand_bytes..];
                 std::array::from_fn::<u8, REGISTER_BYTES, _>(|index| rest[index % rest.len()])
             });
-            let (operands, mut last) =
-                (padded.each_ref().map(|bytes| bytes.as_ptr()), [0; REGISTER_BYTES]);
+            let operands = padded.each_ref().map(|bytes| bytes.as_ptr());
+            let mut last = [0; REGISTER_BYTES];
             // SAFETY: the feature is present, and each buffer is as large as any register.
             status |=
                 unsafe { (self.packed)(state.bits(), operands, last.as_mut_ptr(), self.lanes) };
@@ -144,11 +154,11 @@ impl Kernel {
     }
 }
 
-/// The first of an instruction's widths that can run, or else the last, whose feature is missing.
+/// The widest kernel that this processor can run, or else the narrowest, whose probes are skipped.
 ///
-/// `ALLBITS_SIMD=avx2` passes over AVX-512 where there is a choice.
+/// `ALLBITS_SIMD=avx2` avoids AVX-512 where there is a choice.
 pub(super) fn widest(kernels: &'static [Kernel]) -> &'static Kernel {
-    let wide = allbits_float::simd::instruction_set() == "avx512";
-    let usable = kernels.iter().find(|kernel| wide && kernel.feature.is_present());
+    let allows_avx512 = allbits_float::simd::instruction_set() == "avx512";
+    let usable = kernels.iter().find(|kernel| allows_avx512 && kernel.feature.is_present());
     usable.unwrap_or(&kernels[kernels.len() - 1])
 }

@@ -4,20 +4,13 @@
 //! run-time library, and since only newer systems have some of the functions.
 #![allow(unsafe_code, reason = "calls into C")]
 
-use std::sync::LazyLock;
-
 use allbits_float::{Op, Patterns};
-use libloading::Library;
+pub(super) use allbits_os::libm::version;
 
 use super::kernel::Columns;
 
-static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| {
-    // SAFETY: the C library's initialisers ask nothing of the program that loads it.
-    let open = |name| unsafe { Library::new(name) }.ok();
-    ["libm.so.6", "libm.so", "libSystem.dylib", "ucrtbase.dll"].into_iter().find_map(open)
-});
-
-/// Operations that C or IEEE 754 wants correctly rounded. The other functions are only measured.
+/// The operations that C or IEEE 754 requires to be correctly rounded, with their C names. The
+/// other functions are only measured.
 pub(super) const EXACT: &[(Op, &str)] = &[
     (Op::Sqrt, "sqrtf"),
     (Op::Fma, "fmaf"),
@@ -43,13 +36,13 @@ pub(super) enum Function {
 }
 
 impl Function {
-    /// `name` is the C standard's `float` function for `op`.
+    /// Looks up `name`, which must be the C standard's `float` function for `op`.
     pub fn find(op: Op, name: &str) -> Option<Self> {
-        let library = LIBRARY.as_ref()?;
+        let library = allbits_os::libm::library()?;
         // SAFETY: such a function takes as many floats as the operation has operands, accepts any,
         // and returns one. The library is never closed.
         unsafe {
-            Some(match op.row().arity {
+            Some(match op.arity() {
                 1 => Self::Unary(*library.get(name).ok()?),
                 2 => Self::Binary(*library.get(name).ok()?),
                 _ => Self::Ternary(*library.get(name).ok()?),
@@ -57,7 +50,7 @@ impl Function {
         }
     }
 
-    /// Replaces `results` with those for some fp32 operands.
+    /// Replaces `results` with the function's result for each case of fp32 operands.
     pub fn run(self, operands: Columns, results: &mut Patterns) {
         let [a, b, c] = operands.map(Patterns::narrow);
         results.resize(a.len());
@@ -71,14 +64,4 @@ impl Function {
             results.set(index, result.to_bits().into());
         }
     }
-}
-
-/// As in `glibc 2.36`, if the library tells.
-pub(super) fn version() -> Option<String> {
-    type Version = extern "C" fn() -> *const std::ffi::c_char;
-    // SAFETY: glibc declares it so, and it returns a string that lasts as long as the library.
-    let version = unsafe {
-        std::ffi::CStr::from_ptr(LIBRARY.as_ref()?.get::<Version>("gnu_get_libc_version").ok()?())
-    };
-    Some(format!("glibc {}", version.to_string_lossy()))
 }

@@ -9,13 +9,12 @@ mod aarch64;
 mod control;
 mod kernel;
 mod libm;
-mod listed;
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod other;
 mod probes;
 mod resize;
+mod session;
 mod through_odd;
-mod worker;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
@@ -26,89 +25,97 @@ use other as arch;
 #[cfg(target_arch = "x86_64")]
 use x86 as arch;
 
-pub use listed::JobProbes;
+use std::collections::BTreeMap;
 
-use allbits_float::{Family, Op};
+use allbits_float::{Family, InputKind, Op};
 
-use crate::lineup::Lineup;
-use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo, Worker};
+use crate::error::Error;
+use crate::plan::{Plan, Task};
+use crate::probe::Probe;
+use crate::request::Request;
+use crate::target::{Target, TargetInfo, TargetSession};
+use session::{CpuSession, ProbeRoutine, Routine};
 
-/// By default a job of up to this many cases runs them all, and a larger one runs `edges`.
+/// By default a job with up to this many cases runs them all, and a larger one runs `edges`.
 const EXHAUSTIVE_UP_TO: u64 = 1 << 24;
 
-/// Where a processor's rules are not IEEE 754's, and the checks for which that is worth saying.
-type Departure = (&'static str, fn(&Check) -> bool);
+/// A way in which a processor differs from IEEE 754, and a test for the probes that it affects.
+type Departure = (&'static str, fn(&Probe) -> bool);
 
-fn plan(request: &Request) -> Result<Plan<worker::Method>, Error> {
-    // These two run only by name, since the stricter minimum_number and maximum_number cover them.
-    let is_offered = |op: Op| op.answered_as() == op || request.ops.contains(&op);
-    let offered = probes::all().into_iter().filter(|(probe, _)| is_offered(probe.job.op()));
-    Plan::new(request, offered, EXHAUSTIVE_UP_TO)
+/// This processor, with every instruction and libm function that allbits has a probe for.
+pub struct Cpu {
+    probes: Vec<Probe>,
+    /// The code of each probe, by [`Probe::index`].
+    routines: Vec<Routine>,
 }
 
-/// Runs the probes that are asked for.
-pub fn audit(request: &Request, host: &dyn Host) -> Result<Report, Error> {
-    let mut checks = plan(request)?.run::<worker::Buffers>(host)?;
-    checks.sort_by_key(|check| check.group.starts_with("libm"));
-    let mut report = Report::new(target(), request, checks)?;
-    let ran = || report.checks().iter().filter(|check| check.inputs != "none");
-    let departures: Vec<_> = arch::DEPARTURES
-        .iter()
-        .filter(|(_, applies)| ran().any(applies))
-        .map(|(text, _)| *text)
-        .collect();
-    let has_function = ran().any(|check| {
-        check.group.starts_with("libm")
-            && check.op.row().family == Family::Function
-            && check.bound.is_none()
-    });
-    let can_go_further = request.inputs.is_none()
-        && !request.names_jobs()
-        && request.vectors.is_none()
-        && ran().any(|check| check.inputs == "edges");
-    report.notes.extend(match request.expect {
-        Some(profile) => {
-            Some(format!("Held to the plain rules of {profile}, not to each probe's own."))
+impl Default for Cpu {
+    fn default() -> Self {
+        let (probes, routines) = probes::all().into_iter().unzip();
+        Self { probes, routines }
+    }
+}
+
+impl Target for Cpu {
+    fn info(&self) -> TargetInfo {
+        let processor = arch::processor();
+        let mut description = processor.clone();
+        let mut details = BTreeMap::from([("processor".to_owned(), processor)]);
+        if let Some(libm) = libm::version() {
+            description += &format!("; {libm}");
+            details.insert("libm".to_owned(), libm);
         }
-        None if departures.is_empty() => None,
-        None => Some(format!("Unlike IEEE 754, as documented: {}.", departures.join("; "))),
-    });
-    if has_function {
-        let limit = probes::LIBM_LIMIT;
-        report.notes.push(format!("libm's functions are measured, and fail only beyond {limit}."));
+        TargetInfo { name: "cpu".to_owned(), description, details }
     }
-    if can_go_further {
-        report.notes.push("Jobs of over 2^24 cases ran their edge cases: --inputs all runs every case up to 2^32.".to_owned());
+
+    fn plan(&self, request: &Request) -> Result<Plan, Error> {
+        // `fmin` and `fmax` run only if `--op` names them. The checks of `minimum_number` and
+        // `maximum_number` already cover them, and also fix the sign of a zero.
+        let is_offered = |op: Op| op.answered_as() == op || request.ops.contains(&op);
+        let offered: Vec<_> = (0..self.probes.len())
+            .filter(|&index| is_offered(self.probes[index].job.op()))
+            .collect();
+        let probes = offered.iter().map(|&index| self.probes[index].clone());
+        let mut plan = Plan::new(request, probes, EXHAUSTIVE_UP_TO)?;
+        for probe in plan.tasks.iter_mut().flat_map(|task| &mut task.probes) {
+            probe.index = offered[probe.index];
+        }
+        Ok(plan)
     }
-    Ok(report)
-}
 
-/// The probes that are asked for, to be run one by one.
-pub(crate) fn lineup<'a>(request: &Request) -> Result<Lineup<'a>, Error> {
-    Ok(Lineup::new(target(), plan(request)?, |probe, method, _| {
-        let (mut buffers, has_flags) =
-            (<worker::Buffers as Worker<_>>::new(probe.job), probe.flags);
-        Ok(Box::new(move |inputs, cases, outcomes| {
-            outcomes.clear();
-            inputs.for_each_batch(cases, |_, batch| {
-                let (results, flags) = buffers.outcomes(method, batch);
-                outcomes.results.extend_from(results, 0..batch.len());
-                if has_flags {
-                    outcomes.flags.extend_from_slice(&flags[..batch.len()]);
-                }
-            });
-            Ok(())
-        }))
-    }))
-}
+    fn open(&self, task: &Task, _: &Request) -> Result<Box<dyn TargetSession + '_>, Error> {
+        let routines = task.probes.iter().map(|probe| ProbeRoutine {
+            routine: self.routines[probe.index],
+            has_flags: probe.flags,
+        });
+        Ok(Box::new(CpuSession::new(task.inputs.job(), routines.collect())))
+    }
 
-pub(crate) fn target() -> TargetInfo {
-    let details = [("processor", Some(arch::processor())), ("libm", libm::version())];
-    let details: Vec<_> =
-        details.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text?))).collect();
-    TargetInfo {
-        name: "cpu".to_owned(),
-        description: details.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("; "),
-        details: details.into_iter().collect(),
+    fn notes(&self, tasks: &[Task], request: &Request) -> Vec<String> {
+        let probes = || tasks.iter().flat_map(|task| &task.probes);
+        let departures = arch::DEPARTURES.iter().filter(|(_, affects)| probes().any(affects));
+        let departures: Vec<_> = departures.map(|(text, _)| *text).collect();
+        let mut notes = Vec::new();
+        if let Some(profile) = request.expect.filter(|_| !tasks.is_empty()) {
+            notes.push(format!("Held to the plain rules of {profile}, not to each probe's own."));
+        } else if !departures.is_empty() {
+            notes.push(format!("Unlike IEEE 754, as documented: {}.", departures.join("; ")));
+        }
+        let is_measured = |probe: &Probe| {
+            probe.is_secondary
+                && probe.job.op().row().family == Family::Function
+                && probe.bound().is_none()
+        };
+        if probes().any(is_measured) {
+            let limit = probes::LIBM_LIMIT;
+            notes.push(format!("libm's functions are measured, and fail only beyond {limit}."));
+        }
+        let has_default_inputs =
+            request.inputs.is_none() && !request.names_jobs() && request.vectors.is_none();
+        let runs_edges = |task: &Task| matches!(task.inputs.kind(), InputKind::Edges(_));
+        if has_default_inputs && tasks.iter().any(runs_edges) {
+            notes.push("Jobs of over 2^24 cases ran their edge cases: --inputs all runs every case up to 2^32.".to_owned());
+        }
+        notes
     }
 }

@@ -1,4 +1,4 @@
-//! From the core formats to fp32 and back. Only the hardware ever decides a rounding.
+//! Converts the core formats to fp32 and back. Only the hardware ever decides a rounding.
 
 use allbits_float::simd::vectorised;
 use allbits_float::{Format, Layout, Patterns, Round};
@@ -16,7 +16,7 @@ fn layout(format: Format) -> Layout {
     format.layout().expect("a core format or fp32")
 }
 
-/// Replaces `to` with `change` of each pattern of `from`.
+/// Replaces `to` with the result of `change` for each pattern of `from`.
 #[inline(always)]
 fn map(from: &[u32], to: &mut Patterns, change: impl Fn(u32) -> u32) {
     to.resize(from.len());
@@ -27,7 +27,8 @@ fn map(from: &[u32], to: &mut Patterns, change: impl Fn(u32) -> u32) {
     );
 }
 
-/// The same values in fp32. A signalling NaN stays one, as it would not through an instruction.
+/// Replaces `to` with the fp32 patterns of the same values. A signalling NaN stays signalling,
+/// whereas a conversion instruction would make it quiet.
 pub(super) fn widen(format: Format, from: &Patterns, to: &mut Patterns) {
     let shift = 23 - layout(format).fraction_bits;
     if format != Format::FP16 {
@@ -66,7 +67,7 @@ impl Narrower {
         Self { to, kernel: Self::kernel(to), terms: [Format::FP32; 3].map(Patterns::new) }
     }
 
-    /// What narrows to a format.
+    /// The kernel that narrows fp32 to the format `to`.
     pub fn kernel(to: Format) -> &'static Kernel {
         widest(if to == Format::FP16 { NARROW_TO_FP16 } else { ADD_AND_OFFSET })
     }
@@ -80,7 +81,8 @@ impl Narrower {
         if self.to == Format::FP16 {
             return;
         }
-        let (values, kept) = (values.narrow(), layout(self.to).fraction_bits);
+        let values = values.narrow();
+        let kept = layout(self.to).fraction_bits;
         let dropped = 23 - kept;
         let [significands, powers, offsets] = self.terms.each_mut().map(|term| {
             term.resize(values.len());

@@ -9,22 +9,26 @@ use allbits_float::{Format, Patterns, Round};
 use super::control::Control;
 use super::kernel::{Columns, Kernel};
 use super::resize::{Narrower, SIGN};
-use crate::tally::Shared;
 
-/// The instruction runs under each setting of the switches, but what follows is done again only if its
-/// results have changed. Mostly they have not.
+/// Computes narrow results by way of fp32 results that are rounded to odd. The instruction runs
+/// under every setting of the control bits, but its results are narrowed again only if they have
+/// changed, which is rare.
 pub(super) struct ThroughOdd {
     to: Format,
-    /// The instruction and the switches that last gave `directed` for this batch.
-    made_by: Option<(*const Kernel, Control)>,
-    /// The upward and the downward results, and room for the next pair.
+    /// The kernel and the control bits that last gave `directed` for this batch.
+    last_run: Option<(*const Kernel, Control)>,
+    /// The fp32 results rounded upward, and rounded downward.
     directed: [Patterns; 2],
+    /// A buffer for the next pair of directed results.
     next: [Patterns; 2],
+    /// The fp32 results rounded to odd.
     odd: Patterns,
+    /// Whether any case gave +0 upward and -0 downward.
     has_opposite_zeros: bool,
     narrower: Narrower,
-    /// By [`Control::MODES`], with whether it was made from `odd`.
-    narrowed: [(bool, Shared); 4],
+    /// For each of [`Control::MODES`], the probe whose buffer has `odd` narrowed in that mode, if
+    /// any.
+    narrowed_by: [Option<usize>; 4],
 }
 
 impl ThroughOdd {
@@ -32,50 +36,59 @@ impl ThroughOdd {
         let fp32 = || Patterns::new(Format::FP32);
         Self {
             to,
-            made_by: None,
+            last_run: None,
             directed: [fp32(), fp32()],
             next: [fp32(), fp32()],
             odd: fp32(),
             has_opposite_zeros: false,
             narrower: Narrower::new(to),
-            narrowed: Control::MODES.map(|_| (false, Shared::new(to))),
+            narrowed_by: [None; 4],
         }
     }
 
-    /// Call it before each new batch.
-    pub fn forget(&mut self) {
-        self.made_by = None;
+    /// Discards what was computed for the previous batch.
+    pub fn start_batch(&mut self) {
+        self.last_run = None;
     }
 
-    pub fn results(&mut self, kernel: &Kernel, state: Control, operands: Columns) -> &mut Shared {
-        let maker = (std::ptr::from_ref(kernel), state.rounding(Round::Rne));
-        let last_maker = self.made_by.replace(maker);
-        if last_maker != Some(maker) {
+    /// Computes the results of the probe numbered `probe`, and returns the number of the probe
+    /// whose buffer has them. `results` is written only if no earlier probe had the same.
+    pub fn run(
+        &mut self,
+        kernel: &Kernel,
+        state: Control,
+        operands: Columns,
+        probe: usize,
+        results: &mut Patterns,
+    ) -> usize {
+        let this_run = (std::ptr::from_ref(kernel), state.rounding(Round::Rne));
+        let last_run = self.last_run.replace(this_run);
+        if last_run != Some(this_run) {
             for (round, results) in [Round::Rup, Round::Rdn].into_iter().zip(&mut self.next) {
                 kernel.run(state.rounding(round), operands, results);
             }
-            if last_maker.is_none() || self.next != self.directed {
+            if last_run.is_none() || self.next != self.directed {
                 std::mem::swap(&mut self.next, &mut self.directed);
                 self.has_opposite_zeros = round_to_odd(&self.directed, &mut self.odd);
                 self.narrower.prepare(&self.odd);
-                self.narrowed.iter_mut().for_each(|(current, _)| *current = false);
+                self.narrowed_by = [None; 4];
             }
         }
-        let (current, shared) = &mut self.narrowed[state.mode()];
-        if !std::mem::replace(current, true) {
-            let results = shared.rewrite();
+        let owner = *self.narrowed_by[state.mode_index()].get_or_insert(probe);
+        if owner == probe {
             self.narrower.narrow(state.round, &self.odd, results);
             if self.has_opposite_zeros && state.round == Round::Rdn {
                 copy_signs(self.to, &self.directed[1], results);
             }
         }
-        shared
+        owner
     }
 }
 
-/// Of two neighbours one is odd. The two results are both even only if they are the same, or are
-/// zeros of either sign, or FTZ has taken the one nearer zero. Then that one stands, so a result
-/// is flushed if it is tiny *before* rounding. Returns whether any are opposite zeros.
+/// Replaces `odd` with whichever of each case's two directed results is odd. Both are even only if
+/// they are equal, or are zeros of opposite signs, or FTZ has flushed the one nearer zero. The one
+/// nearer zero is then taken, so a result is flushed if it is tiny *before* rounding. Returns
+/// whether any case has zeros of opposite signs.
 fn round_to_odd([upward, downward]: &[Patterns; 2], odd: &mut Patterns) -> bool {
     odd.resize(upward.len());
     let cases = odd.narrow_mut().iter_mut().zip(upward.narrow()).zip(downward.narrow());
@@ -85,8 +98,9 @@ fn round_to_odd([upward, downward]: &[Patterns; 2], odd: &mut Patterns) -> bool 
             let mut differing = 0;
             for ((odd, &up), &down) in cases {
                 differing |= up ^ down;
-                let (inner, outer) = (down.min(up), down.max(up));
-                *odd = if outer & 1 == 1 { outer } else { inner };
+                let nearer_zero = down.min(up);
+                let further_out = down.max(up);
+                *odd = if further_out & 1 == 1 { further_out } else { nearer_zero };
             }
             differing & SIGN != 0
         },

@@ -13,26 +13,29 @@ use cudarc::driver::{
     CudaContext, CudaFunction, CudaSlice, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 
-use super::device::MOST_DIFFERENCES;
-use super::kernel::{self, ARCHITECTURES, Library, RUN};
+use super::device::MAX_DIFFERENCES;
+use super::kernel::{self, ARCHITECTURES, CASES_PER_THREAD, CudaSource};
 use super::memo::Memo;
-use super::{Card, Device, Entry, Nvrtc, Row, Toolkit, assemble};
-use crate::Error;
+use super::{CudaProbe, Device, DeviceInfo, KernelKind, Nvrtc, Toolkit, assemble};
+use crate::error::Error;
 
-const THREADS_PER_GROUP: u32 = 256;
-/// CUDA 12.1, the first to know [`kernel::VERSION`].
+const THREADS_PER_BLOCK: u32 = 256;
+/// The driver version of CUDA 12.1, the first to accept [`kernel::PTX_VERSION`].
 const OLDEST_DRIVER: i32 = 12_010;
 const ENTRY_NAME: &str = "audit";
 
 /// A CUDA device.
 pub struct Gpu {
     context: Arc<CudaContext>,
-    card: Card,
+    info: DeviceInfo,
+    /// The highest of [`ARCHITECTURES`] that the GPU can run.
     architecture: u32,
     nvrtc: Result<Nvrtc, String>,
-    libraries: Memo<Library, Result<String, String>>,
-    functions: Memo<(String, Option<Library>), Result<CudaFunction, DriverError>>,
-    idle: Mutex<Vec<Workspace>>,
+    /// The PTX that NVRTC made of each source, or its error message.
+    compiled_sources: Memo<CudaSource, Result<String, String>>,
+    /// The loaded kernels, by their text and the source that they call.
+    functions: Memo<(String, Option<CudaSource>), Result<CudaFunction, DriverError>>,
+    idle_workspaces: Mutex<Vec<Workspace>>,
 }
 
 /// A stream and its buffers, which one thread uses at a time.
@@ -42,10 +45,10 @@ struct Workspace {
     out: CudaSlice<u8>,
 }
 
-/// One launch. `ptx/prologue.ptx` lists the parameters.
+/// The description of one kernel launch.
 struct Launch<'a> {
-    row: &'a Row,
-    entry: Entry,
+    cuda_probe: &'a CudaProbe,
+    kind: KernelKind,
     threads: u64,
     cases: Range<u64>,
     spans: &'a [Span],
@@ -80,7 +83,8 @@ impl Gpu {
         let context = CudaContext::new(ordinal)?;
         // SAFETY: Each buffer is used on the one stream of its workspace.
         unsafe { context.disable_event_tracking() };
-        let (name, (major, minor)) = (context.name()?, context.compute_capability()?);
+        let name = context.name()?;
+        let (major, minor) = context.compute_capability()?;
         let capability = (10 * major + minor).cast_unsigned();
         let architecture = ARCHITECTURES.into_iter().rfind(|&known| known <= capability);
         let architecture = architecture.ok_or_else(|| {
@@ -90,29 +94,38 @@ impl Gpu {
         })?;
         let nvrtc = Toolkit::find().and_then(|toolkit| Nvrtc::load(&toolkit));
         let toolkit = nvrtc.as_ref().map(Nvrtc::description).map_err(String::clone);
-        let card = Card { ordinal, name, capability, driver, toolkit };
-        let (libraries, functions, idle) = Default::default();
-        Ok(Self { context, card, architecture, nvrtc, libraries, functions, idle })
+        let info = DeviceInfo { ordinal, name, capability, driver, toolkit };
+        let (compiled_sources, functions, idle_workspaces) = Default::default();
+        Ok(Self {
+            context,
+            info,
+            architecture,
+            nvrtc,
+            compiled_sources,
+            functions,
+            idle_workspaces,
+        })
     }
 
-    fn function(&self, row: &Row, entry: Entry) -> Result<CudaFunction, Error> {
-        let library = &row.kernel.library;
-        let start = match library {
+    /// Builds and loads a probe's kernel, or takes it from the cache.
+    fn function(&self, cuda_probe: &CudaProbe, kind: KernelKind) -> Result<CudaFunction, Error> {
+        let source = &cuda_probe.kernel.cuda_source;
+        let preamble = match source {
             None => kernel::header(self.architecture),
-            Some(library) => {
-                let compile = || self.nvrtc.as_ref()?.compile(library, self.architecture);
-                self.libraries.get(library.clone(), compile).map_err(Error::NoKernel)?
+            Some(source) => {
+                let compile = || self.nvrtc.as_ref()?.compile(source, self.architecture);
+                self.compiled_sources.get(source.clone(), compile).map_err(Error::NoKernel)?
             }
         };
-        let text = row.kernel.text(row.probe.job, entry, ENTRY_NAME);
-        let load = || assemble::load(&self.context, &(start + &text))?.load_function(ENTRY_NAME);
-        self.functions.get((text.clone(), library.clone()), load).map_err(|error| {
-            match (error.0, library) {
+        let text = cuda_probe.kernel.text(cuda_probe.probe.job, kind, ENTRY_NAME);
+        let load = || assemble::load(&self.context, &(preamble + &text))?.load_function(ENTRY_NAME);
+        self.functions.get((text.clone(), source.clone()), load).map_err(|error| {
+            match (error.0, source) {
                 (CUresult::CUDA_ERROR_INVALID_PTX, Some(_)) => Error::NoKernel(
                     "the driver refuses this toolkit's code: set CUDA_HOME to an older one"
                         .to_owned(),
                 ),
-                _ => Error::Cuda(format!("{}: {}", row.probe.name, Error::from(error))),
+                _ => Error::Cuda(format!("{}: {}", cuda_probe.probe.name, Error::from(error))),
             }
         })
     }
@@ -124,44 +137,49 @@ impl Gpu {
         launches: &[Launch],
         out: &mut [&mut [u8]],
     ) -> Result<(), Error> {
-        let idle = self.idle.lock().expect("no holder panics").pop();
-        let mut space = idle.map_or_else(|| Workspace::new(&self.context), Ok)?;
-        let (stream, part) = (&space.stream, out[0].len());
-        for (buffer, len) in
-            [(&mut space.operands, operands.len()), (&mut space.out, part * out.len())]
-        {
+        let idle = self.idle_workspaces.lock().expect("no holder panics").pop();
+        let mut workspace = idle.map_or_else(|| Workspace::new(&self.context), Ok)?;
+        let stream = &workspace.stream;
+        let part_bytes = out[0].len();
+        for (buffer, len) in [
+            (&mut workspace.operands, operands.len()),
+            (&mut workspace.out, part_bytes * out.len()),
+        ] {
             if buffer.len() < len {
                 *buffer = stream.alloc_zeros(len.next_power_of_two())?;
             }
         }
         if !operands.is_empty() {
-            stream.memcpy_htod(operands, &mut space.operands)?;
+            stream.memcpy_htod(operands, &mut workspace.operands)?;
         }
-        stream.memset_zeros(&mut space.out)?;
+        stream.memset_zeros(&mut workspace.out)?;
         for (position, launch) in launches.iter().enumerate() {
-            let (function, numbers) = (self.function(launch.row, launch.entry)?, launch.numbers());
-            let mut results = space.out.slice_mut(position * part..(position + 1) * part);
+            let function = self.function(launch.cuda_probe, launch.kind)?;
+            let parameters = launch.parameters();
+            let mut results =
+                workspace.out.slice_mut(position * part_bytes..(position + 1) * part_bytes);
             let mut builder = stream.launch_builder(&function);
             builder.arg(&mut results);
             match operands {
                 [] => builder.arg(&0_u64),
-                _ => builder.arg(&space.operands),
+                _ => builder.arg(&workspace.operands),
             };
-            numbers.iter().fold(&mut builder, |builder, number| builder.arg(number));
-            let groups = launch.threads.div_ceil(THREADS_PER_GROUP.into()) as u32;
-            let (grid_dim, block_dim) = ((groups, 1, 1), (THREADS_PER_GROUP, 1, 1));
+            parameters.iter().fold(&mut builder, |builder, parameter| builder.arg(parameter));
+            let blocks = launch.threads.div_ceil(THREADS_PER_BLOCK.into()) as u32;
+            let grid_dim = (blocks, 1, 1);
+            let block_dim = (THREADS_PER_BLOCK, 1, 1);
             // SAFETY: These are the parameters of every harness, and each caller sizes the buffers
             // for the cases that it names.
             unsafe { builder.launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 }) }?;
         }
-        for (position, host) in out.iter_mut().enumerate() {
+        for (position, destination) in out.iter_mut().enumerate() {
             stream.memcpy_dtoh(
-                &space.out.slice(position * part..(position + 1) * part),
-                &mut **host,
+                &workspace.out.slice(position * part_bytes..(position + 1) * part_bytes),
+                &mut **destination,
             )?;
         }
         stream.synchronize()?;
-        self.idle.lock().expect("no holder panics").push(space);
+        self.idle_workspaces.lock().expect("no holder panics").push(workspace);
         Ok(())
     }
 }
@@ -174,30 +192,33 @@ impl Workspace {
 }
 
 impl Launch<'_> {
-    fn numbers(&self) -> [u64; 8] {
+    /// The kernel's parameters after its two pointers, as `ptx/prologue.ptx` lists them.
+    fn parameters(&self) -> [u64; 8] {
         let [a, b, c] =
             [0, 1, 2].map(|position| *self.spans.get(position).unwrap_or(&Span::only(0)));
-        let (Range { start, end }, setting) = (self.cases.clone(), self.row.kernel.setting.into());
+        let Range { start, end } = self.cases;
+        let setting = self.cuda_probe.kernel.setting.into();
         [start, end - start, setting, a.low, b.low, b.count() as u64, c.low, c.count() as u64]
     }
 }
 
 impl Device for Gpu {
-    fn card(&self) -> &Card {
-        &self.card
+    fn info(&self) -> &DeviceInfo {
+        &self.info
     }
 
-    fn prepare(&self, row: &Row, entry: Entry) -> Result<(), Error> {
-        self.function(row, entry).map(drop)
+    fn prepare(&self, cuda_probe: &CudaProbe, kind: KernelKind) -> Result<(), Error> {
+        self.function(cuda_probe, kind).map(drop)
     }
 
     fn results(
         &self,
-        rows: &[&Row],
+        probes: &[&CudaProbe],
         inputs: &Inputs,
         cases: Range<u64>,
     ) -> Result<Vec<Patterns>, Error> {
-        let (job, count) = (inputs.job(), cases.end - cases.start);
+        let job = inputs.job();
+        let count = cases.end - cases.start;
         let mut columns = vec![Vec::new(); job.arity()];
         if inputs.kind() != InputKind::All || inputs.has_gap() {
             inputs.for_each_batch(cases.clone(), |_, batch| {
@@ -206,25 +227,32 @@ impl Device for Gpu {
                 }
             });
         }
-        let (entry, spans) = (Entry::Results, inputs.spans());
+        let kind = KernelKind::Results;
+        let spans = inputs.spans();
         let threads = if job.op() == Op::Dot { 4 * count } else { count };
-        let launch = |&row| Launch { row, entry, threads, cases: cases.clone(), spans };
-        let mut results = vec![Patterns::new(job.to()); rows.len()];
+        let launch =
+            |&cuda_probe| Launch { cuda_probe, kind, threads, cases: cases.clone(), spans };
+        let mut results = vec![Patterns::new(job.to()); probes.len()];
         results.iter_mut().for_each(|column| column.resize(count as usize));
         let bytes =
             results.iter_mut().map(|column| with_patterns!(column, bits => cast_slice_mut(bits)));
-        let launches: Vec<_> = rows.iter().map(launch).collect();
+        let launches: Vec<_> = probes.iter().map(launch).collect();
         self.run(&columns.concat(), &launches, &mut bytes.collect::<Vec<_>>())?;
         Ok(results)
     }
 
-    fn digests(&self, row: &Row, inputs: &Inputs, cases: Range<u64>) -> Result<Vec<u64>, Error> {
+    fn digests(
+        &self,
+        cuda_probe: &CudaProbe,
+        inputs: &Inputs,
+        cases: Range<u64>,
+    ) -> Result<Vec<u64>, Error> {
         let count = cases.end - cases.start;
         let mut digests = vec![0; count.div_ceil(BLOCK_CASES) as usize];
         let launch = Launch {
-            row,
-            entry: Entry::Digests,
-            threads: count / RUN,
+            cuda_probe,
+            kind: KernelKind::Digests,
+            threads: count / CASES_PER_THREAD,
             cases,
             spans: inputs.spans(),
         };
@@ -232,27 +260,25 @@ impl Device for Gpu {
         Ok(digests)
     }
 
-    fn sweep(&self, row: &Row, a: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
-        let mut words = vec![0_u64; 1 + MOST_DIFFERENCES];
-        // The kernel takes the first a, and the room in its list.
-        let (threads, cases) =
-            ((a.end - a.start) << 15, a.start..a.start + MOST_DIFFERENCES as u64);
-        let launch = Launch { row, entry: Entry::Sweep, threads, cases, spans: &[] };
+    fn cross_check(&self, cuda_probe: &CudaProbe, a: Range<u64>) -> Result<Vec<[u16; 4]>, Error> {
+        let mut words = vec![0_u64; 1 + MAX_DIFFERENCES];
+        // This kernel reads `cases` as the first value of a and the capacity of its list.
+        let cases = a.start..a.start + MAX_DIFFERENCES as u64;
+        let threads = (a.end - a.start) << 15;
+        let launch =
+            Launch { cuda_probe, kind: KernelKind::CrossCheck, threads, cases, spans: &[] };
         self.run(&[], &[launch], &mut [cast_slice_mut(&mut words)])?;
         let listed = words[1..].iter().take(words[0] as usize);
         Ok(listed.map(|word| [48, 32, 16, 0].map(|shift| (word >> shift) as u16)).collect())
     }
 }
 
-/// As in `580.95.05, CUDA 13.0`. Only Linux tells the first part. One that is too old is refused.
+/// The driver's version, such as `580.95.05, CUDA 13.0`. Fails if the driver is too old.
 fn driver_version() -> Result<String, Error> {
     let mut version = 0;
     // SAFETY: The driver is loaded, and writes one integer.
     unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
-    let about = std::fs::read_to_string("/proc/driver/nvidia/version").unwrap_or_default();
-    let is_release =
-        |word: &&str| word.contains('.') && word.split('.').all(|part| part.parse::<u32>().is_ok());
-    let release = about.split_whitespace().find(is_release).map(|release| format!("{release}, "));
+    let release = allbits_os::cuda::driver_release().map(|release| format!("{release}, "));
     let text =
         format!("{}CUDA {}.{}", release.unwrap_or_default(), version / 1000, version % 1000 / 10);
     if version < OLDEST_DRIVER {

@@ -3,58 +3,62 @@
 use allbits_float::digest::{BLOCK_CASES, INDEX_FACTOR, MIX_FACTOR};
 use allbits_float::{Format, Job, Op};
 
-/// The compute capabilities that kernels are written for. A card runs the highest that it has.
+/// The compute capabilities that kernels are written for. A GPU runs the highest that it supports.
 pub const ARCHITECTURES: [u32; 4] = [75, 80, 89, 90];
 /// The version of PTX that every module has, which the driver of CUDA 12.1 knows.
-pub const VERSION: &str = ".version 8.1";
-/// The registers that hold a case.
+pub const PTX_VERSION: &str = ".version 8.1";
+/// The registers that hold a case's operands.
 pub const OPERANDS: [&str; 3] = ["%a", "%b", "%c"];
-/// Cases for each thread of [`Entry::Digests`].
-pub const RUN: u64 = 1024;
+/// How many cases each thread of a [`KernelKind::Digests`] kernel runs.
+pub const CASES_PER_THREAD: u64 = 1024;
 
 /// What a kernel does with a probe's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Entry {
-    /// Stores them.
+pub enum KernelKind {
+    /// Stores each result.
     Results,
-    /// Sums their hashes for each block.
+    /// Sums the hashes of the results in each block.
     Digests,
-    /// Compares them with those of another unit, and lists the differences.
-    Sweep,
+    /// Compares the results with those of another unit of the GPU, and lists the differences.
+    CrossCheck,
 }
 
 /// A function of the math library, for NVRTC.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Library {
-    /// CUDA C that defines it.
+pub struct CudaSource {
+    /// The CUDA C that defines the function.
     pub source: String,
-    /// The options that it is built with.
+    /// The options that NVRTC compiles the source with.
     pub options: &'static [&'static str],
 }
 
-/// How a probe gets its results. `ptx/prologue.ptx` names the registers.
+/// The code that computes a probe's results. `ptx/prologue.ptx` names the registers.
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
     /// PTX for one case.
     pub code: String,
-    /// A lane or a shift, given at run time so that the compiler cannot drop half of the work.
+    /// The value of `%setting`, which is a lane or a shift. It is given at run time, so that the
+    /// compiler cannot drop half of the work.
     pub setting: u32,
-    /// What the code calls.
-    pub library: Option<Library>,
-    /// PTX for [`Entry::Sweep`], if the probe has a reference on the chip.
-    pub sweep: Option<String>,
+    /// The function of the math library that `code` calls, if any.
+    pub cuda_source: Option<CudaSource>,
+    /// PTX for [`KernelKind::CrossCheck`], if the probe has a reference on the chip.
+    pub cross_check_code: Option<String>,
     /// Operands for which the result's last bit is flipped, to show that a check can fail.
-    pub fault: Option<Vec<u64>>,
+    pub planted_fault: Option<Vec<u64>>,
 }
 
 impl Kernel {
-    /// The kernel called `name`, without a module's header.
-    pub fn text(&self, job: Job, entry: Entry, name: &str) -> String {
-        let (harness, code) = match entry {
-            Entry::Results if job.op() == Op::Dot => (include_str!("ptx/mma.ptx"), &self.code),
-            Entry::Results => (include_str!("ptx/results.ptx"), &self.code),
-            Entry::Digests => (include_str!("ptx/digests.ptx"), &self.code),
-            Entry::Sweep => (include_str!("ptx/sweep.ptx"), self.sweep.as_ref().expect("a sweep")),
+    /// The PTX of the whole kernel, which is called `name`, without a module's header.
+    pub fn text(&self, job: Job, kind: KernelKind, name: &str) -> String {
+        let (harness, code) = match kind {
+            KernelKind::Results if job.op() == Op::Dot => (include_str!("ptx/mma.ptx"), &self.code),
+            KernelKind::Results => (include_str!("ptx/results.ptx"), &self.code),
+            KernelKind::Digests => (include_str!("ptx/digests.ptx"), &self.code),
+            KernelKind::CrossCheck => (
+                include_str!("ptx/cross_check.ptx"),
+                self.cross_check_code.as_ref().expect("the probe has a cross-check"),
+            ),
         };
         let (magnitude_mask, highest_number) = job.to().layout().map_or((0, 0), |layout| {
             (layout.magnitude_mask(), layout.infinity().unwrap_or(layout.max_finite()))
@@ -63,7 +67,7 @@ impl Kernel {
             ("$OPERAND_BITS", register_bits(job.format()).into()),
             ("$RESULT_BITS", register_bits(job.to()).into()),
             ("$ARITY", job.arity() as u64),
-            ("$RUN", RUN),
+            ("$RUN", CASES_PER_THREAD),
             ("$BLOCK_CASES", BLOCK_CASES),
             ("$INDEX_FACTOR", INDEX_FACTOR),
             ("$MIX_FACTOR", MIX_FACTOR),
@@ -73,23 +77,22 @@ impl Kernel {
         let text = [include_str!("ptx/prologue.ptx"), harness]
             .concat()
             .replace("$OPERANDS", include_str!("ptx/operands.ptx"))
-            .replace("$CODE", &(code.clone() + &self.planting(job, entry)))
+            .replace("$CODE", &(code.clone() + &self.fault_code(job, kind)))
             .replace("$ENTRY", name);
         numbers.iter().fold(text, |text, (key, number)| text.replace(key, &number.to_string()))
     }
 
-    fn planting(&self, job: Job, entry: Entry) -> String {
-        let (tests, result, bit) = match (self.fault.as_deref(), entry) {
+    /// The PTX that flips the result's last bit for the operands in `planted_fault`, if there are
+    /// any.
+    fn fault_code(&self, job: Job, kind: KernelKind) -> String {
+        let (tests, result, bit) = match (self.planted_fault.as_deref(), kind) {
             (None, _) => return String::new(),
-            (Some(&[a, b, c]), Entry::Sweep) => {
+            (Some(&[a, b, c]), KernelKind::CrossCheck) => {
                 let pairs = [a * 0x10001, (b & !1) * 0x10001 + 0x10000, c * 0x10001];
-                (
-                    ["%a2", "%b2", "%c2"].into_iter().zip(pairs).collect(),
-                    "%got",
-                    1 << (16 * (b % 2)),
-                )
+                let tests = ["%a2", "%b2", "%c2"].into_iter().zip(pairs).collect();
+                (tests, "%got", 1 << (16 * (b % 2)))
             }
-            // A thread of `mma` has few of the operands, so the addend has to tell the case.
+            // A thread of `mma` holds only a few operands, so the addend must identify the case.
             (Some(&[.., c]), _) if job.op() == Op::Dot => (vec![("%c", c)], "%r", 1),
             (Some(case), _) => (OPERANDS.into_iter().zip(case.iter().copied()).collect(), "%r", 1),
         };
@@ -101,9 +104,9 @@ impl Kernel {
     }
 }
 
-/// The start of a module that NVRTC has no part in.
+/// The header of a module that has no code from NVRTC.
 pub fn header(architecture: u32) -> String {
-    format!("{VERSION}\n.target sm_{architecture}\n.address_size 64\n")
+    format!("{PTX_VERSION}\n.target sm_{architecture}\n.address_size 64\n")
 }
 
 /// The width in which a kernel holds a format's patterns.

@@ -1,111 +1,86 @@
-//! The CUDA target. `docs/cuda.md` describes it.
+//! The target `cuda`. `docs/cuda.md` describes it for users.
 //!
-//! [`table`] lists the probes, each with a few lines of PTX that [`kernel`] puts in a harness. A
-//! [`Device`] runs them, and [`Gpu`] is the only part that needs a card.
+//! [`table`] lists the probes. Each has a few lines of PTX, which [`kernel`] puts in a harness. A
+//! [`Device`] runs the kernels, and [`Gpu`] is the only part that needs real hardware.
 
 mod accumulation;
 mod assemble;
-mod audit;
 mod device;
-mod digested;
 mod driver;
-mod every_fma;
-mod fetch;
 pub mod kernel;
 mod memo;
 mod nvrtc;
+mod plan;
 mod probes;
 mod self_test;
+mod session;
 mod toolkit;
 
-use allbits_float::{Inputs, Rules};
+use std::ops::Deref;
 
-pub use device::{Card, Device, MOST_DIFFERENCES};
+use crate::error::Error;
+use crate::plan::{Plan, Task};
+use crate::request::Request;
+use crate::target::{Schedule, Target, TargetInfo, TargetSession};
+pub use device::{Device, DeviceInfo, MAX_DIFFERENCES};
 pub use driver::Gpu;
-pub use kernel::Entry;
+pub use kernel::KernelKind;
 pub use nvrtc::Nvrtc;
-pub use probes::{Row, table};
+pub use probes::{CudaProbe, table};
+pub use self_test::self_test;
+use session::CudaSession;
 pub use toolkit::Toolkit;
 
-use crate::lineup::Lineup;
-use crate::{Check, Error, Host, Plan, Report, Request, TargetInfo};
-
-/// Audits a device.
-pub fn audit(device: &dyn Device, request: &Request, host: &dyn Host) -> Result<Report, Error> {
-    let rows = device.card().rows();
-    report(device.card(), request, audit::checks(device, &rows, request, host)?, Vec::new())
+/// A GPU with its table of probes. `D` is a reference to a [`Device`], or a box that owns one.
+pub struct Cuda<D> {
+    device: D,
+    /// The table of probes, which [`crate::Probe::index`] refers to.
+    probes: Vec<CudaProbe>,
 }
 
-/// The probes among `rows` that are asked for, with their kernels built, to be run one by one.
-pub(crate) fn lineup<'a>(
-    device: &'a dyn Device,
-    rows: &'a [Row],
-    request: &Request,
-) -> Result<Lineup<'a>, Error> {
-    let (work, mut skipped) = audit::plan(device, rows, request)?;
-    let work = work.into_iter().map(|(task, _)| (task, Entry::Results)).collect();
-    let tasks = audit::built(work, &mut skipped)?.into_iter().map(|(task, _)| task).collect();
-    Ok(Lineup::new(
-        target(device.card()),
-        Plan { tasks, skipped },
-        |_, fetch::Placed { device, row, .. }, _| {
-            Ok(Box::new(move |inputs, cases, outcomes| {
-                outcomes.results = device.results(&[row], inputs, cases)?.swap_remove(0);
-                Ok(())
-            }))
-        },
-    ))
-}
-
-/// Plants a wrong result in each kind of kernel, times one check, and then audits the device.
-pub fn self_test(device: &dyn Device, request: &Request, host: &dyn Host) -> Result<Report, Error> {
-    let rows = device.card().rows();
-    let (notes, mut checks) = self_test::run(device, &rows, host)?;
-    checks.extend(audit::checks(device, &rows, request, host)?);
-    report(device.card(), request, checks, notes)
-}
-
-/// The kernels that an audit would run: each probe with its inputs, its rules and its harness.
-pub fn kernels(
-    device: &dyn Device,
-    request: &Request,
-) -> Result<Vec<(Row, Inputs, Rules, Entry)>, Error> {
-    let rows = device.card().rows();
-    let (work, _) = audit::plan(device, &rows, request)?;
-    let each = work.iter().flat_map(|(task, entry)| {
-        task.probes
-            .iter()
-            .map(|(probe, placed)| (placed.row.clone(), task.inputs.clone(), probe.rules, *entry))
-    });
-    Ok(each.collect())
-}
-
-pub(crate) fn target(card: &Card) -> TargetInfo {
-    let Card { ordinal, name, capability, driver, toolkit } = card;
-    let capability = format!("{}.{}", capability / 10, capability % 10);
-    let toolkit = toolkit.as_deref().unwrap_or("none");
-    let details = [
-        ("card", name.as_str()),
-        ("compute_capability", &capability),
-        ("driver", driver),
-        ("toolkit", toolkit),
-    ];
-    TargetInfo {
-        name: format!("cuda:{ordinal}"),
-        description: format!(
-            "{name}, compute capability {capability}, driver {driver}, toolkit {toolkit}"
-        ),
-        details: details.into_iter().map(|(key, text)| (key.to_owned(), text.to_owned())).collect(),
+impl<D: Deref<Target: Device + Sized> + Sync> Cuda<D> {
+    /// The target with every probe, and with what is expected of this GPU and its toolkit.
+    pub fn new(device: D) -> Self {
+        Self { probes: device.info().probes(), device }
     }
 }
 
-fn report(
-    card: &Card,
-    request: &Request,
-    checks: Vec<Check>,
-    notes: Vec<String>,
-) -> Result<Report, Error> {
-    let mut report = Report::new(target(card), request, checks)?;
-    report.notes.extend(notes);
-    Ok(report)
+impl<D: Deref<Target: Device + Sized> + Sync> Target for Cuda<D> {
+    fn info(&self) -> TargetInfo {
+        let DeviceInfo { ordinal, name, capability, driver, toolkit } = self.device.info();
+        let capability = device::capability_text(*capability);
+        let toolkit = toolkit.as_deref().unwrap_or("none");
+        let details = [
+            ("card", name.as_str()),
+            ("compute_capability", &capability),
+            ("driver", driver),
+            ("toolkit", toolkit),
+        ];
+        let details = details.map(|(key, text)| (key.to_owned(), text.to_owned())).into();
+        let description =
+            format!("{name}, compute capability {capability}, driver {driver}, toolkit {toolkit}");
+        TargetInfo { name: format!("cuda:{ordinal}"), description, details }
+    }
+
+    /// Two GPUs of one model are the same target, whatever their numbers.
+    fn identity(&self) -> TargetInfo {
+        TargetInfo { name: "cuda".to_owned(), ..self.info() }
+    }
+
+    fn plan(&self, request: &Request) -> Result<Plan, Error> {
+        plan::plan(&self.probes, request)
+    }
+
+    fn prepare(&self, plan: &mut Plan) -> Result<(), Error> {
+        plan::build_kernels(&*self.device, &self.probes, plan)
+    }
+
+    fn schedule(&self, task: &Task, _shards: u64) -> Schedule {
+        session::schedule(task)
+    }
+
+    fn open(&self, task: &Task, _: &Request) -> Result<Box<dyn TargetSession + '_>, Error> {
+        let probes = task.probes.iter().map(|probe| &self.probes[probe.index]).collect();
+        Ok(Box::new(CudaSession { device: &*self.device, probes, method: task.method }))
+    }
 }

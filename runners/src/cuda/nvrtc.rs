@@ -6,8 +6,7 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
 use super::Toolkit;
-use super::kernel::{Library, VERSION};
-use super::toolkit::file_in;
+use super::kernel::{CudaSource, PTX_VERSION};
 
 type Program = *mut c_void;
 type Texts = *const *const c_char;
@@ -31,11 +30,10 @@ pub struct Nvrtc {
 }
 
 impl Nvrtc {
-    /// Loads a toolkit's, for the rest of the process.
+    /// Loads a toolkit's NVRTC, which then stays loaded until the process ends.
     pub fn load(toolkit: &Toolkit) -> Result<Self, String> {
         // NVRTC asks for its built-ins by name, which finds them only if they are loaded already.
-        let builtins =
-            toolkit.nvrtc.parent().and_then(|folder| file_in(folder, "libnvrtc-builtins.so"));
+        let builtins = allbits_os::cuda::find_nvrtc_builtins(&toolkit.nvrtc);
         // SAFETY: The libraries are NVIDIA's, they stay loaded, and the types are those of nvrtc.h.
         let load = || unsafe {
             std::mem::forget(builtins.map(|path| libloading::Library::new(path)));
@@ -59,31 +57,33 @@ impl Nvrtc {
         })
     }
 
-    /// Its version and its place.
+    /// NVRTC's version and the folder of its toolkit.
     pub fn description(&self) -> String {
         format!("{}.{} in {}", self.version[0], self.version[1], self.toolkit.root.display())
     }
 
-    /// The PTX of some device functions, or the compiler's first complaint.
-    pub fn compile(&self, library: &Library, architecture: u32) -> Result<String, String> {
-        let own = [
+    /// Compiles a device function to PTX. The error has the compiler's first error message.
+    pub fn compile(&self, function: &CudaSource, architecture: u32) -> Result<String, String> {
+        let common = [
             format!("--gpu-architecture=compute_{architecture}"),
             format!("--include-path={}", self.toolkit.include.display()),
-            // Without it, functions that no kernel calls are dropped.
+            // Without this option, functions that no kernel calls are dropped.
             "--relocatable-device-code=true".to_owned(),
         ];
         let c_string = |text: &str| CString::new(text).expect("no path or source has a NUL");
-        let options = own.iter().map(String::as_str).chain(library.options.iter().copied());
+        let options = common.iter().map(String::as_str).chain(function.options.iter().copied());
         let options: Vec<_> = options.map(c_string).collect();
         let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-        let (source, mut program) = (c_string(&library.source), null_mut());
+        let source = c_string(&function.source);
+        let mut program = null_mut();
         // SAFETY: The strings outlive the program, and each buffer has the size that NVRTC names.
         let (compiled, text) = unsafe {
             if (self.create)(&mut program, source.as_ptr(), null(), 0, null(), null()) != 0 {
                 return Err("NVRTC cannot start".to_owned());
             }
             let compiled = (self.compile)(program, pointers.len() as c_int, pointers.as_ptr()) == 0;
-            let ((get_size, get), mut size) = (if compiled { self.ptx } else { self.log }, 0);
+            let (get_size, get) = if compiled { self.ptx } else { self.log };
+            let mut size = 0;
             get_size(program, &mut size);
             let mut bytes = vec![0; size.max(1)];
             get(program, bytes.as_mut_ptr());
@@ -92,11 +92,12 @@ impl Nvrtc {
         };
         if compiled {
             // A driver refuses a newer version than its own, even if the code uses nothing new.
-            let stated = text.lines().find(|line| line.starts_with(".version")).unwrap_or(VERSION);
-            return Ok(text.replacen(stated, VERSION, 1));
+            let stated =
+                text.lines().find(|line| line.starts_with(".version")).unwrap_or(PTX_VERSION);
+            return Ok(text.replacen(stated, PTX_VERSION, 1));
         }
-        let complaint =
+        let first_error =
             text.lines().find(|line| line.contains("error")).unwrap_or("no reason given");
-        Err(format!("NVRTC {} cannot build it: {complaint}", self.description()))
+        Err(format!("NVRTC {} cannot build it: {first_error}", self.description()))
     }
 }

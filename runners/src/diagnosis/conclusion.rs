@@ -1,122 +1,125 @@
-//! Puts the best model and what it leaves over into words and counts.
+//! Turns the best model, and the mismatches that it leaves, into a check's list of causes.
 
-use allbits_float::{Family, Job, Op};
+use allbits_float::Family;
 
-use super::extent::Extent;
-use super::model::Model;
-use super::screen::ENOUGH_CASES;
-use super::survey::SYMPTOMS;
-use super::{Cause, CauseCount, Inquiry, Survey};
-use crate::{Check, Probe, Promise, Verdict};
+use super::Diagnoser;
+use super::diagnoser::Rivals;
+use super::search::MIN_CASES;
+use crate::compare::{Cause, KindStats, MISMATCH_KINDS, MismatchStats, approximation_steps};
+use crate::probe::Accuracy;
+use crate::result::{CauseCount, Check, Verdict};
 
-/// Fewer small errors than this are an approximation only if each is a near miss.
-const ENOUGH_SMALL_ERRORS: u64 = 8;
+/// Fewer small errors than this may be flipped bits, unless all are within [`NEAR_MISS_ULPS`].
+const MIN_SMALL_ERRORS: u64 = 8;
+/// An error below this misrounds a value close to a tie, as a good approximation does.
 const NEAR_MISS_ULPS: f64 = 0.55;
+/// If more than one case in this many has a gross error of no known cause, any fit may be chance.
+const NOISE_ONE_IN: u64 = 4;
 
-/// How many steps from the right result an approximation may be: half of its bits are right.
-pub(crate) fn approximation_steps(job: Job) -> u64 {
-    let is_approximated = matches!(job.op(), Op::Div | Op::Recip | Op::Sqrt | Op::Rsqrt)
-        || matches!(job.op().row().family, Family::Function | Family::Neural | Family::Matrix);
-    job.to().layout().filter(|_| is_approximated).map_or(0, |to| 1 << (to.fraction_bits / 2))
-}
-
-impl Inquiry<'_> {
+impl Diagnoser {
     /// Gives a check the causes that were found.
-    pub(crate) fn conclude(&self, probe: &Probe, check: &mut Check) {
-        let (model, survey) = self.best();
-        if survey.is_noise(check) {
-            check.causes = self.first().causes(probe, check);
+    pub(crate) fn conclude(&self, check: &mut Check) {
+        let probe = &self.probe;
+        let (model, stats) = self.best();
+        if stats.is_noise(check) {
+            check.causes = self.first().causes(check);
             return;
         }
+        // With little evidence, every common variant that fits the sample is listed. A whole domain
+        // is always enough, since two faults that agree on it are the same function.
+        let has_little_evidence =
+            check.is_narrow() || (!check.is_exhaustive() && check.mismatches < MIN_CASES);
         let last = model.rules(probe.rules).round;
-        let named = model.steps.iter().zip(&survey.explained).enumerate();
-        let named = named.map(|(position, (step, &explains))| {
-            // On a whole domain, two faults that agree are the same function.
-            let is_slight =
-                check.is_narrow || (!check.exhaustive && check.mismatches < ENOUGH_CASES);
-            let (variants, rivals) =
-                if is_slight { self.rivals(model, position) } else { Default::default() };
-            let mut detail = step.fault.describe_among(&variants, probe.job.to(), last);
-            if let Some(zone) = model.zone.filter(|_| position + 1 == model.steps.len()) {
-                detail += &format!(", where {}", zone.describe(probe.job));
+        let named = model.hypotheses.iter().zip(&stats.explained).enumerate();
+        let named = named.map(|(position, (hypothesis, &explains))| {
+            let rivals = has_little_evidence.then(|| self.rivals(model, position));
+            let Rivals { variants, others } = rivals.flatten().unwrap_or_default();
+            let mut detail = hypothesis.fault.describe_among(&variants, probe.job.to(), last);
+            if let Some(region) = model.region_of(position) {
+                detail += &format!(", where {}", region.describe(probe.job));
             }
-            let mut kind = step.kind;
-            if check.is_narrow && (!rivals.is_empty() || check.cases < ENOUGH_CASES) {
-                for rival in rivals {
-                    detail += &format!("; or {}", rival.describe(probe.job.to(), last));
+            let mut kind = hypothesis.kind;
+            // A run is narrow if its operands are restricted, or it has under 4,096 chosen cases.
+            // It names no cause if a fault of another kind fits too, or if it is very short.
+            if check.is_narrow() && (!others.is_empty() || check.cases < MIN_CASES) {
+                for other in others {
+                    detail += &format!("; or {}", other.describe(probe.job.to(), last));
                 }
                 detail = format!("more inputs would tell whether it {detail}");
                 kind = Cause::Unexplained;
             }
             CauseCount { kind, detail, explains, ranges: Vec::new() }
         });
-        check.causes = named.chain(survey.causes(probe, check)).collect();
+        check.causes = named.chain(stats.causes(check)).collect();
         let is_known = check.causes.iter().all(|cause| cause.kind != Cause::Unexplained);
-        check.passes_with = passes_with(model, survey, probe).filter(|_| is_known);
+        let is_whole = stats.remaining.iter().all(|kind| kind.count == 0) && !stats.misses_flags;
+        let would_pass = is_known && is_whole && model.is_convention();
+        check.passes_with = would_pass.then(|| model.rules(probe.rules));
     }
 }
 
-fn passes_with(model: &Model, survey: &Survey, probe: &Probe) -> Option<String> {
-    let is_whole = survey.left.iter().all(|(count, _)| *count == 0) && !survey.misses_flags;
-    (is_whole && model.is_convention()).then(|| model.rules(probe.rules).to_string())
-}
-
-impl Survey {
-    /// Whether so much is far off that anything else about the results may be chance.
+impl MismatchStats {
+    /// Whether so many results are grossly wrong that no cause should be named.
     pub(super) fn is_noise(&self, check: &Check) -> bool {
-        let [.., (far, _)] = self.left;
-        check.verdict == Verdict::Fail && far > check.cases / 4
+        let gross = self.of_kind(Cause::Unexplained).count;
+        check.verdict == Verdict::Fail && gross > check.cases / NOISE_ONE_IN
     }
 
-    /// The mismatches that no model explains, each under its symptom if that is more than chance.
-    pub(crate) fn causes(&self, probe: &Probe, check: &Check) -> Vec<CauseCount> {
-        let [.., (near, _), (far, _)] = self.left;
-        let is_telling = |symptom, count: u64| match symptom {
+    /// Lists the remaining mismatches by kind. A kind that may be chance counts as unexplained.
+    pub(crate) fn causes(&self, check: &Check) -> Vec<CauseCount> {
+        let probe = &check.probe;
+        let is_significant = |kind, count: u64| match kind {
             Cause::Unexplained => false,
             _ if self.is_noise(check) => false,
-            Cause::Approximation if matches!(probe.promise, Promise::Exact) => {
-                near >= far && (near >= ENOUGH_SMALL_ERRORS || check.max_ulp < NEAR_MISS_ULPS)
+            // An approximation has more small errors than gross ones.
+            Cause::Approximation if matches!(probe.accuracy, Accuracy::Exact) => {
+                count >= self.of_kind(Cause::Unexplained).count
+                    && (count >= MIN_SMALL_ERRORS || check.max_ulp < NEAR_MISS_ULPS)
             }
-            // One flipped bit can do either.
+            // A single lost NaN or wrong sign may be a flipped bit.
             Cause::NanLost | Cause::ZeroSign => count > 1,
             _ => true,
         };
-        let (mut causes, mut rest) = (Vec::new(), (0, Extent::default()));
-        let mut add = |kind, explains, extent: &Extent| {
-            let detail = match kind {
-                Cause::NanLost => "gives a number where NaN is right".to_owned(),
-                Cause::NanBits if probe.job.op().row().family == Family::Sign => {
-                    "gives a NaN of the wrong sign or kind, which --any-nan accepts".to_owned()
-                }
-                Cause::NanBits => {
-                    "gives a signalling NaN for a quiet one, which --any-nan accepts".to_owned()
-                }
-                Cause::ZeroSign => "gives a zero of the wrong sign".to_owned(),
-                Cause::Flags => "gives the right result with wrong flags".to_owned(),
-                Cause::Approximation => within(probe, check),
-                _ => "no known cause".to_owned(),
-            };
+        let mut causes = Vec::new();
+        let mut add = |kind, &KindStats { count: explains, ref ranges }: &KindStats| {
+            let detail = describe_kind(kind, check);
             let ranges =
-                if kind == Cause::Approximation { Vec::new() } else { extent.ranges(probe.job) };
+                if kind == Cause::Approximation { Vec::new() } else { ranges.ranges(probe.job) };
             causes.extend((explains > 0).then_some(CauseCount { kind, detail, explains, ranges }));
         };
-        for (symptom, (count, extent)) in SYMPTOMS.into_iter().zip(&self.left) {
-            if is_telling(symptom, *count) {
-                add(symptom, *count, extent);
-            } else {
-                rest.0 += count;
-                rest.1.merge(extent);
+        let mut unexplained = KindStats::default();
+        for (kind, stats) in MISMATCH_KINDS.into_iter().zip(&self.remaining) {
+            match is_significant(kind, stats.count) {
+                true => add(kind, stats),
+                false => unexplained.merge(stats),
             }
         }
-        add(Cause::Unexplained, rest.0, &rest.1);
+        add(Cause::Unexplained, &unexplained);
         causes
     }
 }
 
-/// The largest error may belong to another cause, and then only the definition bounds these.
-fn within(probe: &Probe, check: &Check) -> String {
-    let steps = approximation_steps(probe.job);
-    if matches!(probe.promise, Promise::Exact) && check.max_ulp > steps as f64 + 0.5 {
+/// What the mismatches of one kind have in common.
+fn describe_kind(kind: Cause, check: &Check) -> String {
+    let detail = match kind {
+        Cause::NanLost => "gives a number where NaN is right",
+        Cause::NanBits if check.probe.job.op().row().family == Family::Sign => {
+            "gives a NaN of the wrong sign or kind, which --any-nan accepts"
+        }
+        Cause::NanBits => "gives a signalling NaN for a quiet one, which --any-nan accepts",
+        Cause::ZeroSign => "gives a zero of the wrong sign",
+        Cause::Flags => "gives the right result with wrong flags",
+        Cause::Approximation => return describe_approximation(check),
+        _ => "no known cause",
+    };
+    detail.to_owned()
+}
+
+/// States how large the small errors are. If the check's largest error is a gross one, only the
+/// definition of a small error bounds them.
+fn describe_approximation(check: &Check) -> String {
+    let steps = approximation_steps(check.probe.job);
+    if matches!(check.probe.accuracy, Accuracy::Exact) && check.max_ulp > steps as f64 + 0.5 {
         format!("within {steps} steps of the right result")
     } else {
         format!("within {} ulp", (check.max_ulp * 100.0 - 1e-6).ceil().max(0.0) / 100.0)

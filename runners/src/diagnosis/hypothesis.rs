@@ -7,30 +7,30 @@ use allbits_float::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Cause;
-use crate::Probe;
-use crate::stored::{StoredFlags, optional_text, text};
+use crate::compare::Cause;
+use crate::probe::Probe;
 
 /// One way to depart from the right answers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Fault {
-    Round(#[serde(with = "text")] Round),
+    Round(Round),
     /// Rounds positive values in one mode and negative ones in another.
-    RoundsBySign(#[serde(with = "text")] Round, #[serde(with = "text")] Round),
-    /// Rounds to this format in this mode first.
-    Through(#[serde(with = "text")] Format, #[serde(with = "text")] Round),
-    /// Truncates first. If it does so `silently`, the lost bits raise no flag either.
+    RoundsBySign(Round, Round),
+    /// Rounds twice: first to this intermediate format, in this mode.
+    Through(Format, Round),
+    /// Truncates before it rounds. If it `hides_flags`, the lost bits raise no flag either.
     Truncates {
-        cut: Cut,
-        silently: bool,
+        truncation: Truncation,
+        hides_flags: bool,
     },
     Unfused,
-    /// Flushes what is tiny by this rule, or nothing.
-    Flush(#[serde(with = "optional_text")] Option<Tininess>),
-    /// Flushes what has been rounded to a subnormal.
+    /// Flushes the results that are tiny by this rule, or with `None` flushes no result.
+    Flush(Option<Tininess>),
+    /// Flushes the results that have been rounded to a subnormal.
     FlushRounded,
     Daz(bool),
     Saturate(bool),
+    /// Gives the largest finite value for an overflow, but keeps an exact infinity.
     ClampsOverflow,
     /// Gives infinity for every overflow, whichever way the mode rounds.
     OverflowsToInfinity,
@@ -38,97 +38,98 @@ pub(super) enum Fault {
     OverflowsPastLargest,
     /// Overflows if the rounded magnitude is this or more.
     OverflowsFrom(u64),
-    /// Gives this pattern for NaN, with the first operand's sign or not.
+    /// Gives this pattern in place of NaN, with the first operand's sign if the flag is set.
     NanBecomes(u64, bool),
-    NanBits(#[serde(with = "text")] Profile),
+    NanBits(Profile),
     /// Gives +0 for exact zeros, for inexact ones, or for both.
     PositiveZero {
         exact: bool,
         inexact: bool,
     },
-    /// Gives the other zero for `x - x`.
+    /// Gives the zero of the wrong sign for `x - x`.
     CancelsWrongly,
-    Tininess(#[serde(with = "text")] Tininess),
-    NeverRaises(#[serde(with = "StoredFlags")] Flags),
+    Tininess(Tininess),
+    NeverRaises(Flags),
     /// Raises underflow for an exact subnormal result.
     UnderflowsExactly,
 }
 
 /// How many bits a truncation keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Cut {
+pub(super) enum Truncation {
+    /// This many significant bits.
     Significant(u32),
-    /// Below the result's last place.
+    /// This many bits below the result's last place.
     Guard(u32),
-    /// Of the smaller term of a sum, below the larger one's last place.
+    /// This many bits of the smaller term of a sum, below the larger term's last place.
     Aligned(u32),
 }
 
-/// What the hypotheses are drawn up for.
-pub(super) struct Subject<'a> {
+/// What decides which hypotheses apply.
+pub(super) struct FaultContext<'a> {
     pub probe: &'a Probe,
-    /// Right magnitudes from which results have been seen to go wrong, up to the largest one.
-    pub wrong_from: BTreeSet<u64>,
+    /// Magnitudes of the right result from which errors were seen up to the largest finite value.
+    pub overflow_thresholds: BTreeSet<u64>,
 }
 
-type Row = (Cause, fn(&Subject) -> Vec<Fault>);
+type TableRow = (Cause, fn(&FaultContext) -> Vec<Fault>);
 
-/// Faults act in this order. Of two that fit equally well, the earlier is the simpler.
-const TABLE: [Row; 13] = [
-    (Cause::RoundingMode, |on| {
-        let others = Round::ALL.iter().filter(|&&round| round != on.probe.rules.round);
+/// The faults of each cause, in the order in which they act. The earlier one wins a tie.
+const TABLE: [TableRow; 13] = [
+    (Cause::RoundingMode, |it| {
+        let others = Round::ALL.iter().filter(|&&round| round != it.probe.rules.round);
         let by_sign = BY_SIGN.map(|(modes, _)| Fault::RoundsBySign(modes.0, modes.1));
         others.map(|&round| Fault::Round(round)).chain(by_sign).collect()
     }),
-    (Cause::Unfused, |on| only_if(on.probe.job.op() == Op::Fma, [Fault::Unfused])),
+    (Cause::Unfused, |it| only_if(it.probe.job.op() == Op::Fma, [Fault::Unfused])),
     (Cause::DoubleRounding, double_roundings),
     (Cause::StickyBitsLost, truncations),
-    (Cause::FlushResults, |on| {
-        let Rules { ftz, tininess, .. } = on.probe.rules;
+    (Cause::FlushResults, |it| {
+        let Rules { ftz, tininess, .. } = it.probe.rules;
         let rules = [(!ftz).then_some(tininess), Some(other(tininess))].map(Fault::Flush);
-        only_if(on.to().is_some(), rules.into_iter().chain([Fault::FlushRounded]))
+        only_if(it.to().is_some(), rules.into_iter().chain([Fault::FlushRounded]))
     }),
-    (Cause::FlushInputs, |on| vec![Fault::Daz(!on.probe.rules.daz)]),
-    (Cause::Saturation, |on| {
-        let faults = [Fault::Saturate(!on.probe.rules.saturate), Fault::ClampsOverflow];
-        let unclamped = on.to().and_then(Layout::infinity).map(|_| Fault::OverflowsToInfinity);
-        only_if(on.to().is_some(), faults.into_iter().chain(unclamped))
+    (Cause::FlushInputs, |it| vec![Fault::Daz(!it.probe.rules.daz)]),
+    (Cause::Saturation, |it| {
+        let faults = [Fault::Saturate(!it.probe.rules.saturate), Fault::ClampsOverflow];
+        let unclamped = it.to().and_then(Layout::infinity).map(|_| Fault::OverflowsToInfinity);
+        only_if(it.to().is_some(), faults.into_iter().chain(unclamped))
     }),
-    (Cause::EarlyOverflow, |on| {
-        let Some(to) = on.to().filter(|to| to.nan().is_some()) else { return Vec::new() };
-        let starts = [to.max_finite(), to.max_finite() & !to.fraction_mask()];
-        let starts =
-            starts.into_iter().chain(on.wrong_from.iter().copied().filter(|&from| from > to.one()));
-        [Fault::OverflowsPastLargest].into_iter().chain(starts.map(Fault::OverflowsFrom)).collect()
+    (Cause::EarlyOverflow, |it| {
+        let Some(to) = it.to().filter(|to| to.nan().is_some()) else { return Vec::new() };
+        let usual = [to.max_finite(), to.max_finite() & !to.fraction_mask()];
+        let observed = it.overflow_thresholds.iter().copied().filter(|&from| from > to.one());
+        let thresholds = usual.into_iter().chain(observed).map(Fault::OverflowsFrom);
+        [Fault::OverflowsPastLargest].into_iter().chain(thresholds).collect()
     }),
-    (Cause::NanLost, |on| {
-        let sizes = on.to().map(|to| [to.infinity(), Some(0), Some(to.max_finite())]);
-        let sizes = sizes.into_iter().flatten().flatten();
-        sizes.flat_map(|size| [false, true].map(|signed| Fault::NanBecomes(size, signed))).collect()
+    (Cause::NanLost, |it| {
+        let magnitudes = it.to().map(|to| [to.infinity(), Some(0), Some(to.max_finite())]);
+        let faults = |bits| [false, true].map(|signed| Fault::NanBecomes(bits, signed));
+        magnitudes.into_iter().flatten().flatten().flat_map(faults).collect()
     }),
-    (Cause::NanBits, |on| {
-        // A profile that leaves invalid integers open would explain any.
-        let is_telling = |profile: &&Profile| match on.probe.job.to() {
+    (Cause::NanBits, |it| {
+        // A profile that leaves invalid integers open would explain any result.
+        let is_defined = |profile: &&Profile| match it.probe.job.to() {
             Format::Integer { .. } => profile.row().bad_integer != BadInteger::Open,
-            _ => on.probe.nan_bits,
+            _ => it.probe.nan_bits,
         };
-        Profile::ALL.iter().filter(is_telling).map(|&profile| Fault::NanBits(profile)).collect()
+        Profile::ALL.iter().filter(is_defined).map(|&profile| Fault::NanBits(profile)).collect()
     }),
-    (Cause::ZeroSign, |on| {
+    (Cause::ZeroSign, |it| {
         let positive = [(true, true), (true, false), (false, true)]
             .map(|(exact, inexact)| Fault::PositiveZero { exact, inexact });
-        only_if(on.to().is_some(), [Fault::CancelsWrongly].into_iter().chain(positive))
+        only_if(it.to().is_some(), [Fault::CancelsWrongly].into_iter().chain(positive))
     }),
-    (Cause::Tininess, |on| {
-        only_if(on.probe.flags, [Fault::Tininess(other(on.probe.rules.tininess))])
+    (Cause::Tininess, |it| {
+        only_if(it.probe.flags, [Fault::Tininess(other(it.probe.rules.tininess))])
     }),
-    (Cause::Flags, |on| {
+    (Cause::Flags, |it| {
         let missing = (0..5).map(|bit| Flags(1 << bit)).chain([Flags::ALL]).map(Fault::NeverRaises);
-        only_if(on.probe.flags, missing.chain(on.to().map(|_| Fault::UnderflowsExactly)))
+        only_if(it.probe.flags, missing.chain(it.to().map(|_| Fault::UnderflowsExactly)))
     }),
 ];
 
-/// Roundings that no rule has, as the modes of positive and of negative values.
+/// Rounding modes that [`Round`] lacks, as the modes for positive and for negative values.
 pub(super) const BY_SIGN: [((Round, Round), &str); 3] = [
     ((Round::Rna, Round::Rnz), "to nearest, ties toward +infinity"),
     ((Round::Rnz, Round::Rna), "to nearest, ties toward -infinity"),
@@ -136,9 +137,10 @@ pub(super) const BY_SIGN: [((Round, Round), &str); 3] = [
 ];
 
 /// The formats that results commonly pass through.
-const STOPS: [Format; 5] = [Format::FP32, Format::FP64, Format::FP16, Format::BF16, Format::TF32];
+const USUAL_FORMATS: [Format; 5] =
+    [Format::FP32, Format::FP64, Format::FP16, Format::BF16, Format::TF32];
 
-/// A fault, with its kind and its place in the table.
+/// A fault that the target may have. A lower `rank` means a simpler explanation.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Hypothesis {
     pub kind: Cause,
@@ -146,14 +148,14 @@ pub(super) struct Hypothesis {
     pub rank: usize,
 }
 
-/// Ranks move as thresholds are learnt.
+/// Ranks are not compared, since they change as overflow thresholds are added to the table.
 impl PartialEq for Hypothesis {
     fn eq(&self, other: &Self) -> bool {
         self.fault == other.fault
     }
 }
 
-impl Subject<'_> {
+impl FaultContext<'_> {
     fn to(&self) -> Option<Layout> {
         self.probe.job.to().layout()
     }
@@ -171,10 +173,10 @@ impl Subject<'_> {
             .iter()
             .flat_map(|(kind, faults)| faults(self).into_iter().map(move |fault| (*kind, fault)));
         let mut rows: Vec<_> = rows.collect();
-        // A truncation is a second rounding too, and any other stop is far-fetched beside it.
+        // Unusual double roundings come last, since a truncation explains the same more simply.
         rows.sort_by_key(|(_, fault)| match *fault {
             Fault::Through(Format::FP32 | Format::FP64, _) => false,
-            Fault::Through(via, round) => !STOPS.contains(&via) || round == Round::Rtz,
+            Fault::Through(via, round) => !USUAL_FORMATS.contains(&via) || round == Round::Rtz,
             _ => false,
         });
         let ranked = rows.into_iter().enumerate();
@@ -191,53 +193,61 @@ fn other(tininess: Tininess) -> Tininess {
 }
 
 /// The formats through which a job's result might go.
-pub(super) fn stops(job: Job) -> Vec<Format> {
-    // An unnamed stop stands for a register with a few spare bits and no subnormals.
+pub(super) fn intermediate_formats(job: Job) -> Vec<Format> {
+    // An unnamed format stands for a register with fp32's range and up to four extra bits.
     let spare = job.to().layout().filter(|_| Exact::new(job).is_some()).into_iter();
     let spare = spare.flat_map(|to| (to.fraction_bits.max(1)..=23).take(5));
-    let unnamed = spare.map(|bits| Format::ieee(8, bits)).filter(|via| !STOPS.contains(via));
+    let unnamed =
+        spare.map(|bits| Format::ieee(8, bits)).filter(|via| !USUAL_FORMATS.contains(via));
     let is_possible = |&via: &Format| match job.op() {
+        _ if via == job.to() => false,
         Op::Convert => via != job.format(),
         op => via != Format::FP64 || matches!(op, Op::Add | Op::Sub | Op::Fma),
     };
-    STOPS.into_iter().chain(unnamed).filter(|&via| via != job.to()).filter(is_possible).collect()
+    USUAL_FORMATS.into_iter().chain(unnamed).filter(is_possible).collect()
 }
 
-fn double_roundings(on: &Subject) -> Vec<Fault> {
-    let own = on.probe.rules.round;
+fn double_roundings(context: &FaultContext) -> Vec<Fault> {
+    let own = context.probe.rules.round;
     let others = Round::ALL.iter().copied().filter(|&round| round != own && round != Round::Rto);
-    let stops = stops(on.probe.job);
+    let formats = intermediate_formats(context.probe.job);
     let each = [own].into_iter().chain(others).flat_map(|round| {
         // A sum in doubles comes from the host, which rounds to nearest.
         let is_modelled = move |&&via: &&Format| {
-            via != Format::FP64 || on.probe.job.op() == Op::Convert || round == Round::Rne
+            via != Format::FP64 || context.probe.job.op() == Op::Convert || round == Round::Rne
         };
-        stops.iter().filter(is_modelled).map(move |&via| Fault::Through(via, round))
+        formats.iter().filter(is_modelled).map(move |&via| Fault::Through(via, round))
     });
-    only_if(on.rounds_once(), each)
+    only_if(context.rounds_once(), each)
 }
 
 /// The format in which a value is truncated: the operand's in a conversion, else fp32.
-pub(super) fn carrier(job: Job) -> Format {
+pub(super) fn working_format(job: Job) -> Format {
     let is_own = job.op() == Op::Convert && job.format().layout().is_some();
     if is_own { job.format() } else { Format::FP32 }
 }
 
-/// Those that keep more bits come first, since they claim less.
-fn truncations(on: &Subject) -> Vec<Fault> {
-    let job = on.probe.job;
-    let (Some(to), Some(from)) = (on.to(), carrier(job).layout()) else { return Vec::new() };
+/// The truncations that apply. Those that keep more bits come first, since they claim less.
+fn truncations(context: &FaultContext) -> Vec<Fault> {
+    let job = context.probe.job;
+    let (Some(to), Some(from)) = (context.to(), working_format(job).layout()) else {
+        return Vec::new();
+    };
     let spare = (1..from.fraction_bits.saturating_sub(to.fraction_bits)).rev();
-    let cuts =
-        spare.flat_map(|bits| [Cut::Significant(to.fraction_bits + 1 + bits), Cut::Guard(bits)]);
-    let aligned = (0..8).rev().map(Cut::Aligned).filter(|_| matches!(job.op(), Op::Add | Op::Sub));
-    let ways: &[bool] = if on.probe.flags { &[false, true] } else { &[false] };
-    let each = |cut| ways.iter().map(move |&silently| Fault::Truncates { cut, silently });
-    only_if(on.rounds_once(), cuts.chain(aligned).flat_map(each))
+    let kept = spare.flat_map(|bits| {
+        [Truncation::Significant(to.fraction_bits + 1 + bits), Truncation::Guard(bits)]
+    });
+    let aligned =
+        (0..8).rev().map(Truncation::Aligned).filter(|_| matches!(job.op(), Op::Add | Op::Sub));
+    let hiding: &[bool] = if context.probe.flags { &[false, true] } else { &[false] };
+    let each = |truncation| {
+        hiding.iter().map(move |&hides_flags| Fault::Truncates { truncation, hides_flags })
+    };
+    only_if(context.rounds_once(), kept.chain(aligned).flat_map(each))
 }
 
 impl Fault {
-    /// The rules with this fault in them, if rules can express it.
+    /// Changes `rules` to have this fault, if [`Rules`] can express it.
     pub fn in_rules(self, rules: Rules) -> Option<Rules> {
         Some(match self {
             Self::Round(round) => rules.rounding(round),
@@ -252,7 +262,7 @@ impl Fault {
         })
     }
 
-    /// Whether it is one of the few usual roundings. Among all the others, some fit by chance.
+    /// Whether this is a common rounding fault. The others are so many that some fit by chance.
     pub fn is_common(self, expected: Round) -> bool {
         match self {
             Self::Through(via, round) => {

@@ -1,132 +1,116 @@
-//! Why results are wrong.
+//! Finds out why a probe's results are wrong.
 //!
-//! A hypothesis is one fault from a table, and a model is the right answers with a few of them in
-//! it. The first pass over a target keeps a [`Survey`] of its mismatches. An [`Inquiry`] screens
-//! models on the survey's sample, and has the best one counted against every case.
+//! A hypothesis is one fault from a table, and a model is the right answers with a few such faults
+//! applied. The first pass over a target keeps a sample of its results. A [`Diagnoser`] searches
+//! for the model that fits that sample best, and further passes check the model on every case.
 
 mod attribution;
-mod cause;
 mod conclusion;
-mod extent;
+mod diagnoser;
 mod hypothesis;
-mod inquiry;
+mod listed;
 mod model;
+mod model_check;
 mod patch;
-mod pilot;
 mod predict;
-mod recount;
-mod sample;
-mod screen;
-mod simplest;
-mod survey;
+mod prepass;
+mod search;
 mod wording;
 
-use allbits_float::{Batch, Patterns};
 use rayon::prelude::*;
 
-pub use cause::{Cause, CauseCount, InputRange};
-pub(crate) use conclusion::approximation_steps;
-pub(crate) use inquiry::{Counted, Inquiry};
+use crate::compare::{MismatchStats, Rechecks};
+use crate::host::Host;
+use crate::result::{Check, Verdict};
+pub(crate) use diagnoser::{CheckedModel, Diagnoser};
+pub use listed::diagnose;
 pub(crate) use model::Model;
-pub(crate) use pilot::{Omen, Pilot};
+pub(crate) use model_check::{ModelCheck, ModelPass, ModelPassResult};
 pub(crate) use predict::Sources;
-pub(crate) use recount::Recount;
-pub(crate) use simplest::complexity;
-pub use simplest::{Neighbour, Simplest};
-pub(crate) use survey::{Repeated, Seen, Survey};
+pub(crate) use prepass::{Prepass, PrepassResult};
 
-use crate::{Cases, Check, Error, Host, Probe, Tally, Verdict};
+/// A check whose first pass is over, with the data that its diagnosis starts from.
+pub(crate) struct Undiagnosed {
+    pub check: Check,
+    pub stats: MismatchStats,
+    /// Models that have been checked on every case already.
+    pub models: Vec<CheckedModel>,
+    pub rechecks: Rechecks,
+    /// Whether every case can be run again. Otherwise no model is tried, since none could be confirmed.
+    pub can_rerun: bool,
+}
 
-/// Makes a thread's tallies, one for each probe.
-pub(crate) type Start<'a, 't> = &'a (dyn Fn() -> Vec<Tally<'t>> + Sync);
-
-/// The checks of some probes' first pass, with the causes of those that fail, and the inquiry into
-/// each that had one.
+/// The diagnosis of the probes of one task, which share its passes.
 ///
-/// `again` goes over the same cases with other tallies, and returns their surveys.
-pub(crate) fn inquired<'p>(
-    tallies: Vec<Tally<'p>>,
-    finish: impl FnMut(Tally) -> Check,
-    host: &dyn Host,
-    mut again: impl FnMut(Start) -> Result<Vec<Survey>, Error>,
-) -> Result<(Vec<Check>, Vec<Option<Inquiry<'p>>>), Error> {
-    let probes: Vec<_> = tallies.iter().map(Tally::probe).collect();
-    let first = |tally: &Tally| (tally.counts.survey.clone(), tally.counts.counted.clone());
-    let surveys: Vec<_> = tallies.iter().map(first).collect();
-    let digests: Vec<_> = tallies.iter().map(|tally| tally.counts.digest).collect();
-    let mut rechecks: Vec<_> = tallies.iter().map(|tally| tally.counts.rechecks.clone()).collect();
-    let mut checks: Vec<_> = tallies.into_iter().map(finish).collect();
-    let open = |(((survey, known), check), probe): ((_, &Check), _)| {
-        (check.verdict == Verdict::Fail && check.mismatches > 0)
-            .then(|| Inquiry::new(probe, check.cases, survey, known, host))
-    };
-    let mut inquiries: Vec<_> =
-        surveys.into_par_iter().zip(&checks).zip(probes.clone()).map(open).collect();
-    while inquiries.iter().flatten().any(|inquiry| inquiry.recount().is_some()) {
-        let start = || {
-            let each = probes.iter().zip(&inquiries);
-            each.map(|(probe, inquiry)| {
-                Tally::again(probe, inquiry.as_ref().and_then(Inquiry::recount))
-            })
-            .collect()
+/// While [`Diagnosis::needs_pass`], the caller runs all cases with [`Diagnosis::observers`] and
+/// hands their results to [`Diagnosis::learn`].
+pub(crate) struct Diagnosis(Vec<(Undiagnosed, Option<Diagnoser>)>);
+
+impl Undiagnosed {
+    /// A check whose cases can all be run again, and about which nothing else is known.
+    pub fn new(check: Check, stats: MismatchStats) -> Self {
+        Self { check, stats, models: Vec::new(), rechecks: Rechecks::default(), can_rerun: true }
+    }
+}
+
+impl Diagnosis {
+    /// Starts the search for the causes of each check that fails.
+    pub fn start(checks: Vec<Undiagnosed>, host: &dyn Host) -> Self {
+        let start = |mut it: Undiagnosed| {
+            let Check { probe, verdict, cases, mismatches, .. } = &it.check;
+            let is_wanted = it.can_rerun && *verdict == Verdict::Fail && *mismatches > 0;
+            let known = std::mem::take(&mut it.models);
+            let diagnoser =
+                is_wanted.then(|| Diagnoser::new(probe, *cases, it.stats.clone(), known, host));
+            (it, diagnoser)
         };
-        let surveys = again(&start)?;
-        for (at, Survey { repeated, .. }) in surveys.iter().enumerate() {
-            rechecks[at].varies |=
-                repeated.cases == checks[at].cases && repeated.digest != digests[at];
-        }
-        inquiries.par_iter_mut().zip(surveys).for_each(|(inquiry, survey)| {
-            if let Some(inquiry) = inquiry {
-                inquiry.learn(survey);
+        Self(checks.into_par_iter().map(start).collect())
+    }
+
+    /// Whether the probe at `index` has a model that is waiting to be checked on every case.
+    pub fn has_model(&self, index: usize) -> bool {
+        self.0[index].1.as_ref().is_some_and(|diagnoser| diagnoser.model.is_some())
+    }
+
+    /// Whether any probe has a model that is waiting to be checked on every case.
+    pub fn needs_pass(&self) -> bool {
+        (0..self.0.len()).any(|index| self.has_model(index))
+    }
+
+    /// One thread's observer of the next pass for the check at `index`, whose probe is the one at
+    /// `position` in the engine that runs the pass.
+    pub fn observer(&self, index: usize, position: usize) -> ModelPass<'_> {
+        let (undiagnosed, diagnoser) = &self.0[index];
+        ModelPass::new(position, &undiagnosed.check.probe, diagnoser.as_ref())
+    }
+
+    /// One thread's observers of the next pass, one for each probe.
+    pub fn observers(&self) -> Vec<ModelPass<'_>> {
+        (0..self.0.len()).map(|index| self.observer(index, index)).collect()
+    }
+
+    /// Takes each probe's result of a pass. An empty result ends that probe's search without a model.
+    pub fn learn(&mut self, results: Vec<ModelPassResult>) {
+        self.0.par_iter_mut().zip(results).for_each(|((it, diagnoser), result)| {
+            it.rechecks.varies |=
+                result.cases == it.check.cases && result.digest != it.check.digest;
+            if let Some(diagnoser) = diagnoser {
+                diagnoser.learn(result.stats);
             }
         });
     }
-    for ((inquiry, check), probe) in inquiries.iter().zip(&mut checks).zip(probes) {
-        if let Some(inquiry) = inquiry {
-            inquiry.conclude(probe, check);
-        }
-    }
-    rechecks.into_iter().zip(&mut checks).for_each(|(rechecks, check)| rechecks.apply(check));
-    Ok((checks, inquiries))
-}
 
-/// Checks and diagnoses a probe's results for any list of cases. `flags` is read if it has flags.
-///
-/// List the cases that passed too: they are what rules out a wrong cause.
-///
-/// # Panics
-/// Unless there is one result for each case.
-pub fn diagnose(
-    probe: &Probe,
-    operands: &Batch,
-    (results, flags): (&Patterns, &[u8]),
-    host: &dyn Host,
-) -> Result<Check, Error> {
-    assert_eq!(operands.len(), results.len(), "results of {}", probe.name);
-    let (source, reference) = (host.source(probe.job)?, host.reference(probe.job));
-    let mut cases = Cases::new(&*source, reference.as_deref());
-    let mut pass = |tally: &mut Tally| {
-        let mut left = 0..operands.len() as u64;
-        while !left.is_empty() {
-            let taken = cases.fill_listed((0, operands), left.clone());
-            let (part, mut own) =
-                (taken.start as usize..taken.end as usize, Patterns::new(probe.job.to()));
-            own.extend_from(results, part.clone());
-            tally.compare(&cases, &own, flags.get(part).unwrap_or_default());
-            left.start = taken.end;
-        }
-    };
-    let mut first = Tally::new(probe);
-    pass(&mut first);
-    let checks = inquired(
-        vec![first],
-        |tally| tally.finish_list(operands),
-        host,
-        |start| {
-            let mut tally = start().remove(0);
-            pass(&mut tally);
-            Ok(vec![tally.counts.survey])
-        },
-    );
-    Ok(checks?.0.remove(0))
+    /// The finished checks, each with the diagnoser that searched for its causes, if one did.
+    pub fn finish(self) -> Vec<(Check, Option<Diagnoser>)> {
+        let finish = |(undiagnosed, diagnoser): (_, Option<Diagnoser>)| {
+            let Undiagnosed { mut check, stats, rechecks, .. } = undiagnosed;
+            match &diagnoser {
+                Some(diagnoser) => diagnoser.conclude(&mut check),
+                None => check.causes = stats.causes(&check),
+            }
+            check.add_rechecks(rechecks);
+            (check, diagnoser)
+        };
+        self.0.into_iter().map(finish).collect()
+    }
 }

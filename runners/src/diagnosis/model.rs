@@ -1,97 +1,81 @@
-//! A set of hypotheses that together claim to be the target.
+//! A fault model is a few hypotheses that together should reproduce the target's results.
 
-use allbits_float::{Answers, Batch, Format, Job, Patterns, Rules, Value, decimal_text};
+use allbits_float::{Answers, Batch, Job, Patterns, Rules, Value, decimal_text};
 use serde::{Deserialize, Serialize};
 
 use super::hypothesis::{Fault, Hypothesis};
+use crate::compare::{Quantity, Region, magnitude_mask};
 
 /// The right answers with some faults in them. The empty model is the right answers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Model {
-    pub(super) steps: Vec<Hypothesis>,
-    /// Where the last step holds, if not everywhere.
-    pub(super) zone: Option<Zone>,
-}
-
-/// What inputs are ordered by.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Axis {
-    /// The magnitude of the first operand.
-    Size,
-    /// The magnitude of the right result.
-    Result,
-    /// The pattern of one operand.
-    Operand(usize),
-}
-
-/// A range of inputs, ends included.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Zone {
-    pub axis: Axis,
-    pub low: u64,
-    pub high: u64,
-}
-
-/// The bits of a pattern other than a float's sign.
-pub(super) fn size_mask(format: Format) -> u64 {
-    format.layout().map_or(format.mask(), |layout| layout.magnitude_mask())
+    pub(super) hypotheses: Vec<Hypothesis>,
+    /// The only cases that the last hypothesis affects, if it does not affect all.
+    pub(super) region: Option<Region>,
 }
 
 impl Model {
-    /// The model with one more step, unless it has one that excludes it.
-    pub(super) fn with(&self, step: Hypothesis) -> Option<Self> {
-        let is_whole_way = |step: &Hypothesis| {
-            step.kind.is_a_path() || matches!(step.fault, Fault::RoundsBySign(..))
+    /// The model with one more hypothesis, unless that conflicts with one that it has. The new
+    /// model has no region.
+    pub(super) fn with(&self, new: Hypothesis) -> Option<Self> {
+        let is_exclusive = |it: &Hypothesis| {
+            it.kind.alters_computation() || matches!(it.fault, Fault::RoundsBySign(..))
         };
-        let excludes = |other: &Hypothesis| {
-            other.kind == step.kind || (is_whole_way(other) && is_whole_way(&step))
-        };
-        (!self.steps.iter().any(excludes))
-            .then(|| Self { steps: [&self.steps[..], &[step]].concat(), zone: None })
+        let conflicts =
+            |old: &Hypothesis| old.kind == new.kind || (is_exclusive(old) && is_exclusive(&new));
+        (!self.hypotheses.iter().any(conflicts))
+            .then(|| Self { hypotheses: [&self.hypotheses[..], &[new]].concat(), region: None })
     }
 
-    /// The model without one step.
+    /// The model without the hypothesis at `position`.
     pub fn without(&self, position: usize) -> Self {
-        let mut steps = self.steps.clone();
-        steps.remove(position);
-        Self { zone: self.zone.filter(|_| position < steps.len()), steps }
+        let mut hypotheses = self.hypotheses.clone();
+        hypotheses.remove(position);
+        Self { region: self.region.filter(|_| position < hypotheses.len()), hypotheses }
     }
 
-    /// The model of the first steps.
-    pub fn first(&self, count: usize) -> Self {
-        let zone = self.zone.filter(|_| count == self.steps.len());
-        Self { steps: self.steps[..count].to_vec(), zone }
+    /// The model with only its first `count` hypotheses.
+    pub fn prefix(&self, count: usize) -> Self {
+        let region = self.region.filter(|_| count == self.hypotheses.len());
+        Self { hypotheses: self.hypotheses[..count].to_vec(), region }
     }
 
-    /// The rules with as many of the faults as they can express.
+    /// The region to which the hypothesis at `position` is confined, if it is.
+    pub(super) fn region_of(&self, position: usize) -> Option<Region> {
+        self.region.filter(|_| position + 1 == self.hypotheses.len())
+    }
+
+    /// Changes `rules` to have as many of the model's faults as [`Rules`] can express.
     pub fn rules(&self, rules: Rules) -> Rules {
-        self.steps.iter().fold(rules, |rules, step| step.fault.in_rules(rules).unwrap_or(rules))
+        self.hypotheses.iter().fold(rules, |rules, it| it.fault.in_rules(rules).unwrap_or(rules))
     }
 
-    /// Whether rules express all of it.
+    /// Whether the model merely follows other [`Rules`] than the expected ones.
     pub fn is_convention(&self) -> bool {
-        let is_rule = |step: &Hypothesis| step.fault.in_rules(Rules::default()).is_some();
-        self.zone.is_none() && !self.steps.is_empty() && self.steps.iter().all(is_rule)
+        let is_rule = |it: &Hypothesis| it.fault.in_rules(Rules::default()).is_some();
+        self.region.is_none() && !self.hypotheses.is_empty() && self.hypotheses.iter().all(is_rule)
     }
 }
 
-impl Zone {
-    /// The column that it is a range of, and the bits of it that count.
+impl Region {
+    /// The column that holds the region's quantity, and the mask that extracts the quantity.
     pub fn keys<'a>(&self, batch: &'a Batch, want: &'a Answers) -> (&'a Patterns, u64) {
-        match self.axis {
-            Axis::Size => (&batch.columns()[0], size_mask(batch.job().format())),
-            Axis::Result => (&want.results, size_mask(batch.job().to())),
-            Axis::Operand(position) => (&batch.columns()[position], u64::MAX),
+        match self.quantity {
+            Quantity::OperandMagnitude => {
+                (&batch.columns()[0], magnitude_mask(batch.job().format()))
+            }
+            Quantity::ResultMagnitude => (&want.results, magnitude_mask(batch.job().to())),
+            Quantity::Operand(position) => (&batch.columns()[position], u64::MAX),
         }
     }
 
-    /// As in `|a| is from 480 to 495.75`.
+    /// The region in words, as in `|a| is from 480 to 495.75`.
     pub fn describe(&self, job: Job) -> String {
-        let (name, format) = match self.axis {
-            Axis::Size if job.format().layout().is_some() => ("|a|", job.format()),
-            Axis::Size => ("a", job.format()),
-            Axis::Result => ("the right result's magnitude", job.to()),
-            Axis::Operand(position) => (["a", "b", "c"][position], job.format()),
+        let (name, format) = match self.quantity {
+            Quantity::OperandMagnitude if job.format().layout().is_some() => ("|a|", job.format()),
+            Quantity::OperandMagnitude => ("a", job.format()),
+            Quantity::ResultMagnitude => ("the right result's magnitude", job.to()),
+            Quantity::Operand(position) => (["a", "b", "c"][position], job.format()),
         };
         match [self.low, self.high].map(|bits| decimal_text(Value::of(format, bits).to_f64())) {
             [low, high] if low == high => format!("{name} is {low}"),

@@ -4,20 +4,20 @@ use std::mem::discriminant;
 
 use allbits_float::{Format, Round, Value, decimal_text};
 
-use super::hypothesis::{BY_SIGN, Cut, Fault};
+use super::hypothesis::{BY_SIGN, Fault, Truncation};
 
 impl Fault {
-    /// What the target does, if it may as well do any of some variants of this.
+    /// Describes this fault together with `variants` of it that fit the results as well.
     pub fn describe_among(self, variants: &[Self], to: Format, last: Round) -> String {
         match self {
-            Self::Truncates { cut, silently } => {
-                let alike = variants.iter().filter_map(|variant| match variant {
-                    Self::Truncates { cut: other, .. } => {
-                        (discriminant(other) == discriminant(&cut)).then(|| other.bits())
+            Self::Truncates { truncation, hides_flags } => {
+                let similar = variants.iter().filter_map(|variant| match variant {
+                    Self::Truncates { truncation: other, .. } => {
+                        (discriminant(other) == discriminant(&truncation)).then(|| other.bits())
                     }
                     _ => None,
                 });
-                cut.describe(alike.fold(cut.bits(), u32::min), silently)
+                truncation.describe(similar.fold(truncation.bits(), u32::min), hides_flags)
             }
             Self::Flush(Some(_)) | Self::FlushRounded if !variants.is_empty() => {
                 "flushes results that are tiny".into()
@@ -29,7 +29,7 @@ impl Fault {
         }
     }
 
-    /// What the target does. `last` is the mode of its last rounding.
+    /// Describes what a target with this fault does. `last` is the mode of its last rounding.
     pub fn describe(self, to: Format, last: Round) -> String {
         let value = |bits| decimal_text(Value::of(to, bits).to_f64());
         match self {
@@ -44,7 +44,9 @@ impl Fault {
             Self::Through(via, first) => {
                 format!("rounds twice, through {via} ({first}, then {last})")
             }
-            Self::Truncates { cut, silently } => cut.describe(cut.bits(), silently),
+            Self::Truncates { truncation, hides_flags } => {
+                truncation.describe(truncation.bits(), hides_flags)
+            }
             Self::Unfused => "rounds the product before it adds".into(),
             Self::Flush(Some(rule)) => format!("flushes results that are tiny {rule} rounding"),
             Self::Flush(None) => "does not flush tiny results".into(),
@@ -80,21 +82,26 @@ impl Fault {
     }
 }
 
-impl Cut {
+impl Truncation {
     fn bits(self) -> u32 {
         let (Self::Significant(bits) | Self::Guard(bits) | Self::Aligned(bits)) = self;
         bits
     }
 
-    /// It may keep as few bits as `fewest`.
-    fn describe(self, fewest: u32, silently: bool) -> String {
-        let most = self.bits();
-        let bits = if fewest < most { format!("{fewest} to {most}") } else { most.to_string() };
+    /// Describes a truncation that keeps from `min_bits` up to this one's number of bits.
+    fn describe(self, min_bits: u32, hides_flags: bool) -> String {
+        let max_bits = self.bits();
+        let bits = if min_bits < max_bits {
+            format!("{min_bits} to {max_bits}")
+        } else {
+            max_bits.to_string()
+        };
         let which = match self {
             Self::Significant(_) => format!("beyond {bits} significant bits"),
             Self::Guard(_) => format!("beyond {bits} below the last place"),
             Self::Aligned(_) => format!("of the smaller term, with {bits} guard bits"),
         };
-        format!("loses the sticky bits {which}{}", if silently { ", in the flags too" } else { "" })
+        let flags = if hides_flags { ", in the flags too" } else { "" };
+        format!("loses the sticky bits {which}{flags}")
     }
 }

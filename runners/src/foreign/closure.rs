@@ -8,25 +8,26 @@ use allbits_float::simd::vectorised;
 use allbits_float::{Batch, Flags, Format, Patterns, with_patterns};
 
 use super::{Failure, Implementation, Outcomes, Session, Setup};
-use crate::TargetInfo;
+use crate::target::TargetInfo;
 
 /// A type that carries a pattern: an integer, `f32`, `f64` or `bool`.
 pub trait Word: Copy {
-    /// Its width.
+    /// The type's width in bits.
     const BITS: u32;
-    /// The one format that it can carry, if it is a float.
+    /// The only format that the type can carry, or `None` for an integer, which carries any of its
+    /// width.
     const ONLY: Option<Format>;
-    /// The word with these low bits.
+    /// The word whose representation is the low bits of `bits`.
     fn from_pattern(bits: u64) -> Self;
-    /// Its bits, right-aligned.
+    /// The word's bits, right-aligned.
     fn pattern(self) -> u64;
 }
 
 macro_rules! words {
-    ($($word:ty, $only:expr, $from:expr, $to:expr;)*) => {$(
+    ($($word:ty, $format:expr, $from:expr, $to:expr;)*) => {$(
         impl Word for $word {
             const BITS: u32 = 8 * size_of::<Self>() as u32;
-            const ONLY: Option<Format> = $only;
+            const ONLY: Option<Format> = $format;
             #[inline(always)]
             fn from_pattern(bits: u64) -> Self {
                 $from(bits)
@@ -53,11 +54,11 @@ words! {
     bool, Some(Format::Boolean), |bits| bits != 0, u8::from;
 }
 
-/// What a function returns: a [`Word`], or that and its [`Flags`].
+/// What a function returns: a [`Word`], or a pair of a word and its [`Flags`].
 pub trait Returned {
     /// The result's type.
     type Word: Word;
-    /// Whether flags come with it.
+    /// Whether flags come with the result.
     const HAS_FLAGS: bool;
     /// The result and its flags.
     fn split(self) -> (Self::Word, Flags);
@@ -81,15 +82,16 @@ impl<W: Word> Returned for (W, Flags) {
     }
 }
 
-/// A function of one, two or three [`Word`]s. `Shape` only keeps those three apart.
+/// A function of one, two or three [`Word`]s. The parameter `Shape` is inferred, and only keeps the
+/// implementations for the three arities from overlapping.
 pub trait Function<Shape>: Sync {
     /// The type of every operand.
     type Operand: Word;
-    /// What it returns.
+    /// The function's return type.
     type Output: Returned;
-    /// How many operands it takes.
+    /// How many operands the function takes.
     const ARITY: usize;
-    /// Calls it on the first of these.
+    /// Calls the function on the first [`Function::ARITY`] operands.
     fn call(&self, operands: [Self::Operand; 3]) -> Self::Output;
 }
 
@@ -124,12 +126,14 @@ impl<F: Function<Shape>, Shape> Closure<F, Shape> {
         Self { name: name.into(), function, shape: PhantomData }
     }
 
-    /// Counts the cases in `done`, which a panic leaves at the one to blame.
+    /// Calls the function on every case. After a panic, `completed` is the index of the case to
+    /// blame.
     fn call_all<P: Word, Q: Word>(
         &self,
         [a, b, c]: [&[P]; 3],
-        (results, flags): (&mut [Q], &mut [u8]),
-        done: &mut usize,
+        results: &mut [Q],
+        flags: &mut [u8],
+        completed: &mut usize,
     ) {
         let cases = results.iter_mut().zip(flags).zip(a.iter().zip(b).zip(c));
         vectorised(
@@ -142,7 +146,7 @@ impl<F: Function<Shape>, Shape> Closure<F, Shape> {
                     if F::Output::HAS_FLAGS {
                         *flags = raised.0;
                     }
-                    *done += 1;
+                    *completed += 1;
                 }
             },
         );
@@ -175,11 +179,15 @@ impl<F: Function<Shape>, Shape> Implementation for Closure<F, Shape> {
     }
 }
 
+/// Refuses a Rust type that cannot carry the format `word`.
 fn check_type<W: Word>(word: Format) -> Result<(), Failure> {
-    let (bits, given) = (8 * word.bytes() as u32, std::any::type_name::<W>());
+    let bits = 8 * word.bytes() as u32;
+    let given = std::any::type_name::<W>();
     match word {
-        Format::Decimal => Err(Failure::new("a function of bit patterns cannot take decimal text")),
-        _ if W::BITS == bits && W::ONLY.is_none_or(|only| only == word) => Ok(()),
+        _ if word.is_text() => {
+            Err(Failure::new("a function of bit patterns cannot take decimal text"))
+        }
+        _ if W::BITS == bits && W::ONLY.is_none_or(|format| format == word) => Ok(()),
         _ => Err(Failure::new(format!("{word} is held in u{bits}, but the function has {given}"))),
     }
 }
@@ -190,13 +198,13 @@ impl<F: Function<Shape>, Shape> Session for &Closure<F, Shape> {
         results.resize(operands.len());
         flags.resize(operands.len(), 0);
         let columns = [0, 1, 2].map(|position| &operands.columns()[position.min(F::ARITY - 1)]);
-        let mut done = 0;
+        let mut completed = 0;
         let called = catch_unwind(AssertUnwindSafe(|| {
             with_patterns!(results, results => match columns {
                 [Patterns::Wide(a), Patterns::Wide(b), Patterns::Wide(c)] => {
-                    self.call_all([a, b, c], (results, flags), &mut done)
+                    self.call_all([a, b, c], results, flags, &mut completed)
                 }
-                _ => self.call_all(columns.map(Patterns::narrow), (results, flags), &mut done),
+                _ => self.call_all(columns.map(Patterns::narrow), results, flags, &mut completed),
             })
         }));
         if !F::Output::HAS_FLAGS {
@@ -205,7 +213,7 @@ impl<F: Function<Shape>, Shape> Session for &Closure<F, Shape> {
         called.map_err(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            Failure::new(format!("it panicked: {text}")).at(done)
+            Failure::new(format!("it panicked: {text}")).at(completed)
         })
     }
 }

@@ -1,59 +1,76 @@
-//! What every way in has in common.
+//! The interface to code that performs one operation on a batch of cases.
 
 use std::path::PathBuf;
 
 use allbits_float::{Batch, Format, Job, Rules};
 use allbits_vectors::export::Container;
 
-use crate::outcomes::Outcomes;
-use crate::workers::Threads;
-use crate::{Probe, Request, TargetInfo};
+use crate::probe::Probe;
+use crate::request::{Invocation, Syntax};
+use crate::target::{Outcomes, TargetInfo, Threads};
 
-/// Someone's code, which can be asked about any cases, in any order and any number of times.
+/// Someone's code, which can be run on any cases, in any order and any number of times.
 pub trait Implementation: Sync {
-    /// What the report calls it.
+    /// The implementation's name and description for the report.
     fn target(&self) -> TargetInfo;
 
-    /// What comes before the options in a command that audits it again.
+    /// The start of a command that audits this implementation again. The report appends the
+    /// options.
     fn invocation(&self) -> String {
-        super::Options::default().invocation(&self.target().name)
+        Invocation::runner(&self.target().name, &[]).start
     }
 
-    /// How many cases it likes at a time. No batch is larger, and none is empty.
+    /// How options are written after [`Implementation::invocation`].
+    fn syntax(&self) -> Syntax {
+        Syntax::Shell
+    }
+
+    /// Which options a user should look at first if most results are wrong for no known cause.
+    fn advice(&self, _setup: Setup) -> Option<String> {
+        None
+    }
+
+    /// Lines for the report about the results so far, such as output that was ignored.
+    fn remarks(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The most cases that the implementation takes in one batch. No batch is empty.
     fn batch_cases(&self) -> usize {
         4 * Batch::LIMIT
     }
 
-    /// How many cases to ask it about one at a time as well, since code that takes batches often
-    /// has another path for a short one. Each four of them bring a batch of an odd length too, up to
-    /// eight. It is 0 for a function of one case.
+    /// How many cases to run one at a time as well, since code that takes batches often has another
+    /// path for a short batch. For every four such cases, one batch of an odd length is run too, up
+    /// to eight batches. A function of a single case returns 0.
     fn lone_cases(&self) -> usize {
         if self.batch_cases() > 1 { 256 } else { 0 }
     }
 
-    /// How it holds patterns, given how the user writes them.
+    /// Where the implementation keeps a pattern in its word, given the user's choice of
+    /// `--container`.
     fn container(&self, written: Container) -> Container {
         written
     }
 
-    /// Where its sessions may run.
+    /// Which threads may run the implementation's sessions.
     fn threads(&self) -> Threads {
         Threads::UpTo(usize::MAX)
     }
 
-    /// The files that its results come from, if it can tell. A change in one makes it another
-    /// target, whose shards are not merged and whose checkpoint is not resumed.
+    /// The files that the results come from, or `None` if they are unknown. Once one of them
+    /// changes, shards are not merged and a checkpoint is not resumed.
     fn files(&self) -> Option<Vec<PathBuf>> {
         None
     }
 
-    /// Whether it runs code that [`Implementation::files`] cannot list. Shards and checkpoints then
-    /// need the user to name that code's files.
+    /// Whether the implementation runs code that [`Implementation::files`] cannot list. Shards and
+    /// checkpoints then need the user to name that code's files.
     fn has_unlisted_files(&self) -> bool {
         false
     }
 
-    /// Gets ready to answer on this thread.
+    /// Starts a session on the calling thread.
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure>;
 }
 
@@ -75,33 +92,35 @@ pub trait Session {
 pub struct Setup {
     /// The operation and its formats.
     pub job: Job,
-    /// What its results are held to.
+    /// The rules that the results are expected to follow.
     pub rules: Rules,
     /// Where a pattern sits in its word.
     pub container: Container,
 }
 
 impl Setup {
-    pub(super) fn of(probe: &Probe, request: &Request) -> Self {
-        Self { job: probe.job, rules: probe.target_rules(), container: request.container }
+    pub(super) fn of(probe: &Probe, container: Container) -> Self {
+        Self { job: probe.job, rules: probe.target_rules(), container }
     }
 
-    /// The format of the words that carry `format`: itself, or fp32 for a left-aligned one.
+    /// The format of the words that carry `format`. That is `format` itself, or fp32 if the
+    /// patterns are left-aligned.
     pub fn word(&self, format: Format) -> Format {
         self.container.word(format)
     }
 
-    /// The words of each operand.
+    /// The format of each operand's words.
     pub fn operand_words(&self) -> impl Iterator<Item = Format> {
         self.job.operand_formats().map(|format| self.word(format))
     }
 
-    /// The words of the results.
+    /// The format of the results' words.
     pub fn result_word(&self) -> Format {
         self.word(self.job.to())
     }
 
-    /// The variables that tell a program or a library what is asked.
+    /// The environment variables that tell a program or a library what to compute. `cases` is the
+    /// size of the batch, if the process gets only one.
     pub(super) fn environment(
         &self,
         options: super::Options,
@@ -152,7 +171,7 @@ impl Failure {
         Self { case: None, cause: cause.into() }
     }
 
-    /// The same, blamed on one case of the batch.
+    /// Blames the failure on one case of the batch.
     pub fn at(self, case: usize) -> Self {
         Self { case: Some(case), ..self }
     }

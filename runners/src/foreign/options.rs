@@ -5,28 +5,29 @@ use std::time::Duration;
 use allbits_vectors::cases::Reading;
 
 use super::Signature;
-use crate::report::quoted;
+use crate::request::Argument;
 
-/// `docs/targets.md` describes each, under the name of its option.
+/// The options of the targets `lib:`, `exec:` and `file:`. `docs/targets.md` describes each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// A library function's types.
+    /// The C types of a library's function.
     pub signature: Signature,
-    /// A library function takes arrays.
+    /// Whether a library's function takes arrays of cases.
     pub batch: bool,
-    /// A library runs with the processor flushing subnormals.
+    /// Whether the processor flushes subnormals while a library runs.
     pub host_ftz: bool,
-    /// A library of C's float types runs with the processor in the rounding mode that is checked.
+    /// Whether a function of C's float types runs with the processor set to the rounding mode that
+    /// is being checked.
     pub host_round: bool,
-    /// A program or a file has words in place of lines.
+    /// Whether a program or a file has binary words in place of lines.
     pub binary: bool,
-    /// Flags come with each result.
+    /// Whether exception flags come with each result.
     pub flags: bool,
-    /// A file's lines may be only a part of a set.
+    /// Whether a file's lines may be only a part of an input set.
     pub partial: bool,
     /// How long a library or a program may go without progress.
     pub timeout: Duration,
-    /// How many copies of it may run at once.
+    /// How many copies of a library or a program may run at once.
     pub processes: Option<usize>,
 }
 
@@ -34,30 +35,26 @@ impl Options {
     /// The default timeout.
     pub const TIMEOUT: Duration = Duration::from_secs(10);
 
-    /// The command that runs a target in this way.
-    pub(super) fn invocation(&self, target: &str) -> String {
-        let switches = [
-            (self.signature != Signature::Bits, format!(" --signature {}", self.signature.name())),
-            (self.batch, " --batch".into()),
-            (self.host_ftz, " --host-ftz".into()),
-            (!self.host_round, " --no-host-round".into()),
-            (self.binary, " --binary".into()),
-            (self.flags, " --flags".into()),
-            (self.partial, " --partial".into()),
-            (self.timeout != Self::TIMEOUT, format!(" --timeout {}", self.timeout.as_secs_f64())),
-        ];
-        let given = switches.into_iter().filter_map(|(on, text)| on.then_some(text));
-        format!("runner --target {}{}", quoted(target), given.collect::<String>())
+    /// The options of `runner` that run or read a target in this way.
+    pub(super) fn arguments(&self, reading: &Reading) -> Vec<Argument> {
+        let mut arguments = Vec::new();
+        if self.signature != Signature::Bits {
+            arguments.push(Argument::text("signature", self.signature.name()));
+        }
+        arguments.extend(Argument::switches([
+            ("batch", self.batch),
+            ("host-ftz", self.host_ftz),
+            ("no-host-round", !self.host_round),
+            ("binary", self.binary),
+            ("flags", self.flags),
+            ("partial", self.partial),
+        ]));
+        if self.timeout != Self::TIMEOUT {
+            arguments.push(Argument::number("timeout", self.timeout.as_secs_f64()));
+        }
+        arguments.extend(reading.columns.iter().map(|column| Argument::text("column", column)));
+        arguments
     }
-}
-
-/// Each `--column`, after a space.
-pub(super) fn column_options(reading: &Reading) -> String {
-    reading
-        .columns
-        .iter()
-        .map(|column| format!(" --column {}", quoted(&column.to_string())))
-        .collect()
 }
 
 impl Default for Options {

@@ -1,48 +1,49 @@
 //! A program that reads operands and writes results.
 //!
-//! It runs once for each batch and then finds its input closed, so it may buffer as it likes.
+//! The program is started once for each batch, and its input is then closed, so it may buffer its
+//! output as it likes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::Read;
 use std::path::PathBuf;
-use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use allbits_float::{Batch, Format, Job, Patterns, group_digits, with_patterns};
-use allbits_vectors::cases::{Expected, Reading, Settings};
+use allbits_float::{Batch, Job, Pattern, Patterns, group_digits, with_patterns};
+use allbits_os::pipe::ChildPipes;
+use allbits_os::process::{ChildGroup, describe_exit, shell};
+use allbits_vectors::cases::{CaseError, CaseReader, LineLayout, Reading, Settings};
 use allbits_vectors::export::append_operand_lines;
 use allbits_vectors::lines::LineReader;
 use allbits_vectors::numbers::Notation;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use allbits_vectors::raw::{RecordLayout, Stride};
 
-use super::options::column_options;
-use super::supervised::{Supervised, describe, shell};
-use super::text::{Parser, TextError};
-use super::trial::Piece;
-use super::words::{Spacing, read_records};
-use super::{Failure, Implementation, Options, Outcomes, Session, Setup, Threads, Word};
-use crate::TargetInfo;
+use super::{Failure, Implementation, Options, Outcomes, Session, Setup, Threads};
+use crate::error::Problem;
+use crate::request::Invocation;
+use crate::target::TargetInfo;
 
-/// Starting a process is little beside so many cases.
+/// The cases in one batch, which are enough to hide the cost of starting a process.
 const BATCH_CASES: usize = 1 << 20;
-/// A program may print another title for each batch.
-const MOST_NOTES: usize = 12;
+/// The most notes that are kept, since a program may print another title for each batch.
+const MAX_NOTES: usize = 12;
 
 /// The target `exec:COMMAND`.
 pub struct Program {
-    /// A line for the shell.
+    /// The command line, which a shell runs.
     pub command: String,
-    /// How it is spoken to.
+    /// How the program is run, and the form of its input and output.
     pub options: Options,
     reading: Reading,
-    learnt: Mutex<Learnt>,
+    observed: Mutex<Observations>,
 }
 
-/// What its answers so far have shown.
+/// What the program's output has shown so far, over all batches.
 #[derive(Default)]
-struct Learnt {
-    /// A batch of one case, answered with `2048`, does not show how results are written.
+struct Observations {
+    /// How the program writes each job's results. A batch of one case that is answered with `2048`
+    /// does not show that by itself.
     notations: BTreeMap<Job, Notation>,
     notes: BTreeSet<String>,
 }
@@ -50,43 +51,39 @@ struct Learnt {
 impl Program {
     /// A program whose lines are read as `reading` says.
     pub fn new(command: String, options: Options, reading: Reading) -> Self {
-        Self { command, options, reading, learnt: Mutex::default() }
+        Self { command, options, reading, observed: Mutex::default() }
     }
 
-    /// Sentences for the report, about what it has written that was not read.
-    pub fn notes(&self) -> Vec<String> {
-        self.learnt().notes.iter().cloned().collect()
-    }
-
-    fn learnt(&self) -> MutexGuard<'_, Learnt> {
-        self.learnt.lock().expect("no holder panics")
+    fn observed(&self) -> MutexGuard<'_, Observations> {
+        self.observed.lock().expect("no holder panics")
     }
 }
 
 impl Implementation for Program {
     fn target(&self) -> TargetInfo {
         let form = if self.options.binary { "binary words" } else { "lines" };
-        TargetInfo {
-            name: format!("exec:{}", self.command),
-            description: format!("a program that answers in {form}"),
-            ..TargetInfo::default()
-        }
+        let description = format!("a program that answers in {form}");
+        TargetInfo { name: format!("exec:{}", self.command), description, ..TargetInfo::default() }
     }
 
     fn invocation(&self) -> String {
-        self.options.invocation(&self.target().name) + &column_options(&self.reading)
+        Invocation::runner(&self.target().name, &self.options.arguments(&self.reading)).start
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        self.observed().notes.iter().cloned().collect()
     }
 
     fn batch_cases(&self) -> usize {
         BATCH_CASES
     }
 
-    /// Each of them starts the program again.
+    /// Few cases are run alone, since each starts the program again.
     fn lone_cases(&self) -> usize {
         8
     }
 
-    /// It may stand for a single board.
+    /// One copy runs at a time by default, since the program may drive a single board.
     fn threads(&self) -> Threads {
         self.options.processes.map_or(Threads::Caller, Threads::UpTo)
     }
@@ -100,39 +97,45 @@ impl Implementation for Program {
     }
 
     fn start(&self, setup: Setup) -> Result<Box<dyn Session + '_>, Failure> {
-        if self.options.binary && setup.job.format() == Format::Decimal {
+        if self.options.binary && setup.job.has_text_operand() {
             return Err(Failure::new("decimal text has no binary form"));
         }
-        Ok(Box::new(Asked { program: self, setup, question: Vec::new() }))
+        Ok(Box::new(ExecSession { program: self, setup, stdin: Vec::new() }))
     }
 }
 
-struct Asked<'a> {
+/// A session that starts the program anew for each batch.
+struct ExecSession<'a> {
     program: &'a Program,
     setup: Setup,
-    question: Vec<u8>,
+    /// The bytes that are sent to the program for the present batch.
+    stdin: Vec<u8>,
 }
 
-impl Session for Asked<'_> {
+impl Session for ExecSession<'_> {
     fn run(&mut self, operands: &Batch, outcomes: &mut Outcomes) -> Result<(), Failure> {
-        let (Options { binary, timeout, .. }, wanted) = (self.program.options, operands.len());
-        self.write_question(operands);
+        let Options { binary, timeout, .. } = self.program.options;
+        let cases = operands.len();
+        self.encode_input(operands);
         let mut command = shell(&self.program.command);
-        command.envs(self.setup.environment(self.program.options, Some(wanted)));
+        command.envs(self.setup.environment(self.program.options, Some(cases)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut process = Supervised::spawn(&mut command).map_err(Failure::new)?;
-        let pipes = Pipes::new(&mut process, &self.question, timeout).map_err(Failure::new)?;
-        let read = if binary { Self::read_words } else { Self::read_lines };
-        let heard = read(self, pipes, operands, outcomes);
+        let mut process = ChildGroup::spawn(&mut command).map_err(Failure::new)?;
+        let pipes = ChildPipes::new(&mut process, &self.stdin, timeout).map_err(Failure::new)?;
+        let read = if binary {
+            self.read_records(pipes, cases, outcomes)
+        } else {
+            self.read_lines(pipes, operands, outcomes)
+        };
         let given = outcomes.results.len();
-        let [given_text, wanted_text] = [given, wanted].map(|count| group_digits(count as u64));
-        let so_far = format!("after {given_text} of {wanted_text} results");
-        if given > wanted {
-            return Err(Failure::new(format!("it gave more than {wanted_text} results")));
+        let [given_text, cases_text] = [given, cases].map(|count| group_digits(count as u64));
+        let so_far = format!("after {given_text} of {cases_text} results");
+        if given > cases {
+            return Err(Failure::new(format!("it gave more than {cases_text} results")));
         }
-        let message = match heard.map(|()| process.ending(timeout)) {
-            Ok(Some(status)) if status.success() && given == wanted => return Ok(()),
-            Ok(Some(status)) => format!("it {} {so_far}", describe(status)),
+        let message = match read.map(|()| process.wait_timeout(timeout)) {
+            Ok(Some(status)) if status.success() && given == cases => return Ok(()),
+            Ok(Some(status)) => format!("it {} {so_far}", describe_exit(status)),
             Ok(None) => format!("it closed its output {so_far}, but did not exit"),
             Err(error) => format!("{error} ({so_far})"),
         };
@@ -140,129 +143,97 @@ impl Session for Asked<'_> {
     }
 }
 
-impl Asked<'_> {
-    fn write_question(&mut self, operands: &Batch) {
+impl ExecSession<'_> {
+    fn encode_input(&mut self, operands: &Batch) {
         let words: Vec<_> = self.setup.operand_words().collect();
-        self.question.clear();
+        self.stdin.clear();
         if !self.program.options.binary {
-            return append_operand_lines(operands, &words, &mut self.question);
+            return append_operand_lines(operands, &words, &mut self.stdin);
         }
-        let stride = words.iter().map(|word| word.bytes()).sum();
-        self.question.resize(stride * operands.len(), 0);
+        let step = words.iter().map(|word| word.bytes()).sum();
+        self.stdin.resize(step * operands.len(), 0);
         let mut offset = 0;
         for (column, word) in operands.columns().iter().zip(words) {
-            Spacing { bytes: word.bytes(), stride }.write(column, &mut self.question[offset..]);
+            Stride { word_bytes: word.bytes(), step }.write(column, &mut self.stdin[offset..]);
             offset += word.bytes();
         }
     }
 
-    fn read_words(&self, pipes: Pipes, operands: &Batch, outcomes: &mut Outcomes) -> Heard {
-        let (bytes, flags) = (self.setup.result_word().bytes(), self.program.options.flags);
-        let (stride, mut answer) = (bytes + usize::from(flags), Vec::new());
-        let read = pipes.take((stride * (operands.len() + 1)) as u64).read_to_end(&mut answer);
-        let (whole, rest) = answer.split_at(answer.len() - answer.len() % stride);
-        read_records(whole, bytes, flags, outcomes);
+    /// Reads the program's binary output. One record too many is read, to show if there is a
+    /// surplus.
+    fn read_records(
+        &self,
+        pipes: ChildPipes,
+        cases: usize,
+        outcomes: &mut Outcomes,
+    ) -> Result<(), Problem> {
+        let result_bytes = self.setup.result_word().bytes();
+        let layout = RecordLayout { result_bytes, has_flags: self.program.options.flags };
+        let mut output = Vec::new();
+        let read = pipes.take((layout.bytes() * (cases + 1)) as u64).read_to_end(&mut output);
+        let (whole, rest) = output.split_at(output.len() - output.len() % layout.bytes());
+        layout.read(whole, &mut outcomes.results, &mut outcomes.flags);
         read?;
         if rest.is_empty() { Ok(()) } else { Err("its output ends inside a result".into()) }
     }
 
-    fn read_lines(&self, pipes: Pipes, operands: &Batch, outcomes: &mut Outcomes) -> Heard {
+    /// Reads the program's lines, until they end or there are more results than cases.
+    fn read_lines(
+        &self,
+        pipes: ChildPipes,
+        operands: &Batch,
+        outcomes: &mut Outcomes,
+    ) -> Result<(), Problem> {
         let Options { flags, timeout, .. } = self.program.options;
         let Setup { job, container, .. } = self.setup;
-        let mut parser = Parser::new(Settings {
+        let mut reader = CaseReader::new(Settings {
             needs_flags: flags,
-            results_so_far: self.program.learnt().notations.get(&job).copied(),
-            ..Settings::new(job, container, Expected::Answers, self.program.reading.clone())
+            results_so_far: self.program.observed().notations.get(&job).copied(),
+            ..Settings::new(job, container, LineLayout::Answers, self.program.reading.clone())
         });
-        let mut lines = LineReader::new(pipes).map_err(TextError::from)?.with_comments();
-        let mut heard = Piece::new(self.setup.job);
+        let mut lines = LineReader::new(pipes).map_err(CaseError::from)?.with_comments();
         let mut last_result = Instant::now();
         while outcomes.results.len() <= operands.len() {
-            let first_lines = parser.reader.first_lines();
-            let more = parser.read(&mut lines, &mut heard);
-            let (start, fresh) = (outcomes.results.len(), heard.outcomes.results.len());
-            let kept =
-                first_stranger(operands, start, &heard.operands).map_or(fresh, |at| at.min(fresh));
-            outcomes.results.extend_from(&heard.outcomes.results, 0..kept);
-            outcomes.flags.extend(heard.outcomes.flags.iter().take(kept));
-            if kept < fresh {
+            let first_lines = reader.first_lines();
+            reader.cases.clear();
+            let has_more = reader.read(&mut lines);
+            let parsed = &reader.cases;
+            let count = parsed.results.len();
+            let changed = first_changed_case(operands, outcomes.results.len(), &parsed.operands);
+            let accepted = changed.map_or(count, |index| index.min(count));
+            outcomes.results.extend_from(&parsed.results, 0..accepted);
+            outcomes.flags.extend(parsed.flags.iter().take(accepted));
+            if accepted < count {
                 return Err("its line for this input has other operands".into());
-            } else if !more? {
+            } else if !has_more? {
                 break;
-            } else if fresh > 0 || parser.reader.first_lines() > first_lines {
+            } else if count > 0 || reader.first_lines() > first_lines {
                 last_result = Instant::now();
             } else if last_result.elapsed() > 2 * timeout {
                 return Err("it keeps writing, but no results".into());
             }
         }
-        let mut learnt = self.program.learnt();
-        learnt.notations.extend(parser.reader.notation_of_results().map(|shown| (job, shown)));
-        learnt.notes.extend(parser.reader.notes());
-        while learnt.notes.len() > MOST_NOTES {
-            // Titles come first in order, and so go before the columns that were not read.
-            learnt.notes.pop_first();
+        let mut observed = self.program.observed();
+        observed.notations.extend(reader.notation_of_results().map(|notation| (job, notation)));
+        observed.notes.extend(reader.notes());
+        while observed.notes.len() > MAX_NOTES {
+            // Notes about titles sort first, so they are dropped before those about unread columns.
+            observed.notes.pop_first();
         }
         Ok(())
     }
 }
 
-type Heard = Result<(), crate::error::Problem>;
-
-/// The first of the operands that a program repeats which is not what it was given.
-fn first_stranger(given: &Batch, start: usize, repeated: &Batch) -> Option<usize> {
-    let differs = |(given, repeated): (&Patterns, &Patterns)| {
-        let asked = start..given.len();
-        with_patterns!(repeated, bits => {
-            bits.iter().zip(asked).position(|(&bits, at)| bits.pattern() != given.get(at))
+/// The index in `echoed` of the first case whose operands, as the program repeated them, are not
+/// those that it was given. `echoed` begins at case `start` of `given`.
+fn first_changed_case(given: &Batch, start: usize, echoed: &Batch) -> Option<usize> {
+    let differs = |(given, echoed): (&Patterns, &Patterns)| {
+        let indices = start..given.len();
+        with_patterns!(echoed, bits => {
+            bits.iter().zip(indices).position(|(&bits, at)| bits.word() != given.get(at))
         })
     };
-    let mut texts = given.texts().iter().skip(start).zip(repeated.texts());
-    let text = texts.position(|(given, repeated)| given != repeated);
-    given.columns().iter().zip(repeated.columns()).filter_map(differs).chain(text).min()
-}
-
-/// A child's output. Reading it also writes the child's input, so neither waits for the other.
-struct Pipes<'a> {
-    input: Option<ChildStdin>,
-    unsent: &'a [u8],
-    output: ChildStdout,
-    timeout: Duration,
-}
-
-impl<'a> Pipes<'a> {
-    fn new(process: &mut Supervised, unsent: &'a [u8], timeout: Duration) -> io::Result<Self> {
-        let pipes = process.child.stdin.take().zip(process.child.stdout.take());
-        let (input, output) = pipes.ok_or(ErrorKind::BrokenPipe)?;
-        rustix::io::ioctl_fionbio(&input, true)?;
-        Ok(Self { input: Some(input), unsent, output, timeout })
-    }
-
-    fn send(&mut self) {
-        let Some(input) = &mut self.input else { return };
-        match input.write(self.unsent).map_err(|error| error.kind()) {
-            Ok(sent) if sent < self.unsent.len() => self.unsent = &self.unsent[sent..],
-            Err(ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
-            // If the child has stopped reading, its results will be too few.
-            _ => self.input = None,
-        }
-    }
-}
-
-impl Read for Pipes<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let timeout = Timespec::try_from(self.timeout).map_err(io::Error::other)?;
-        loop {
-            self.send();
-            let mut ends = vec![PollFd::new(&self.output, PollFlags::IN)];
-            ends.extend(self.input.iter().map(|input| PollFd::new(input, PollFlags::OUT)));
-            if rustix::io::retry_on_intr(|| poll(&mut ends, Some(&timeout)))? == 0 {
-                let seconds = self.timeout.as_secs_f64();
-                let message = format!("it was silent for {seconds} s, which --timeout sets");
-                return Err(io::Error::new(ErrorKind::TimedOut, message));
-            }
-            if !ends[0].revents().is_empty() {
-                return self.output.read(buffer);
-            }
-        }
-    }
+    let mut texts = given.texts().iter().skip(start).zip(echoed.texts());
+    let text = texts.position(|(given, echoed)| given != echoed);
+    given.columns().iter().zip(echoed.columns()).filter_map(differs).chain(text).min()
 }

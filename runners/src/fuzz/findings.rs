@@ -1,141 +1,128 @@
-//! From what a hunt caught to one shrunk case for each cause.
+//! Shrinks what a campaign found to one simple case for each cause.
 
 use allbits_float::{Batch, Inputs};
-use allbits_vectors::export::Container;
 
-use super::hands::Hands;
-use super::haul::{Differences, Hits};
-use super::hunt::Hunt;
-use super::sequence::{Sequence, is_small};
-use super::shrink::shrunk;
-use crate::diagnosis::{Inquiry, complexity};
-use crate::report::{Comparison, Finding, Fuzzed};
-use crate::tally::failures;
-use crate::{Check, Error, Tally, Verdict};
+use super::campaign::{Campaign, Findings};
+use super::shrink::shrink;
+use super::stats::{FailureCounts, PairStats};
+use crate::compare::{
+    Checker, Classifier, Comparison, CorrectSide, Disagreement, Occasion, Rechecker, UNSAVED,
+    complexity, disagreements,
+};
+use crate::diagnosis::Diagnoser;
+use crate::engine::{Chunk, Observer, RunBatch};
+use crate::error::Error;
+use crate::result::{Check, Coverage, Finding, FuzzResult, PairCheck, Verdict};
 
-/// The outcome of a hunt.
-#[derive(Default)]
-pub(super) struct Found {
-    pub checks: Vec<Check>,
-    pub comparisons: Vec<Comparison>,
-    /// Single cases for the corpus, each with why it is kept.
-    pub cases: Vec<(Batch, String)>,
-}
-
-impl Found {
-    pub fn add_check(
+impl Campaign<'_> {
+    /// Runs the chosen participants on cases outside the sequence. A failure there fails their checks too.
+    fn run_list(
         &mut self,
-        hunt: &Hunt,
-        hands: &mut Hands,
-        sequence: &Sequence,
-        (at, mut check, inquiry, hits): (usize, Check, Option<Inquiry>, Hits),
+        chosen: &[usize],
+        list: &Batch,
+        mut visit: impl FnMut(&RunBatch),
     ) -> Result<(), Error> {
-        let (probe, mut findings) = (&hunt.probes[at], Vec::new());
-        if let Some(inquiry) = inquiry.filter(|_| check.verdict == Verdict::Fail) {
-            let (mut seeds, mut attribution) = (inquiry.sample(), inquiry.attribution(&check));
-            for example in check.examples.iter().chain(check.simplest.iter().map(|it| &it.example))
-            {
-                seeds.push_text(&example.operands)?;
-            }
-            let cases = shrunk(&seeds, sequence.inputs.spans(), &mut |list| {
-                let mut causes = Vec::new();
-                hands.each_uncounted_batch(
-                    hunt,
-                    list,
-                    at..at + 1,
-                    |Hands { cases, got, .. }| {
-                        let (results, flags) = (&got[at].results, &got[at].flags);
-                        let looks = failures(probe, cases, results, flags);
-                        causes.extend(attribution.positions(cases, (results, flags), &looks));
-                    },
-                )?;
-                Ok(causes)
-            })?;
-            let mut least = None;
-            for (position, case) in cases {
-                let (mut tally, cause) = (Tally::new(probe), &check.causes[position]);
-                hands.each_uncounted_batch(
-                    hunt,
-                    &case,
-                    at..at + 1,
-                    |Hands { cases, got, .. }| {
-                        tally.compare(cases, &got[at].results, &got[at].flags);
-                    },
-                )?;
-                // A target that does not repeat its results may be right this time.
-                let Check { mut examples, simplest, .. } = tally.finish_list(&case);
-                let Some(example) = examples.pop() else { continue };
-                if simplest.is_some() && least.is_none_or(|least| complexity(&case, 0) < least) {
-                    (least, check.simplest) = (Some(complexity(&case, 0)), simplest);
-                }
-                findings.push(Finding { kind: cause.kind, detail: cause.detail.clone(), example });
-                self.cases.push((case, cause.kind.to_string()));
-            }
+        let participants = self.participants;
+        let rechecker = |(position, &index): (usize, &usize)| {
+            Rechecker::new(position, participants[index].probe(), UNSAVED)
+        };
+        let mut recheckers: Vec<_> = chosen.iter().enumerate().map(rechecker).collect();
+        self.engine(chosen).0.run_here(&Chunk::whole(&Inputs::listed(list.clone())), |batch| {
+            recheckers.observe(batch);
+            visit(batch);
+        })?;
+        for (&index, rechecker) in chosen.iter().zip(recheckers) {
+            self.rechecks[index].merge(rechecker.counts.into_rechecks(Occasion::Shrinking));
         }
-        check.fuzz = Some(Fuzzed {
-            seed: sequence.seed,
-            replayed: if is_small(sequence.inputs) { 0 } else { sequence.given_cases() },
-            first_failure: hits.first.map(|number| number + 1),
-            failures_by_kind: hits
-                .by_kind
-                .iter()
-                .map(|(kind, &count)| (kind.name(), count))
-                .collect(),
-            findings,
-        });
-        self.checks.push(Check { invocation: hunt.contenders[at].invocation.clone(), ..check });
         Ok(())
     }
 
-    /// Call it after the checks of both sides have been added.
-    pub fn add_pair(
+    /// Adds the check of the participant `index`, with a shrunk case for each of its causes.
+    pub(super) fn add_check(
         &mut self,
-        hunt: &Hunt,
-        hands: &mut Hands,
-        inputs: &Inputs,
-        (pair, differences): ([usize; 2], [Differences; 4]),
-        container: Container,
+        index: usize,
+        mut check: Check,
+        diagnoser: Option<&Diagnoser>,
+        failures: FailureCounts,
+        found: &mut Findings,
     ) -> Result<(), Error> {
-        let (probes, check) = (pair.map(|at| &hunt.probes[at]), &self.checks[pair[0]]);
-        let mut comparison = Comparison::new(probes, check.cases, check.coverage.clone());
-        let mut seeds = Batch::new(inputs.job());
-        for (sort, Differences { count, seeds: cases }) in differences.into_iter().enumerate() {
-            comparison.count(sort, count);
-            cases.values().for_each(|case| seeds.push_from(case, 0));
+        let mut findings = Vec::new();
+        if let Some(diagnoser) = diagnoser.filter(|_| check.verdict == Verdict::Fail) {
+            let probe = &check.probe.clone();
+            let mut seeds = diagnoser.sample().operands;
+            let examples = check.examples.iter().chain(check.simplest.iter().map(|it| &it.example));
+            examples.for_each(|example| seeds.push_case(&example.operands));
+            let mut attribution = diagnoser.attribution(&check);
+            let cases = shrink(&seeds, self.sequence.inputs.spans(), &mut |list| {
+                let mut causes = Vec::new();
+                self.run_list(&[index], list, |batch| {
+                    batch.compared(0, probe.rules, |batch| {
+                        let kinds = Classifier::new(probe, batch).failures();
+                        causes.extend(attribution.positions(batch, &kinds));
+                    });
+                })?;
+                Ok(causes)
+            })?;
+
+            let mut min_complexity = None;
+            for (position, case) in cases {
+                let mut checker = Checker::new(0, probe, None, UNSAVED);
+                self.run_list(&[index], &case, |batch| checker.observe(batch))?;
+                // A target whose results do not repeat may be right this time.
+                let Some((_, example)) = checker.counts.examples.pop() else { continue };
+                if let Some((_, simplest)) = checker.counts.simplest
+                    && min_complexity.is_none_or(|min| complexity(&case, 0) < min)
+                {
+                    min_complexity = Some(complexity(&case, 0));
+                    check.simplest = Some(simplest);
+                }
+                let cause = &check.causes[position];
+                findings.push(Finding { kind: cause.kind, detail: cause.detail.clone(), example });
+                found.cases.push((case, cause.kind.to_string()));
+            }
         }
-        let cases = shrunk(&seeds, inputs.spans(), &mut |list| {
-            let mut sorts = vec![None; list.len()];
-            hands.each_uncounted_batch(
-                hunt,
-                list,
-                pair.into_iter(),
-                |Hands { cases, got, .. }| {
-                    for (index, sort) in
-                        Comparison::sorts(probes, cases, pair.map(|at| &got[at].results))
-                    {
-                        sorts[cases.first() as usize + index] = Some(sort);
-                    }
-                },
-            )?;
-            Ok(sorts)
+        check.fuzz = Some(FuzzResult {
+            seed: self.sequence.seed,
+            replayed: self.sequence.replayed(),
+            first_failure: failures.first.map(|number| number + 1),
+            failures_by_kind: failures.by_kind,
+            findings,
+        });
+        found.checks.push(check);
+        Ok(())
+    }
+
+    /// Adds the comparison of two participants, with a shrunk case for each side that may be the right one.
+    pub(super) fn add_pair(
+        &mut self,
+        pair: [usize; 2],
+        stats: PairStats,
+        coverage: &Coverage,
+        found: &mut Findings,
+    ) -> Result<(), Error> {
+        let participants = self.participants;
+        let probes = pair.map(|index| participants[index].probe());
+        let mut comparison =
+            Comparison { cases: coverage.cases, counts: stats.counts, ..Comparison::new(probes) };
+        let mut seeds = Batch::new(comparison.job);
+        stats.seeds.iter().flatten().for_each(|seed| seeds.push_case(&seed.operands));
+        let cases = shrink(&seeds, self.sequence.inputs.spans(), &mut |list| {
+            let mut groups = vec![None; list.len()];
+            self.run_list(&pair, list, |batch| {
+                for (index, right) in disagreements(batch, [0, 1], probes) {
+                    groups[batch.expected.first() as usize + index] = Some(right as usize);
+                }
+            })?;
+            Ok(groups)
         })?;
-        for (sort, case) in cases {
-            hands.each_uncounted_batch(
-                hunt,
-                &case,
-                pair.into_iter(),
-                |Hands { got, .. }| {
-                    comparison.show(
-                        sort,
-                        (&case, 0),
-                        pair.map(|at| got[at].results.get(0)),
-                        container,
-                    );
-                },
-            )?;
-            self.cases.push((case, "two targets disagree".to_owned()));
+        for (group, case) in cases {
+            let right = CorrectSide::ALL[group];
+            self.run_list(&pair, &case, |batch| {
+                comparison.examples.push(Disagreement::at(batch, [0, 1], 0, right));
+            })?;
+            found.cases.push((case, "two targets disagree".to_owned()));
         }
-        self.comparisons.push(comparison);
+        found.comparisons.push(PairCheck { comparison, coverage: coverage.clone() });
         Ok(())
     }
 }

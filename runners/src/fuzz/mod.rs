@@ -1,191 +1,171 @@
-//! Audits that aim at hard cases for as long as they are given. `docs/fuzzing.md` describes them.
+//! Audits that generate hard cases for as long as they are given. `docs/fuzzing.md` describes them.
 //!
-//! The probes of one job and rounding mode are a hunt, which puts a seed's sequence of cases to
-//! them. What fails is diagnosed, shrunk for each cause, and kept in the corpus.
+//! The probes of one job and rounding mode form a campaign, and all get the same seeded sequence of
+//! cases. Failures are diagnosed, shrunk for each cause, and kept in the corpus.
 
-mod clock;
+mod campaign;
 mod corpus;
 mod findings;
-mod hands;
-mod haul;
-mod hunt;
 mod sequence;
 mod shrink;
+mod stats;
+mod time_budget;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use allbits_float::{Inputs, Reference, Source, group_digits};
+use allbits_os::FloatMode;
 
-use crate::foreign::FloatMode;
-use crate::lineup::{Contender, Lineup};
-use crate::report::comparison::summary;
-use crate::report::grouped;
-use crate::{Check, Error, Host, Report, Request, Subject};
-use clock::Clock;
+use crate::audit::single_probe_tasks;
+use crate::compare::details::DetailOptions;
+use crate::error::Error;
+use crate::host::{Host, Oracle};
+use crate::plan::{Plan, Skipped, Task};
+use crate::report::{Report, ReportSettings, TargetChecks};
+use crate::request::Request;
+use crate::result::Check;
+use crate::target::{Access, Target};
+use crate::text::grouped;
+use campaign::{Campaign, Participant};
 use corpus::Corpus;
-use hunt::Hunt;
-use sequence::{Sequence, is_small};
+use sequence::{Sequence, is_enumerated};
+use time_budget::TimeBudget;
 
-/// How far a run goes.
+/// How long a fuzzing run lasts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Budget {
-    /// For about so long in all.
+    /// About this much time in all.
     Time(Duration),
-    /// So many new cases for each job and rounding mode, which gives the same report every time.
+    /// This many new cases for each job and rounding mode, which gives the same report every time.
     Cases(u64),
 }
 
 /// How to fuzz.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fuzz {
-    /// How far to go.
+    /// How long to fuzz.
     pub budget: Budget,
-    /// Decides the cases, together with the corpus and the target's results.
+    /// The seed that decides the cases, together with the corpus and the target's results.
     pub seed: u64,
     /// A folder of findings, which are replayed first and added to.
     pub corpus: Option<PathBuf>,
 }
 
-/// A probe, and which of the targets it belongs to.
-type Entrant<'a, 't> = (usize, &'a Contender<'t>);
-type Oracle = (Box<dyn Source>, Option<Box<dyn Reference>>);
-
 impl Fuzz {
     /// Fuzzes one target, or two side by side.
     pub fn run(
         &self,
-        subjects: &[Subject],
+        targets: &[&dyn Target],
         request: &Request,
         host: &dyn Host,
     ) -> Result<Report, Error> {
-        let refusal = if subjects.iter().any(|subject| matches!(subject, Subject::File(_))) {
+        let refusal = if targets.iter().any(|target| target.access() != Access::Random) {
             "a file cannot be asked about new cases, so it cannot be fuzzed: use exec: or lib:"
         } else if request.vectors.is_some() || request.inputs.is_some() {
             "fuzzing makes its own cases, so it takes no --vectors, --inputs or --cases"
+        } else if request.split.is_split() {
+            "fuzzing takes neither --shard nor --checkpoint: give each run a --seed of its own"
         } else if self.budget == Budget::Cases(0) {
             "fuzzing needs at least one case"
-        } else if !(1..=2).contains(&subjects.len()) {
+        } else if !(1..=2).contains(&targets.len()) {
             "fuzzing takes one target or two"
         } else {
-            return FloatMode::plain(|| self.report(subjects, request, host));
+            return FloatMode::plain(|| self.report(targets, request, host));
         };
         Err(Error::Usage(refusal.to_owned()))
     }
 
     fn report(
         &self,
-        subjects: &[Subject],
+        targets: &[&dyn Target],
         request: &Request,
         host: &dyn Host,
     ) -> Result<Report, Error> {
         let mut corpus = Corpus::open(self.corpus.as_deref())?;
-        let rows: Vec<_> = subjects.iter().map(|subject| subject.rows()).collect();
-        let (mut targets, mut sides, mut checks) = (Vec::new(), Vec::new(), Vec::new());
-        let of_each = Request { skip_absent: subjects.len() > 1, ..request.clone() };
-        let lineups =
-            subjects.iter().zip(&rows).map(|(subject, rows)| subject.lineup(rows, &of_each));
-        let lineups = lineups.collect::<Result<Vec<_>, _>>()?;
-        if let [first, second] = &lineups[..] {
-            request.check_either_has([first, second])?;
-        }
-        for Lineup { target, contenders, skipped } in lineups {
-            targets.push(target);
-            sides.push(contenders);
-            checks.push(skipped);
-        }
-        let hunts = hunts(&sides, &mut checks)?;
-        let timed = hunts.iter().filter(|hunt| !is_small(inputs(hunt))).count();
-        let (mut clock, mut comparisons) = (Clock::new(self.budget, timed, host), Vec::new());
-        for hunts in hunts.chunk_by(|one, other| inputs(one).job() == inputs(other).job()) {
-            let job = inputs(&hunts[0]).job();
+        let plans =
+            targets.iter().map(|target| target.plan(request)).collect::<Result<Vec<_>, _>>()?;
+        Plan::check_all_offered(&plans, request)?;
+        let plans =
+            targets.iter().zip(plans).map(|(&target, plan)| single_probe_tasks(target, plan));
+        let plans = plans.collect::<Result<Vec<_>, _>>()?;
+        let skipped = |plan: &Plan| plan.skipped.iter().cloned().map(Check::from).collect();
+        let mut checks: Vec<Vec<Check>> = plans.iter().map(skipped).collect();
+        let campaigns = campaigns(targets, &plans, request, &mut checks)?;
+
+        let timed = campaigns.iter().filter(|it| !is_enumerated(&it[0].task.inputs)).count();
+        let mut budget = TimeBudget::new(self.budget, timed, host);
+        let mut comparisons = Vec::new();
+        for of_job in campaigns.chunk_by(|one, other| one[0].probe().job == other[0].probe().job) {
+            let job = of_job[0][0].probe().job;
             host.stage(&job.to_string());
-            let oracle = match host.source(job) {
+            let oracle = match Oracle::new(job, host) {
                 Err(Error::NoSource { reason, .. }) => {
-                    for (side, contender) in hunts.concat() {
-                        checks[side].push(Check::skipped(&contender.probe, &reason));
+                    for it in of_job.iter().flatten() {
+                        checks[it.side].push(Skipped::new(it.probe(), &reason).into());
                     }
                     continue;
                 }
-                source => (source?, host.reference(job)),
+                oracle => oracle?,
             };
-            let known = corpus.replay(inputs(&hunts[0]))?;
-            for entrants in hunts {
-                let sequence = Sequence::new(inputs(entrants), self, &known)
-                    .in_version_of(request.baseline.as_ref());
-                if !is_small(inputs(entrants)) {
-                    clock.start_share();
+            let known = corpus.replay(&of_job[0][0].task.inputs)?;
+            for participants in of_job {
+                let inputs = &participants[0].task.inputs;
+                let sequence = Sequence::new(inputs, self, &known, request.baseline.as_ref());
+                if !is_enumerated(inputs) {
+                    budget.start_campaign();
                 }
-                let found = Hunt::run(entrants, &oracle, sequence, &clock, request, host)?;
-                corpus.keep(job, &found.cases)?;
-                comparisons.extend(found.comparisons);
-                entrants
-                    .iter()
-                    .zip(found.checks)
-                    .for_each(|((side, _), check)| checks[*side].push(check));
+                let campaign = Campaign::new(participants, sequence, &oracle, request);
+                let findings = campaign.run(&budget, host)?;
+                corpus.add(job, &findings.cases)?;
+                comparisons.extend(findings.comparisons);
+                for (participant, check) in participants.iter().zip(findings.checks) {
+                    checks[participant.side].push(check);
+                }
             }
         }
-        let mut reports =
-            targets.into_iter().zip(checks).enumerate().map(|(side, (target, mut checks))| {
-                checks.sort_by_key(|check| check.cases == 0);
-                let baseline = match &request.baseline {
-                    Some(both) if subjects.len() > 1 => Some(both.of_side(side)),
-                    baseline => baseline.clone(),
-                };
-                Report::new(target, &Request { baseline, ..request.clone() }, checks)
-            });
-        let mut report = reports.next().expect("one target or two")?;
-        if let Some(other) = reports.next() {
-            report = report.beside(other?);
-            report.notes.extend(summary(&comparisons));
-            report.comparisons = comparisons;
+
+        let mut sides = Vec::new();
+        for (side, (target, mut checks)) in targets.iter().zip(checks).enumerate() {
+            checks.sort_by_key(|check| check.cases == 0);
+            let request = if targets.len() > 1 { &request.of_side(side) } else { request };
+            let settings = ReportSettings::of(request);
+            let notes = target.notes(&[], request);
+            sides.push(TargetChecks { target: target.info(), settings, checks, notes });
         }
-        report.notes.push(self.note(&corpus));
+        let mut report = Report::of_targets(sides, comparisons, None)?;
+        report.notes.push(format!("Fuzzed with --seed {}.{}", self.seed, corpus.note()));
         Ok(report)
     }
-
-    fn note(&self, corpus: &Corpus) -> String {
-        let kept = self.corpus.as_ref().map_or(String::new(), |folder| {
-            let [replayed, added] = [corpus.replayed, corpus.added].map(group_digits);
-            let folder = folder.display();
-            match corpus.is_new {
-                true => format!(
-                    " Corpus {folder} did not exist, so nothing was replayed: it was created, and \
-                     {added} added."
-                ),
-                false => format!(" Corpus {folder}: {replayed} replayed, {added} added."),
-            }
-        });
-        format!("Fuzzed with --seed {}.{kept}", self.seed)
-    }
 }
 
-/// The probes by job and rounding mode, the small jobs first. Two targets run only what both can,
-/// and their other probes are added to `skipped`.
-fn hunts<'a, 't>(
-    sides: &'a [Vec<Contender<'t>>],
-    skipped: &mut [Vec<Check>],
-) -> Result<Vec<Vec<Entrant<'a, 't>>>, Error> {
-    let is_on_all =
-        |one: &Contender<'t>| sides.iter().all(|side| side.iter().any(|other| one.matches(other)));
-    let entrants =
-        sides.iter().enumerate().flat_map(|(side, all)| all.iter().map(move |one| (side, one)));
-    let (entrants, alone): (Vec<_>, Vec<_>) =
-        entrants.partition(|(_, one)| sides.len() == 1 || is_on_all(one));
-    for (side, one) in alone {
-        skipped[side].push(Check::skipped(&one.probe, "the other target has no probe like it"));
+/// Groups the probes by job and rounding mode, with the small jobs first. Two targets run only the
+/// probes that they have in common, and each target's others are added to its list in `checks`.
+fn campaigns<'a>(
+    targets: &[&'a dyn Target],
+    plans: &'a [Plan],
+    request: &Request,
+    checks: &mut [Vec<Check>],
+) -> Result<Vec<Vec<Participant<'a>>>, Error> {
+    let mut participants = Vec::new();
+    for (side, (&target, plan)) in targets.iter().zip(plans).enumerate() {
+        for task in &plan.tasks {
+            let probe = &task.probes[0];
+            let is_match = |other: &Task| probe.is_comparable_to(&other.probes[0]);
+            if plans.len() == 1 || plans[1 - side].tasks.iter().any(is_match) {
+                let details = DetailOptions::new(request, probe.job, plan.tasks.len());
+                participants.push(Participant { side, target, task, details });
+            } else {
+                let skipped = Skipped::new(probe, "the other target has no probe like it");
+                checks[side].push(skipped.into());
+            }
+        }
     }
-    let jobs = grouped(entrants, |(_, one)| one.probe.job);
-    if jobs.is_empty() && sides.len() > 1 {
+    if participants.is_empty() && plans.len() > 1 {
         return Err(Error::NothingInCommon);
     }
-    let modes = |job| grouped(job, |(_, one): &Entrant| one.probe.rules.round);
-    let mut hunts: Vec<_> = jobs.into_iter().flat_map(modes).collect();
-    hunts.sort_by_key(|hunt| !is_small(inputs(hunt)));
-    Ok(hunts)
-}
-
-/// What an audit would run, which has the job and the ranges of its operands.
-fn inputs<'a>(hunt: &[Entrant<'a, '_>]) -> &'a Inputs {
-    &hunt[0].1.inputs
+    let by_mode = |of_job| grouped(of_job, |it: &Participant| it.probe().rules.round);
+    let mut campaigns: Vec<_> =
+        grouped(participants, |it| it.probe().job).into_iter().flat_map(by_mode).collect();
+    campaigns.sort_by_key(|campaign| !is_enumerated(&campaign[0].task.inputs));
+    Ok(campaigns)
 }

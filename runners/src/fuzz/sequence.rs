@@ -1,155 +1,183 @@
-//! The cases of a hunt, in numbered pieces, any of which can be made on its own.
+//! The cases of a campaign, in numbered chunks, any of which can be made on its own.
 //!
-//! Pieces come in rounds, each four times as long as the last. What a round leans toward depends
-//! only on the whole rounds before it, so neither timing nor threads can change a case.
+//! Chunks come in rounds, each four times as long as the last. A round's bias depends only on the
+//! whole rounds before it, so neither timing nor threads can change a case.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use allbits_float::digest::hash;
 use allbits_float::{Batch, DistinctCases, Draws, HardCases, InputKind, Inputs, Kind, Seeded};
 
+use super::time_budget::TimeBudget;
 use super::{Budget, Fuzz};
-use crate::tally::Scope;
-use crate::{Baseline, Check, Tally};
+use crate::engine::{Chunk, Chunks};
+use crate::request::Baseline;
+use crate::result::{Coverage, InputSet};
+use crate::target::ListedCases;
 
-/// The first piece is short for the sake of slow targets, and each has twice as many cases up to
-/// the longest.
-const SHORTEST: u64 = 256;
+/// The first chunk is short, for the sake of slow targets. Each of the next few is twice as long.
+const MIN_CHUNK: u64 = 256;
 const DOUBLINGS: u64 = 5;
-const LONGEST: u64 = SHORTEST << DOUBLINGS;
+const MAX_CHUNK: u64 = MIN_CHUNK << DOUBLINGS;
 /// Cases come in runs of one kind, which keeps the generator's branches predictable.
-const RUNS_IN_A_PIECE: u64 = 128;
+const RUNS_IN_A_CHUNK: u64 = 128;
 
-/// Whether it is quicker to run every case than to aim.
-pub(super) fn is_small(inputs: &Inputs) -> bool {
+/// Another thread may mean another process, which is worth starting only for this many chunks.
+const CHUNKS_PER_THREAD: u64 = 12;
+
+/// Whether a job has so few cases that running them all is quicker than generating hard ones.
+pub(super) fn is_enumerated(inputs: &Inputs) -> bool {
     inputs.kind() == InputKind::All && inputs.count() <= 1 << 16
 }
 
-/// What a report calls the cases of a version of the generator.
-fn name(version: u32) -> String {
-    if version == 1 { "fuzz".to_owned() } else { format!("fuzz{version}") }
-}
-
+/// The numbered cases of one campaign.
 pub(super) struct Sequence<'a> {
     pub inputs: &'a Inputs,
     pub seed: u64,
     hard: HardCases,
-    /// What comes first: the corpus, or all of a small job.
-    given: Option<Inputs>,
-    most_new: u64,
+    /// The cases that come before the new ones: the corpus, or the whole of a small job.
+    prefix: Option<Inputs>,
+    max_new_cases: u64,
     /// For each round so far, the kinds that had failed before it.
-    leanings: Vec<Vec<Kind>>,
+    biases: Vec<Vec<Kind>>,
 }
 
-/// Consecutive cases.
-pub(super) struct Piece {
-    pub first: u64,
-    pub cases: Batch,
-    run_cases: usize,
-    runs: Vec<Kind>,
+/// Some chunks of a sequence, which stop early if a time budget runs out.
+pub(super) struct SequenceChunks<'a> {
+    sequence: &'a Sequence<'a>,
+    numbers: Range<u64>,
+    next: AtomicU64,
+    budget: Option<&'a TimeBudget<'a>>,
 }
 
-impl Piece {
-    /// What a case aimed at, unless it was given.
-    pub fn kind(&self, number: u64) -> Option<Kind> {
-        self.runs.get((number - self.first) as usize / self.run_cases).copied()
+impl SequenceChunks<'_> {
+    /// The number of the first chunk that has not been handed out.
+    pub fn end(&self) -> u64 {
+        self.next.load(Relaxed).min(self.numbers.end)
+    }
+}
+
+impl Chunks for SequenceChunks<'_> {
+    fn next(&self) -> Option<Chunk<'_>> {
+        if self.budget.is_some_and(|budget| budget.is_up(self.sequence.start(self.end()))) {
+            return None;
+        }
+        let number = self.next.fetch_add(1, Relaxed);
+        self.numbers.contains(&number).then(|| self.sequence.chunk(number)).flatten()
+    }
+
+    fn useful_threads(&self) -> u64 {
+        ((self.numbers.end - self.numbers.start) / CHUNKS_PER_THREAD).max(1)
     }
 }
 
 impl<'a> Sequence<'a> {
-    pub fn new(inputs: &'a Inputs, fuzz: &Fuzz, known: &Batch) -> Self {
+    pub fn new(
+        inputs: &'a Inputs,
+        fuzz: &Fuzz,
+        known: &Batch,
+        baseline: Option<&Baseline>,
+    ) -> Self {
         let known = (!known.is_empty()).then(|| Inputs::listed(known.clone()));
-        let (given, most_new) = match fuzz.budget {
-            _ if is_small(inputs) => (Some(inputs.clone()), 0),
+        let (prefix, max_new_cases) = match fuzz.budget {
+            _ if is_enumerated(inputs) => (Some(inputs.clone()), 0),
             Budget::Cases(cases) => (known, cases),
             Budget::Time(_) => (known, 1 << 60),
         };
-        let (seed, hard) = (fuzz.seed, HardCases::within(inputs));
-        Self { inputs, seed, hard, given, most_new, leanings: Vec::new() }
-    }
-
-    /// The sequence in version 1, which folds cases into their ranges, if a baseline has that.
-    pub fn in_version_of(self, baseline: Option<&Baseline>) -> Self {
-        match baseline {
-            Some(baseline) if baseline.has_cases(self.inputs.job(), name(1).as_str()) => {
-                Self { hard: self.hard.in_version(1), ..self }
-            }
-            _ => self,
+        let mut hard = HardCases::within(inputs);
+        // A baseline that was recorded with version 1 of the generator needs that version again.
+        if baseline.is_some_and(|it| it.has_cases(inputs.job(), &InputSet::fuzzer_name(1))) {
+            hard = hard.in_version(1);
         }
+        Self { inputs, seed: fuzz.seed, hard, prefix, max_new_cases, biases: Vec::new() }
     }
 
     /// How many cases come before the first new one.
-    pub fn given_cases(&self) -> u64 {
-        self.given.as_ref().map_or(0, Inputs::count)
+    fn prefix_cases(&self) -> u64 {
+        self.prefix.as_ref().map_or(0, Inputs::count)
     }
 
-    fn given_pieces(&self) -> u64 {
-        self.given_cases().div_ceil(LONGEST)
+    fn prefix_chunks(&self) -> u64 {
+        self.prefix_cases().div_ceil(MAX_CHUNK)
     }
 
-    /// The number of a piece's first case, or of all cases if there is no such piece.
-    pub fn start(&self, piece: u64) -> u64 {
-        let Some(new) = piece.checked_sub(self.given_pieces()) else { return piece * LONGEST };
+    /// The number of a chunk's first case, or the count of all cases if there is no such chunk.
+    pub fn start(&self, chunk: u64) -> u64 {
+        let Some(new) = chunk.checked_sub(self.prefix_chunks()) else { return chunk * MAX_CHUNK };
         let doubled = new.min(DOUBLINGS);
-        let before = (SHORTEST << doubled) - SHORTEST + (new - doubled) * LONGEST;
-        self.given_cases() + before.min(self.most_new)
+        let before = (MIN_CHUNK << doubled) - MIN_CHUNK + (new - doubled) * MAX_CHUNK;
+        self.prefix_cases() + before.min(self.max_new_cases)
     }
 
-    /// Whether it goes as far as this piece.
-    pub fn has(&self, piece: u64) -> bool {
-        self.start(piece) < self.start(piece + 1)
+    /// Whether the sequence is long enough to have this chunk.
+    pub fn has(&self, chunk: u64) -> bool {
+        self.start(chunk) < self.start(chunk + 1)
     }
 
-    /// The verdict of a tally of so many pieces.
-    pub fn finish(&self, tally: Tally, pieces: u64, distinct: &DistinctCases) -> Check {
-        if is_small(self.inputs) {
-            return tally.finish(self.inputs);
+    /// How many cases come from the corpus.
+    pub fn replayed(&self) -> u64 {
+        if is_enumerated(self.inputs) { 0 } else { self.prefix_cases() }
+    }
+
+    /// The coverage of the chunks before `end`, whose cases `distinct` has counted.
+    pub fn coverage(&self, end: u64, distinct: DistinctCases) -> Coverage {
+        if is_enumerated(self.inputs) {
+            return Coverage::of(self.inputs);
         }
-        let check =
-            tally.conclude(&Scope::listed(self.inputs.job(), self.start(pieces), 0, distinct));
-        let input_set = format!(
-            "{} seed {} after {}",
-            name(self.hard.version()),
-            self.seed,
-            self.given_cases()
-        );
-        Check {
-            inputs: "fuzz".to_owned(),
-            input_set,
-            coverage: check.coverage.replace("listed", "aimed"),
-            ..check
-        }
+        let version = self.hard.version();
+        let set = InputSet::Fuzzed { version, seed: self.seed, replayed: self.replayed() };
+        let list = ListedCases { count: self.start(end), digest: 0, distinct };
+        Coverage { set, ..Coverage::listed(&list) }
     }
 
-    /// Begins another round, and returns its pieces. The last ones may be empty.
+    /// The chunks with these numbers, which must belong to rounds that have begun.
+    pub fn chunks<'s>(
+        &'s self,
+        numbers: Range<u64>,
+        budget: Option<&'s TimeBudget<'s>>,
+    ) -> SequenceChunks<'s> {
+        SequenceChunks { sequence: self, next: numbers.start.into(), numbers, budget }
+    }
+
+    /// Begins another round, and returns its chunks. The last ones may be empty.
     pub fn next_round(&mut self, failed: Vec<Kind>) -> Range<u64> {
-        let end = |rounds: usize| self.given_pieces() + (1 << (2 * rounds));
-        let pieces = self.leanings.len().checked_sub(1).map_or(0, end)..end(self.leanings.len());
-        self.leanings.push(failed);
-        pieces
+        let end = |rounds: usize| self.prefix_chunks() + (1 << (2 * rounds));
+        let chunks = self.biases.len().checked_sub(1).map_or(0, end)..end(self.biases.len());
+        self.biases.push(failed);
+        chunks
     }
 
-    /// A piece of a round that has begun, or `None` past the last case.
-    pub fn piece(&self, piece: u64) -> Option<Piece> {
-        let numbers = self.has(piece).then(|| self.start(piece)..self.start(piece + 1))?;
-        let (mut cases, mut runs) = (Batch::new(self.inputs.job()), Vec::new());
-        let Some(new) = piece.checked_sub(self.given_pieces()) else {
-            let append = |_, part: &Batch| cases.extend_from(part, 0..part.len());
-            self.given.as_ref()?.for_each_batch(numbers.clone(), append);
-            return Some(Piece { first: numbers.start, cases, run_cases: 1, runs });
+    /// A chunk of a round that has begun, or `None` past the last case.
+    fn chunk(&self, chunk: u64) -> Option<Chunk<'static>> {
+        let numbers = self.has(chunk).then(|| self.start(chunk)..self.start(chunk + 1))?;
+        let mut cases = Batch::new(self.inputs.job());
+        let mut kinds = Vec::new();
+        let finish = |cases, kinds| Chunk {
+            inputs: Cow::Owned(Inputs::listed(cases)),
+            cases: 0..numbers.end - numbers.start,
+            file: None,
+            offset: numbers.start,
+            kinds,
         };
-        let failed = &self.leanings[new.checked_ilog(4).map_or(0, |round| round as usize + 1)];
-        let run_cases = ((SHORTEST << new.min(DOUBLINGS)) / RUNS_IN_A_PIECE) as usize;
-        let (mut draws, len) =
-            (Seeded::new(hash(self.seed, new)), (numbers.end - numbers.start) as usize);
+        let Some(new) = chunk.checked_sub(self.prefix_chunks()) else {
+            let append = |_, part: &Batch| cases.extend_from(part, 0..part.len());
+            self.prefix.as_ref()?.for_each_batch(numbers.clone(), append);
+            return Some(finish(cases, kinds));
+        };
+        let failed = &self.biases[new.checked_ilog(4).map_or(0, |round| round as usize + 1)];
+        let run_cases = ((MIN_CHUNK << new.min(DOUBLINGS)) / RUNS_IN_A_CHUNK) as usize;
+        let mut rng = Seeded::new(hash(self.seed, new));
+        let len = (numbers.end - numbers.start) as usize;
         while cases.len() < len {
             // Half of the runs go to the kinds that have failed, however seldom.
-            let leans = !failed.is_empty() && draws.below(2) == 0;
-            let (kind, left) =
-                (draws.pick(if leans { failed } else { self.hard.kinds() }), len - cases.len());
-            self.hard.extend_with_relatives(&mut cases, kind, run_cases.min(left), &mut draws);
-            runs.push(kind);
+            let is_biased = !failed.is_empty() && rng.below(2) == 0;
+            let kind = rng.pick(if is_biased { failed } else { self.hard.kinds() });
+            let count = run_cases.min(len - cases.len());
+            self.hard.extend_with_relatives(&mut cases, kind, count, &mut rng);
+            kinds.resize(cases.len(), kind);
         }
-        Some(Piece { first: numbers.start, cases, run_cases, runs })
+        Some(finish(cases, kinds))
     }
 }

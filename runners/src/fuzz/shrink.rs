@@ -6,52 +6,54 @@ use std::ops::Range;
 
 use allbits_float::{Batch, Format, Layout, Span};
 
-use crate::Error;
-use crate::diagnosis::complexity;
+use crate::compare::complexity;
+use crate::error::Error;
 
-/// One descent can end in a poor case, so several of each group are tried.
+/// A greedy descent can end in a local minimum, so this many are tried for each group.
 const DESCENTS: usize = 8;
-/// A longer decimal text has too many neighbours.
-const LONGEST_TEXT: usize = 256;
+/// A decimal text that is longer than this has too many neighbours to try.
+const MAX_TEXT_BYTES: usize = 256;
 
-/// Says for each case of a list which group it fails in, if it fails.
-type Sorter<'s> = &'s mut dyn FnMut(&Batch) -> Result<Vec<Option<usize>>, Error>;
+/// Runs a list of cases. For each, it returns `None` if the case passes, and otherwise a number for
+/// its class of failure, such as its diagnosed cause.
+type Grouper<'s> = &'s mut dyn FnMut(&Batch) -> Result<Vec<Option<usize>>, Error>;
 
-/// The simplest case that it finds for each group that a seed is in.
-pub(super) fn shrunk(
+/// Shrinks failing `seeds` within `spans`, and returns the simplest case found for each group.
+pub(super) fn shrink(
     seeds: &Batch,
     spans: &[Span],
-    sort: Sorter,
+    groups_of: Grouper,
 ) -> Result<BTreeMap<usize, Batch>, Error> {
-    let mut sort = |list: &Batch| if list.is_empty() { Ok(Vec::new()) } else { sort(list) };
+    let mut run = |list: &Batch| if list.is_empty() { Ok(Vec::new()) } else { groups_of(list) };
     let mut groups = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for (index, group) in sort(seeds)?.into_iter().enumerate() {
+    for (index, group) in run(seeds)?.into_iter().enumerate() {
         group.map(|group| groups.entry(group).or_default().insert(order(seeds, index), index));
     }
     let starts = groups.into_iter().flat_map(|(group, members)| {
         members.into_values().take(DESCENTS).map(move |index| (group, seeds.single(index)))
     });
-    // The descents keep in step, since a target may take long over each list however short.
-    let (mut descents, mut ends) = (starts.collect::<Vec<_>>(), Vec::new());
+    // Each step runs the candidates of all descents in one batch, since a target may be slow to start.
+    let mut descents: Vec<_> = starts.collect();
+    let mut finished = Vec::new();
     while !descents.is_empty() {
         let mut simpler = Batch::new(seeds.job());
         let parts: Vec<_> =
             descents.iter().map(|(_, case)| add_simpler(case, spans, &mut simpler)).collect();
-        let sorted = sort(&simpler)?;
+        let outcomes = run(&simpler)?;
         for ((group, case), part) in std::mem::take(&mut descents).into_iter().zip(parts) {
-            let failing = part.filter(|&index| sorted[index] == Some(group));
+            let failing = part.filter(|&index| outcomes[index] == Some(group));
             match failing.min_by_key(|&index| order(&simpler, index)) {
                 Some(index) => descents.push((group, simpler.single(index))),
-                None => ends.push((group, case)),
+                None => finished.push((group, case)),
             }
         }
     }
-    // Of those with one key, the last stays.
-    ends.sort_by_key(|(_, case)| Reverse(order(case, 0)));
-    Ok(ends.into_iter().collect())
+    // The map keeps the last case of each group, which is the simplest after this sort.
+    finished.sort_by_key(|(_, case)| Reverse(order(case, 0)));
+    Ok(finished.into_iter().collect())
 }
 
-/// Among cases of one complexity, those with fewer bits set come first.
+/// Sorts simpler cases first. Of two with equal complexity, the one with fewer bits set wins.
 fn order(batch: &Batch, index: usize) -> (u32, u32, Vec<u64>, Option<String>) {
     let case = batch.case(index);
     let ones = case.iter().map(|bits| bits.count_ones()).sum();
@@ -60,34 +62,36 @@ fn order(batch: &Batch, index: usize) -> (u32, u32, Vec<u64>, Option<String>) {
 
 /// Appends those neighbours of a case that are simpler, and returns where they are.
 fn add_simpler(case: &Batch, spans: &[Span], list: &mut Batch) -> Range<usize> {
-    let (near, start, limit) = (neighbours(case, spans), list.len(), order(case, 0));
-    let simpler = (0..near.len()).filter(|&index| order(&near, index) < limit);
-    simpler.for_each(|index| list.push_from(&near, index));
+    let candidates = neighbours(case, spans);
+    let limit = order(case, 0);
+    let start = list.len();
+    let simpler = (0..candidates.len()).filter(|&index| order(&candidates, index) < limit);
+    simpler.for_each(|index| list.push_from(&candidates, index));
     start..list.len()
 }
 
 fn neighbours(case: &Batch, spans: &[Span]) -> Batch {
-    let (job, mut near) = (case.job(), Batch::new(case.job()));
+    let job = case.job();
+    let mut candidates = Batch::new(job);
     if let Some(text) = case.texts().first() {
-        let cuts =
-            (0..=text.len().ilog2()).filter(|_| text.len() <= LONGEST_TEXT).flat_map(|power| {
-                (0..=text.len() - (1 << power)).map(move |start| start..start + (1 << power))
-            });
-        // What is no longer a number is left out.
-        cuts.for_each(|cut| {
-            drop(near.push_text(&[[&text[..cut.start], &text[cut.end..]].concat()]))
-        });
-        return near;
+        let lengths = (0..=text.len().ilog2()).map(|power| 1 << power);
+        for length in lengths.filter(|_| text.len() <= MAX_TEXT_BYTES) {
+            for start in 0..=text.len() - length {
+                // `push_text` refuses a text that is no longer a number, which leaves it out.
+                drop(candidates.push_text(&[[&text[..start], &text[start + length..]].concat()]));
+            }
+        }
+        return candidates;
     }
-    let (operands, formats) = (case.case(0), job.operand_formats().collect::<Vec<_>>());
+    let operands = case.case(0);
     let mut offer = |changed: &[u64]| {
         if changed.iter().zip(spans).all(|(&bits, span)| span.contains(bits)) {
-            near.push(changed);
+            candidates.push(changed);
         }
     };
-    for (position, &format) in formats.iter().enumerate() {
+    for (position, format) in job.operand_formats().enumerate() {
         let mut changed = operands.clone();
-        for bits in plainer(format, operands[position]) {
+        for bits in simpler_patterns(format, operands[position]) {
             changed[position] = bits;
             offer(&changed);
         }
@@ -95,21 +99,25 @@ fn neighbours(case: &Batch, spans: &[Span]) -> Batch {
     if let (Some(layout), ..=3) = (job.format().layout(), operands.len()) {
         moved_together(layout, &operands).for_each(|changed| offer(&changed));
     }
-    near
+    candidates
 }
 
-/// A pattern with a bit flipped, or with its low bits cut off, rounded up or mirrored, and the plainest ones.
-fn plainer(format: Format, bits: u64) -> impl Iterator<Item = u64> {
+/// Variants of a pattern that may be simpler. For each bit k, the pattern has that bit flipped, is
+/// truncated or rounded up at k, has the bits below k negated, or is shifted right by k. The last
+/// three variants are zero, one and the two's complement of the whole pattern.
+fn simpler_patterns(format: Format, bits: u64) -> impl Iterator<Item = u64> {
     let each = (0..format.bits()).flat_map(move |bit| {
         let low = (1 << bit) - 1;
-        let (cut, up) = (bits & !low, (bits | low).wrapping_add(1));
+        let cut = bits & !low;
+        let up = (bits | low).wrapping_add(1);
         [bits ^ 1 << bit, cut, cut | 1 << bit, up, cut | bits.wrapping_neg() & low, bits >> bit]
     });
     let one = format.layout().map_or(1, Layout::one);
     each.chain([0, one, bits.wrapping_neg()]).map(move |bits| bits & format.mask())
 }
 
-/// Any of the operands negated, or scaled up and down alike, which can keep a result's digits.
+/// Negates some operands, or scales some up and others down by the same power of two. Such a change
+/// can leave the result's significand unchanged, and so keep the failure.
 fn moved_together(layout: Layout, operands: &[u64]) -> impl Iterator<Item = Vec<u64>> {
     let sizes = (0..layout.exponent_bits).map(move |power| 1_i64 << (power + layout.fraction_bits));
     let ways = 0..3_u32.pow(operands.len() as u32);

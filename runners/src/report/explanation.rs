@@ -1,11 +1,10 @@
-//! A check's diagnosis in words.
-
-use std::fmt;
+//! Prints a check's diagnosis.
 
 use allbits_float::group_digits;
 
-use super::Check;
-use crate::{Cause, InputRange, Neighbour};
+use super::numbers::{decimal, hex};
+use crate::compare::{Cause, Simplest};
+use crate::result::Check;
 
 impl Check {
     /// Lines for a person: each cause, the options that pass, and the simplest failing case.
@@ -19,10 +18,10 @@ impl Check {
                 0 => format!("{}: shows only in results that it makes right", cause.detail),
                 count => format!("{}: {verb}{all}{}", cause.detail, group_digits(count)),
             });
-            lines.extend(cause.ranges.iter().map(|range| format!("    {range}")));
+            lines.extend(cause.ranges.iter().map(|it| format!("    {}", self.range_words(it))));
             let findings = self.fuzz.iter().flat_map(|fuzz| &fuzz.findings);
             let own = findings.filter(|finding| finding.detail == cause.detail);
-            lines.extend(own.map(|finding| format!("    shrunk: {}", finding.example.words())));
+            lines.extend(own.map(|it| format!("    shrunk: {}", self.text_of(&it.example))));
         }
         if let Some(options) = &self.passes_with {
             lines.push(format!("a convention: these are the right results under {options}"));
@@ -33,29 +32,24 @@ impl Check {
         lines
     }
 
-    /// The simplest failure with its exact value, then each neighbour.
+    /// The simplest failing case with its exact value, then the representable value on each side of it.
     pub(super) fn simplest_lines(&self) -> Vec<String> {
-        let Some(simplest) = &self.simplest else { return Vec::new() };
+        let Some(Simplest { example, exact, below, above }) = &self.simplest else {
+            return Vec::new();
+        };
+        let (_, op, to) = self.format_op_to();
         let mut lines =
-            vec![format!("{}({}) = {}", self.op, simplest.values.join(", "), simplest.exact)];
-        for (side, neighbour) in [("below", &simplest.below), ("above", &simplest.above)] {
-            let Some(Neighbour { bits, value }) = neighbour else { continue };
+            vec![format!("{op}({}) = {exact}", example.operands.fields(decimal).join(", "))];
+        for (side, neighbour) in [("below", below), ("above", above)] {
+            let Some(bits) = *neighbour else { continue };
             let role = match bits {
-                bits if *bits == simplest.example.want => ", the right result",
-                bits if *bits == simplest.example.got => ", the target's",
+                bits if bits == example.want => ", the right result",
+                bits if bits == example.got => ", the target's",
                 _ => "",
             };
-            lines.push(format!("{side}: {bits} = {value}{role}"));
+            let pattern = hex(to, bits, self.container);
+            lines.push(format!("{side}: {pattern} = {}{role}", decimal(to, bits)));
         }
         lines
-    }
-}
-
-/// As in `256 in --a 1000-10FF`.
-impl fmt::Display for InputRange {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in", group_digits(self.count))?;
-        let mut spans = ["a", "b", "c"].iter().zip(&self.operands);
-        spans.try_for_each(|(name, span)| write!(f, " --{name} {span}"))
     }
 }

@@ -1,8 +1,11 @@
-//! The lines under the table: failures, known deviations and the largest unpromised errors.
+//! Prints the lines under the table: failures, known deviations, and the largest errors of probes
+//! that have no documented error bound.
 
 use allbits_float::group_digits;
 
-use super::{Check, Example, ShortBatches, Verdict, grouped};
+use crate::compare::{Example, ShortBatches};
+use crate::result::{Check, Verdict};
+use crate::text::grouped;
 
 const FAILURES_SHOWN: usize = 6;
 const MEASURED_SHOWN_PER_GROUP: usize = 3;
@@ -11,7 +14,7 @@ pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
     let most = |count| if everything { usize::MAX } else { count };
     let with = |verdict| checks.iter().filter(move |check| check.verdict == verdict);
     let probes =
-        |verdict| grouped(with(verdict), |check| (&check.name, check.format, check.op, check.to));
+        |verdict| grouped(with(verdict), |check| (&check.probe.name, check.format_op_to()));
 
     let failures = probes(Verdict::Fail);
     let shown = failures.iter().take(most(FAILURES_SHOWN));
@@ -22,18 +25,17 @@ pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
     for checks in probes(Verdict::KnownDeviation) {
         let check = checks[0];
         lines.push(format!("known deviation  {}", summary(check, "", check.examples.first())));
-        lines.extend(check.deviation.iter().map(|deviation| format!("    {deviation}")));
+        lines.extend(check.deviation_text().map(|deviation| format!("    {deviation}")));
     }
     let uneven = checks.iter().filter(|check| check.verdict != Verdict::Fail);
-    let uneven = uneven.filter_map(|check| Some((check, check.short_batches.as_ref()?)));
+    let uneven = uneven.filter_map(|check| Some((check, check.short_batch_words()?)));
     lines.extend(uneven.take(most(FAILURES_SHOWN)).map(|(check, sample)| {
-        format!("short batches  {}, {}: {}", check.name, check.job_words(), sample.words())
+        format!("short batches  {}, {}: {}", check.probe.name, check.job_words(), sample)
     }));
-    for mut group in grouped(with(Verdict::Measured), |check| &check.group) {
+    for mut group in grouped(with(Verdict::Measured), |check| &check.probe.group) {
         group.sort_by(|one, other| other.max_ulp.total_cmp(&one.max_ulp));
-        for checks in
-            grouped(group, |check| &check.name).iter().take(most(MEASURED_SHOWN_PER_GROUP))
-        {
+        let by_name = grouped(group, |check| &check.probe.name);
+        for checks in by_name.iter().take(most(MEASURED_SHOWN_PER_GROUP)) {
             let check = checks[0];
             let example = check.worst.as_ref().or(check.examples.first());
             lines.push(format!("measured  {}", summary(check, "", example)));
@@ -42,44 +44,43 @@ pub(super) fn lines(checks: &[Check], everything: bool) -> Vec<String> {
     lines
 }
 
-/// The first failing configuration of a probe stands for the rest.
+/// Describes the first failing configuration of a probe, and only counts the others.
 fn failure(failed: &[&Check], all: &[Check]) -> Vec<String> {
     let (check, rest) = (failed[0], &failed[1..]);
-    // One program or library may stand for several operations and modes, which its name does not tell.
-    let is_one_of_many = check.configuration.is_empty()
-        && all.iter().any(|other| {
-            other.name == check.name && (other.op, other.round) != (check.op, check.round)
-        });
+    let asked = |check: &Check| (check.probe.job.op(), check.round());
+    let (op, round) = asked(check);
+    // A program's or library's name does not say which of several operations and modes failed.
+    let is_one_of_many = check.probe.configuration.label.is_empty()
+        && all.iter().any(|it| it.probe.name == check.probe.name && asked(it) != (op, round));
     let (asked, others) = if is_one_of_many {
-        let modes: Vec<_> = rest.iter().map(|other| other.round.to_string()).collect();
-        (
-            format!(", {} in {}", check.op, check.round),
-            format!("also fails in {}", modes.join(", ")),
-        )
+        let modes: Vec<_> = rest.iter().map(|other| other.round().to_string()).collect();
+        (format!(", {op} in {round}"), format!("also fails in {}", modes.join(", ")))
     } else {
         (String::new(), format!("{} more configurations fail", rest.len()))
     };
     let others = (!rest.is_empty()).then_some(others);
-    let bound = check.bound.iter().map(|bound| match check.failures {
+    let bound = check.probe.bound().map(|bound| match check.failures {
+        1 if check.mismatches > 1 => format!("1 of them exceeds the bound of {bound}"),
         some if (1..check.mismatches).contains(&some) => {
-            format!("the bound is {bound}, and it excuses all but {}", group_digits(some))
+            format!("{} of them exceed the bound of {bound}", group_digits(some))
         }
         _ => format!("the bound is {bound}"),
     });
-    let lone = check.short_batches.iter().map(ShortBatches::words);
-    let remarks = check.reason.iter().cloned().chain(lone).chain(bound).chain(check.explanation());
-    let details = remarks.chain(check.reproduce.clone()).chain(others);
+
+    let remarks = [check.reason_text(), check.short_batch_words(), bound].into_iter().flatten();
+    let details = remarks.chain(check.explanation()).chain(check.reproduce.clone()).chain(others);
     let head = format!("FAIL  {}", summary(check, &asked, check.example()));
     [head].into_iter().chain(details.map(|detail| format!("    {detail}"))).collect()
 }
 
 fn summary(check: &Check, asked: &str, example: Option<&Example>) -> String {
-    let Check { name, format, to, configuration, .. } = check;
-    let mut line = format!("{name}, {format} to {to}{asked}");
+    let (name, job) = (&check.probe.name, check.probe.job);
+    let configuration = &check.probe.configuration.label;
+    let mut line = format!("{name}, {} to {}{asked}", job.format(), job.to());
     if !configuration.is_empty() {
         line += &format!(", {configuration}");
     }
-    // Other mismatches of such a check are within its bound.
+    // A known deviation counts only its own cases, because the other mismatches are within the bound.
     let known = check.verdict == Verdict::KnownDeviation;
     let count = if known { check.known_deviations } else { check.mismatches };
     line += &match &check.short_batches {
@@ -92,11 +93,7 @@ fn summary(check: &Check, asked: &str, example: Option<&Example>) -> String {
         line += &format!(", worst {worst}");
     }
     if let Some(example) = example {
-        line += &format!("; {}", example.words());
+        line += &format!("; {}", check.text_of(example));
     }
     line
-}
-
-pub(super) fn ulps(error: f64) -> String {
-    if error < 1e6 { format!("{error:.3}") } else { format!("{error:.1e}") }
 }

@@ -5,13 +5,15 @@ use std::collections::HashMap;
 use allbits_float::group_digits;
 use maud::{Markup, PreEscaped, html};
 
-use super::words::printable;
-use super::{Check, Report, Verdict, grouped};
+use super::Report;
+use super::escape::printable;
+use crate::result::{Check, Verdict};
+use crate::text::grouped;
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
 impl Report {
-    /// The report for a CI server.
+    /// The report as JUnit XML, for a CI server.
     pub fn junit(&self) -> String {
         let count = |checks: &[&Check], verdict| {
             checks.iter().filter(|check| check.verdict == verdict).count()
@@ -20,18 +22,18 @@ impl Report {
         let target = &self.target;
         let about = [("target", &target.name), ("description", &target.description)];
         let details = || target.details.iter().map(|(key, text)| (key.as_str(), text));
-        // A run can fail as a whole, and a CI server must not show that as a pass.
-        let whole = usize::from(self.has_failure() && count(&all, Verdict::Fail) == 0);
-        // Nor may it show a shard as one, and only an error or a failure turns a build red.
-        let part = usize::from(self.shard().is_some() && !self.has_failure());
+        // A report can fail although no check does. An extra failed test case shows that to a CI server.
+        let run_failures = usize::from(self.has_failure() && count(&all, Verdict::Fail) == 0);
+        // One shard must not look like a pass either, so it gets an extra test case with an error.
+        let shard_errors = usize::from(self.shard().is_some() && !self.has_failure());
         let notes: String = self.notes.iter().map(|note| printable(note) + "\n").collect();
         let document = html! {
             (PreEscaped(DECLARATION))
-            testsuites name=(printable(&target.name)) tests=(all.len() + whole + part)
-                failures=(count(&all, Verdict::Fail) + whole) errors=(part) {
-                @for suite in grouped(&self.checks, |check| &check.group) {
+            testsuites name=(printable(&target.name)) tests=(all.len() + run_failures + shard_errors)
+                failures=(count(&all, Verdict::Fail) + run_failures) errors=(shard_errors) {
+                @for suite in grouped(&self.checks, |check| &check.probe.group) {
                     "\n"
-                    testsuite name=(printable(&suite[0].group)) tests=(suite.len())
+                    testsuite name=(printable(&suite[0].probe.group)) tests=(suite.len())
                         failures=(count(&suite, Verdict::Fail)) errors="0"
                         skipped=(count(&suite, Verdict::Skipped)) {
                         properties {
@@ -45,13 +47,13 @@ impl Report {
                         "\n"
                     }
                 }
-                @if whole > 0 || !notes.is_empty() {
+                @if run_failures > 0 || !notes.is_empty() {
                     "\n"
-                    testsuite name="audit" tests=(whole + part) failures=(whole) errors=(part) skipped="0" {
-                        @if whole > 0 {
+                    testsuite name="audit" tests=(run_failures + shard_errors) failures=(run_failures) errors=(shard_errors) skipped="0" {
+                        @if run_failures > 0 {
                             testcase classname="audit" name="the whole run" { failure { (notes) } }
                         }
-                        @if part > 0 {
+                        @if shard_errors > 0 {
                             testcase classname="audit" name="the whole run" {
                                 error message="this is only a shard: `allbits merge` gives the verdict" { (notes) }
                             }
@@ -81,12 +83,12 @@ pub fn junit_error(message: &str) -> String {
     document.into_string()
 }
 
-/// CI servers take cases of one name for the same case.
+/// A unique name for each check, because CI servers merge test cases that have the same name.
 fn distinct_names(checks: &[&Check]) -> Vec<String> {
     let mut seen = HashMap::new();
     let name = |check: &&Check| {
         let (job, setting) = (check.job_words(), printable(&check.setting_words()));
-        let name = format!("{}: {job}, {setting}", printable(&check.name));
+        let name = format!("{}: {job}, {setting}", printable(&check.probe.name));
         match *seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
             1 => name,
             times => format!("{name} ({times})"),
@@ -96,33 +98,34 @@ fn distinct_names(checks: &[&Check]) -> Vec<String> {
 }
 
 fn test_case(check: &Check, name: &str) -> Markup {
-    let reason = check.reason.as_deref().map(printable);
+    let reason = check.reason_text().as_deref().map(printable);
     html! {
-        testcase classname=(printable(&check.group)) name=(name) {
+        testcase classname=(printable(&check.probe.group)) name=(name) {
             @match check.verdict {
-                Verdict::Exact if check.exhaustive && check.open_results == 0 => {}
+                Verdict::Exact if check.is_exhaustive() && check.open_results == 0 => {}
                 Verdict::Skipped => skipped message=[reason] {}
                 Verdict::Fail => {
                     @let cause = check.causes.iter().max_by_key(|cause| cause.explains);
                     failure type=[cause.map(|cause| cause.kind)]
-                        message=(reason.unwrap_or_else(|| check.count_words())) { (account(check)) }
+                        message=(reason.unwrap_or_else(|| check.count_words())) { (details_text(check)) }
                 }
-                _ => system-out { (account(check)) }
+                _ => system-out { (details_text(check)) }
             }
         }
     }
 }
 
-fn account(check: &Check) -> String {
+/// The body of a test case: the counts, causes and examples, and how to reproduce a failure.
+fn details_text(check: &Check) -> String {
     let mut lines = vec![format!("{}: {}", check.verdict, check.count_words())];
     lines.extend(check.facts().map(|(label, text)| format!("{label}: {text}")));
     for cause in &check.causes {
         let explains = group_digits(cause.explains);
         lines.push(format!("Cause: {}, {}: explains {explains}", cause.kind, cause.detail));
-        lines.extend(cause.ranges.iter().map(|range| format!("    {range}")));
+        lines.extend(cause.ranges.iter().map(|range| format!("    {}", check.range_words(range))));
     }
     lines.extend(check.simplest_lines().iter().map(|line| format!("Simplest: {line}")));
-    lines.extend(check.examples.iter().map(|example| format!("Example: {}", example.words())));
+    lines.extend(check.examples.iter().map(|it| format!("Example: {}", check.text_of(it))));
     lines.extend(check.reproduce.iter().map(|command| format!("Reproduce: {command}")));
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

@@ -1,305 +1,264 @@
-//! What an audit found, as data. Serialised, it is the JSON that `docs/runner.md` describes.
+//! Gives an audit its overall verdict, and prints it as a table, JSON, JUnit XML, CSV or a page.
 
+mod baseline;
 mod command;
-pub(crate) mod compared;
-pub(crate) mod comparison;
+mod comparisons;
 mod csv;
+mod escape;
 mod explanation;
 mod findings;
-mod fuzzed;
 mod html;
+mod json;
 mod junit;
-pub(crate) mod kept;
-mod short_batches;
+mod numbers;
+mod shard_file;
 mod table;
-mod whole;
 mod words;
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::collections::BTreeSet;
+use std::path::Path;
 
-use allbits_float::{Format, Job, Op, Round};
+use allbits_float::InputKind;
+use allbits_vectors::Shard;
 use allbits_vectors::export::Container;
 use serde::{Deserialize, Serialize};
 
-use crate::stored::text;
-use crate::{Bound, CauseCount, Kept, Origin, Probe, Promise, Simplest};
-pub(crate) use command::quoted;
-pub use command::{Invocation, Wordings};
-pub use comparison::{Comparison, Disagreement};
-pub use fuzzed::{Finding, Fuzzed};
+use crate::compare::Cause;
+use crate::error::Error;
+use crate::request::{Argument, Baseline, Request, SIDES};
+use crate::result::{Check, Evidence, PairCheck, Verdict};
+use crate::target::TargetInfo;
+use crate::text::counted;
+pub use escape::escape_controls;
 pub use junit::junit_error;
-pub use short_batches::ShortBatches;
-pub(crate) use whole::Ending;
-pub use whole::Report;
-pub use words::escape_controls;
+pub use numbers::ExampleText;
+pub(crate) use shard_file::MergeSection;
 
-pub(crate) const SCHEMA: u32 = 1;
-/// What two targets side by side are called.
-pub(crate) const SIDES: [&str; 2] = ["A", "B"];
-
-/// What one check found, the gravest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// A result breaks the probe's promise.
-    Fail,
-    /// The only wrong results are the known ones.
-    KnownDeviation,
-    /// Some results are not correctly rounded, where nothing is promised.
-    Measured,
-    /// Some results are not correctly rounded, and all are within the bound.
-    WithinBound,
-    /// Every result is correctly rounded.
-    Exact,
-    /// It did not run.
-    Skipped,
+/// The result of a whole audit, or of one shard of it.
+#[derive(Clone, Debug)]
+#[must_use = "a failed audit is not an `Err`, so check `passed`"]
+pub struct Report {
+    /// What was audited.
+    pub target: TargetInfo,
+    /// Lines for the summary, such as where the target's rules differ from IEEE 754's.
+    pub notes: Vec<String>,
+    /// Where two targets disagree.
+    pub comparisons: Vec<PairCheck>,
+    checks: Vec<Check>,
+    has_failure: bool,
+    shard: Option<Shard>,
+    container: Container,
+    csv_rows: usize,
+    advice: Vec<String>,
+    /// The data that `allbits merge` needs, if this is a shard's report.
+    merge: Option<MergeSection>,
 }
 
-impl Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Fail => "fail",
-            Self::KnownDeviation => "known-deviation",
-            Self::Measured => "measured",
-            Self::WithinBound => "within-bound",
-            Self::Exact => "exact",
-            Self::Skipped => "skipped",
+/// The options of a request that a report depends on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ReportSettings {
+    container: Container,
+    baseline: Option<Baseline>,
+    inputs: Option<InputKind>,
+    /// The options that decide which results pass, for the command that reproduces a failure.
+    expectations: Vec<Argument>,
+    csv_rows: usize,
+}
+
+/// One target's part of a report.
+pub(crate) struct TargetChecks {
+    pub target: TargetInfo,
+    pub settings: ReportSettings,
+    pub checks: Vec<Check>,
+    /// The target's own lines for the summary.
+    pub notes: Vec<String>,
+}
+
+impl ReportSettings {
+    pub fn of(request: &Request) -> Self {
+        let Request { container, inputs, csv_rows, .. } = *request;
+        let expectations = request.expectations();
+        Self { container, baseline: request.baseline.clone(), inputs, expectations, csv_rows }
+    }
+
+    pub fn baseline_path(&self) -> Option<&Path> {
+        self.baseline.as_ref().map(Baseline::path)
+    }
+}
+
+impl Report {
+    /// The report on some checks of one target. It is an error if none of them ran.
+    pub fn new(target: TargetInfo, request: &Request, checks: Vec<Check>) -> Result<Self, Error> {
+        let settings = ReportSettings::of(request);
+        let side = TargetChecks { target, settings, checks, notes: Vec::new() };
+        Self::of_target(side, request.split.shard)
+    }
+
+    /// The report on one target, or on two with their comparisons.
+    pub(crate) fn of_targets(
+        sides: Vec<TargetChecks>,
+        comparisons: Vec<PairCheck>,
+        shard: Option<Shard>,
+    ) -> Result<Self, Error> {
+        let mut reports = sides.into_iter().map(|side| Self::of_target(side, shard));
+        let first = reports.next().expect("an audit has a target")?;
+        Ok(match reports.next() {
+            Some(second) => first.beside(second?, comparisons),
+            None => first,
         })
     }
-}
 
-/// One case, in hexadecimal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "docs/runner.md describes each key")]
-pub struct Example {
-    pub operands: Vec<String>,
-    pub got: String,
-    pub want: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub got_flags: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub want_flags: Option<String>,
-}
+    fn of_target(side: TargetChecks, shard: Option<Shard>) -> Result<Self, Error> {
+        let TargetChecks { target, settings, mut checks, notes: target_notes } = side;
+        let first = checks.first().ok_or(Error::NoProbe)?;
+        if shard.is_none() && checks.iter().all(|check| check.verdict == Verdict::Skipped)
+            || checks.iter().all(|check| check.coverage.is_none())
+        {
+            let reason = first.reason_text().unwrap_or_else(|| "it has no cases".to_owned());
+            let name = &first.probe.name;
+            return Err(Error::NothingChecked(format!("{name} was skipped: {reason}")));
+        }
+        checks.iter_mut().for_each(|check| check.container = settings.container);
 
-/// One probe in one configuration over one set of inputs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[allow(missing_docs, reason = "docs/runner.md describes each key")]
-pub struct Check {
-    pub name: String,
-    pub group: String,
-    #[serde(with = "text")]
-    pub format: Format,
-    #[serde(with = "text")]
-    pub op: Op,
-    #[serde(with = "text")]
-    pub to: Format,
-    #[serde(with = "text")]
-    pub round: Round,
-    pub configuration: String,
-    pub daz: bool,
-    pub ftz: bool,
-    pub rules: String,
-    pub flags_compared: bool,
-    pub nan_bits_compared: bool,
-    pub any_nan: bool,
-    pub cases: u64,
-    pub inputs: String,
-    pub input_set: String,
-    pub coverage: String,
-    pub exhaustive: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub distinct_cases: Option<u64>,
-    pub open_results: u64,
-    pub mismatches: u64,
-    pub digest: String,
-    pub failures: u64,
-    pub known_deviations: u64,
-    pub max_ulp: f64,
-    pub max_ulp_at_least: f64,
-    #[serde(with = "text")]
-    pub verdict: Verdict,
-    pub causes: Vec<CauseCount>,
-    pub examples: Vec<Example>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub passes_with: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub simplest: Option<Simplest>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub worst: Option<Example>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub bound: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub deviation: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub evidence: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub vectors: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reproduce: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fuzz: Option<Fuzzed>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub short_batches: Option<ShortBatches>,
-    /// Whether it failed before any baseline was applied.
-    #[serde(skip)]
-    pub has_failed: bool,
-    #[serde(skip)]
-    pub kept: Kept,
-    #[serde(skip)]
-    pub invocation: Option<Invocation>,
-    /// Its cases are a range or a short list, on which unlike faults may look alike.
-    #[serde(skip)]
-    pub is_narrow: bool,
-    #[serde(skip)]
-    pub wordings: Option<Wordings>,
-    #[serde(skip)]
-    pub origin: Origin,
-}
-
-impl Check {
-    /// A probe that did not run.
-    pub fn skipped(probe: &Probe, reason: impl Into<String>) -> Self {
-        Self { reason: Some(reason.into()), origin: Origin::new(probe, None), ..Self::blank(probe) }
+        // A baseline describes all of a check's mismatches, so only the merge of the shards applies it.
+        let baseline = settings.baseline.as_ref().filter(|_| shard.is_none());
+        let missing_checks =
+            baseline.map(|baseline| baseline.apply(&mut checks)).transpose()?.unwrap_or_default();
+        let has_failure =
+            !missing_checks.is_empty() || checks.iter().any(|check| check.verdict == Verdict::Fail);
+        let mut notes = missing_checks;
+        for check in checks.iter_mut().filter(|check| check.verdict == Verdict::Fail) {
+            check.reproduce = Some(check.command(&target.name, &settings));
+        }
+        notes.extend(baseline.and_then(|baseline| baseline.version_note(&checks)));
+        notes.extend(checks.iter().filter_map(evidence_note));
+        if let Some(shard) = shard {
+            let baseline =
+                if settings.baseline.is_some() { " It also applies the baseline." } else { "" };
+            notes.push(format!(
+                "This is only shard {shard}. For the verdict and the causes, run `allbits merge` \
+                 on every shard's --json.{baseline}"
+            ));
+        }
+        if settings.inputs == Some(InputKind::All) {
+            notes.extend(edges_note(&checks, has_failure)?);
+        }
+        notes.extend(target_notes);
+        Ok(Self {
+            target,
+            notes,
+            comparisons: Vec::new(),
+            advice: checks.iter().find_map(advice).into_iter().collect(),
+            checks,
+            has_failure,
+            shard,
+            container: settings.container,
+            csv_rows: settings.csv_rows,
+            merge: None,
+        })
     }
 
-    pub(crate) fn blank(probe: &Probe) -> Self {
-        let joined = |bounds: &[Bound], word| {
-            bounds.iter().map(ToString::to_string).collect::<Vec<_>>().join(word)
+    /// Joins the reports of two targets, and marks each check and note with its target's letter.
+    fn beside(mut self, mut other: Self, comparisons: Vec<PairCheck>) -> Self {
+        for (letter, side) in SIDES.into_iter().zip([&mut self, &mut other]) {
+            let probes = side.checks.iter_mut().map(|check| &mut check.probe);
+            let names = probes.flat_map(|probe| [&mut probe.group, &mut probe.name]);
+            for text in names.chain(&mut side.notes) {
+                text.insert_str(0, &format!("{letter}: "));
+            }
+        }
+        let (a, b) = (&self.target, &other.target);
+        self.target = TargetInfo {
+            name: format!("{} and {}", a.name, b.name),
+            description: format!("A is {}; B is {}", a.description, b.description),
+            details: [("a", a), ("b", b)].map(|(key, side)| (key.into(), side.name.clone())).into(),
         };
-        let bound = match &probe.promise {
-            Promise::Within(bounds) => Some(joined(bounds, ", else ")),
-            Promise::WithinAny(bounds) => Some(joined(bounds, " or ")),
-            _ => None,
-        };
-        Self {
-            name: probe.name.clone(),
-            group: probe.group.clone(),
-            format: probe.job.format(),
-            op: probe.job.op(),
-            to: probe.job.to(),
-            round: probe.target_rules().round,
-            configuration: probe.configuration.label.clone(),
-            daz: probe.configuration.daz,
-            ftz: probe.configuration.ftz,
-            rules: probe.rules.to_string(),
-            flags_compared: probe.flags,
-            nan_bits_compared: probe.nan_bits,
-            any_nan: !probe.nan_bits && !probe.quiet_nans,
-            cases: 0,
-            inputs: "none".to_owned(),
-            coverage: "none".to_owned(),
-            exhaustive: false,
-            distinct_cases: None,
-            open_results: 0,
-            input_set: String::new(),
-            mismatches: 0,
-            digest: String::new(),
-            passes_with: None,
-            simplest: None,
-            failures: 0,
-            known_deviations: 0,
-            max_ulp: 0.0,
-            max_ulp_at_least: 0.0,
-            verdict: Verdict::Skipped,
-            causes: Vec::new(),
-            examples: Vec::new(),
-            worst: None,
-            bound,
-            deviation: probe.deviation.as_ref().map(|deviation| deviation.description.clone()),
-            reason: None,
-            evidence: None,
-            vectors: None,
-            reproduce: None,
-            fuzz: None,
-            short_batches: None,
-            has_failed: false,
-            kept: Kept::default(),
-            invocation: None,
-            is_narrow: false,
-            wordings: None,
-            origin: Origin::default(),
-        }
+        self.has_failure |= other.has_failure;
+        self.checks.append(&mut other.checks);
+        self.advice.append(&mut other.advice);
+        self.notes.append(&mut other.notes);
+        self.notes.extend(comparisons::summary(&comparisons, self.container));
+        Self { comparisons, ..self }
     }
 
-    /// What tells its probe from the target's others.
-    pub(crate) fn probe_key(&self) -> String {
-        let Self { name, format, op, to, round, configuration, .. } = self;
-        format!("{name} {format} {op} {to} {round} {configuration}")
+    pub(crate) fn set_merge_section(&mut self, section: MergeSection) {
+        self.merge = Some(section);
     }
 
-    fn rewrite_examples(&mut self, container: Container) {
-        let job = self.as_job();
-        let rewrite = |text: &mut String, format| rewrite(text, format, container);
-        let mut examples: Vec<_> = self.examples.iter_mut().chain(&mut self.worst).collect();
-        examples.extend(
-            self.fuzz.iter_mut().flat_map(|fuzz| &mut fuzz.findings).map(|it| &mut it.example),
-        );
-        if let Some(ShortBatches { long, short, .. }) = &mut self.short_batches {
-            examples.extend(long.iter_mut().chain(short));
-        }
-        if let Some(Simplest { example, below, above, .. }) = &mut self.simplest {
-            examples.push(example);
-            below.iter_mut().chain(above).for_each(|it| rewrite(&mut it.bits, self.to));
-        }
-        examples.into_iter().for_each(|example| example.rewrite(job, container));
-        let ranges = self.causes.iter_mut().flat_map(|cause| &mut cause.ranges);
-        for span in ranges.flat_map(|range| &mut range.operands) {
-            let mut ends: Vec<_> = span.split('-').map(str::to_owned).collect();
-            ends.iter_mut().for_each(|end| rewrite(end, self.format));
-            *span = ends.join("-");
-        }
+    /// Whether this is a whole audit in which nothing failed. A shard never passes.
+    pub fn passed(&self) -> bool {
+        !self.has_failure && self.shard.is_none()
     }
 
-    /// The case to begin with: the simplest that fails, or else the first of the gravest.
-    pub fn example(&self) -> Option<&Example> {
-        self.simplest.as_ref().map(|simplest| &simplest.example).or(self.examples.first())
+    /// Whether a check failed, or a check of the baseline did not run.
+    pub fn has_failure(&self) -> bool {
+        self.has_failure
     }
-}
 
-impl Example {
-    /// Puts its patterns in the container's words.
-    fn rewrite(&mut self, job: Job, container: Container) {
-        let results = [(&mut self.got, job.to()), (&mut self.want, job.to())];
-        for (text, format) in self.operands.iter_mut().zip(job.operand_formats()).chain(results) {
-            rewrite(text, format, container);
+    /// Which shard this is, unless it is a whole audit.
+    pub fn shard(&self) -> Option<Shard> {
+        self.shard
+    }
+
+    /// Every check, including the skipped ones.
+    pub fn checks(&self) -> &[Check] {
+        &self.checks
+    }
+
+    /// A hint for each target whose results are mostly wrong for no known cause. A mistake in the
+    /// options is then more likely than a fault in the target.
+    pub fn advice(&self) -> &[String] {
+        &self.advice
+    }
+
+    /// How many checks have this verdict.
+    fn count(&self, verdict: Verdict) -> u64 {
+        self.checks.iter().filter(|check| check.verdict == verdict).count() as u64
+    }
+
+    /// `PASS` or `FAIL`, or `PART` for a shard that has found no failure.
+    fn outcome(&self) -> &'static str {
+        match (self.has_failure, self.shard) {
+            (true, _) => "FAIL",
+            (false, None) => "PASS",
+            (false, Some(_)) => "PART",
         }
     }
 }
 
-/// Puts a pattern in hexadecimal in the container's word.
-fn rewrite(text: &mut String, format: Format, container: Container) {
-    // What a target left below a pattern is kept above it.
-    if let (shift @ 1.., Ok(bits)) = (container.shift(format), Format::FP32.parse_hex(text)) {
-        *text = Format::FP32.hex((bits as u32).rotate_left(shift).into());
-    }
+/// A note on how a check's results were compared. A comparison by digests gets one only if it has
+/// more than 2^32 cases.
+fn evidence_note(check: &Check) -> Option<String> {
+    let evidence = check.evidence.as_ref()?;
+    let is_notable = matches!(evidence, Evidence::Described(_)) || check.cases > 1 << 32;
+    is_notable.then(|| format!("{}: {evidence}", check.probe.name))
 }
 
-/// What was audited.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TargetInfo {
-    /// As `--target` takes it.
-    pub name: String,
-    /// One line for a person, such as the processor's model.
-    pub description: String,
-    /// More keys for the JSON, such as a driver's version.
-    #[serde(flatten)]
-    pub details: BTreeMap<String, String>,
-}
-
-/// Items gathered by key, in the order in which the keys first come.
-pub(crate) fn grouped<T, K: PartialEq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
-    for item in items {
-        let key = key(&item);
-        match groups.iter_mut().rfind(|(other, _)| *other == key) {
-            Some((_, group)) => group.push(item),
-            None => groups.push((key, vec![item])),
+/// Says how many jobs ran only their edge cases although all cases were asked for. It is an error
+/// if that is true of every job and nothing failed.
+fn edges_note(checks: &[Check], has_failure: bool) -> Result<Option<String>, Error> {
+    const REMEDY: &str =
+        "--inputs all goes past 2^32 cases only if --format and --op are both given";
+    let jobs = |is_kind: fn(InputKind) -> bool| -> BTreeSet<_> {
+        let ran = checks.iter().filter(|check| check.input_kind().is_some_and(is_kind));
+        ran.map(Check::format_op_to).collect()
+    };
+    let whole = jobs(|kind| kind == InputKind::All);
+    match jobs(|kind| matches!(kind, InputKind::Edges(_))).difference(&whole).count() as u64 {
+        0 => Ok(None),
+        _ if whole.is_empty() && !has_failure => {
+            Err(Error::Usage(format!("{REMEDY}: give both, or --inputs edges")))
+        }
+        count => {
+            Ok(Some(format!("{} ran only the edge cases: {REMEDY}.", counted(count, "job", "s"))))
         }
     }
-    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+/// The target's hint about its options, if most of a check's results are wrong for no known cause.
+fn advice(check: &Check) -> Option<String> {
+    let unexplained = check.causes.iter().filter(|cause| cause.kind == Cause::Unexplained);
+    let wrong = unexplained.map(|cause| cause.explains).sum::<u64>().min(check.failures);
+    let hint = check.advice.as_ref().filter(|_| wrong > (check.cases / 2).max(1))?;
+    Some(format!("most results are wrong, so look at the options first: {hint}"))
 }

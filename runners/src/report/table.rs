@@ -1,20 +1,24 @@
-//! The report for a terminal: a row for each group and verdict, then what needs a look.
+//! Prints the report for a terminal: a row for each group of probes and verdict, then the findings.
 
 use std::collections::BTreeSet;
 
-use allbits_float::{Format, group_digits};
+use allbits_float::{Format, InputKind, group_digits};
 
-use super::words::{counted, distinct_words, escape_controls};
-use super::{Check, Report, Verdict, findings, grouped};
+use super::escape::escape_controls;
+use super::numbers::{distinct_words, ulps};
+use super::{Report, findings};
+use crate::result::{Check, Verdict};
+use crate::text::{counted, grouped};
 
-/// A cell that lists more than fits in this many letters gives a count instead.
+/// A cell that lists more than fits in this many characters gives a count instead.
 const WIDEST_LIST: usize = 20;
 
 impl Report {
-    /// The summary. With `every_probe` it has a row for each probe and leaves no finding out.
+    /// The report as text. With `every_probe` it has a row for each probe, and shows every finding.
     pub fn table(&self, every_probe: bool) -> String {
-        let label =
-            |check: &Check| escape_controls(if every_probe { &check.name } else { &check.group });
+        let label = |check: &Check| {
+            escape_controls(if every_probe { &check.probe.name } else { &check.probe.group })
+        };
         let heads = ["probes", "operands", "operations", "checks", "results", "inputs", "verdict"];
         let mut rows = vec![heads.map(str::to_owned)];
         for group in grouped(&self.checks, |check| label(check)) {
@@ -23,13 +27,11 @@ impl Report {
             rows.extend(parts.iter().map(|part| row(label(part[0]), part)));
         }
         let mut lines = vec![format!("{}: {}", self.target.name, self.target.description)];
-        for section in
-            [aligned(&rows), findings::lines(&self.checks, every_probe), self.notes.clone()]
-        {
-            if !section.is_empty() {
-                lines.push(String::new());
-                lines.extend(section);
-            }
+        let sections =
+            [aligned(&rows), findings::lines(&self.checks, every_probe), self.notes.clone()];
+        for section in sections.into_iter().filter(|section| !section.is_empty()) {
+            lines.push(String::new());
+            lines.extend(section);
         }
         lines.extend([String::new(), self.last_line(), String::new()]);
         lines.iter().map(|line| escape_controls(line)).collect::<Vec<_>>().join("\n")
@@ -37,15 +39,14 @@ impl Report {
 
     /// The verdict, and what it covers.
     fn last_line(&self) -> String {
-        let count = |verdict| self.checks.iter().filter(|check| check.verdict == verdict).count();
-        let ran = counted((self.checks.len() - count(Verdict::Skipped)) as u64, "check", "s");
+        let ran = counted(self.checks.len() as u64 - self.count(Verdict::Skipped), "check", "s");
         let cases = counted(self.checks.iter().map(|check| check.cases).sum(), "result", "s");
-        let skipped = match count(Verdict::Skipped) {
+        let skipped = match self.count(Verdict::Skipped) {
             0 => String::new(),
-            skipped => format!("; {} skipped", group_digits(skipped as u64)),
+            skipped => format!("; {} skipped", group_digits(skipped)),
         };
         let failed = match (self.has_failure(), self.shard()) {
-            (true, _) => format!("{} of ", count(Verdict::Fail)),
+            (true, _) => format!("{} of ", self.count(Verdict::Fail)),
             (false, Some(_)) => "no failure in ".to_owned(),
             (false, None) => String::new(),
         };
@@ -56,23 +57,22 @@ impl Report {
         format!("{}: {failed}{ran}, {cases}{coverage}{skipped}", self.outcome())
     }
 
-    /// As in `all 65,536`, or `all in 40 checks, edges in 2`, and then what was repeated or open.
+    /// Which inputs ran, as in `all 65,536` or `all in 40 checks, edges in 2`. It adds the number of
+    /// distinct cases if some were repeats, and the number of cases whose result the rules leave open.
     pub(super) fn coverage(&self) -> String {
         let ran = || self.checks.iter().filter(|check| check.cases > 0);
-        let distinct = |check: &Check| check.distinct_cases.unwrap_or(check.cases);
+        let distinct = |check: &Check| check.distinct_cases().unwrap_or(check.cases);
         let mut parts = Vec::new();
-        if let [same] = &grouped(ran(), |check| (&check.coverage, distinct(check)))[..] {
-            parts.push(same[0].coverage.clone());
-            parts.extend(
-                same[0].distinct_cases.map(|it| format!("{} distinct", distinct_words(it))),
-            );
+        if let [same] = &grouped(ran(), |check| (check.coverage_words(), distinct(check)))[..] {
+            parts.push(same[0].coverage_words());
+            let count = same[0].distinct_cases();
+            parts.extend(count.map(|count| format!("{} distinct", distinct_words(count))));
         } else {
-            let kinds = grouped(ran(), |check| input_kind(check));
-            let of_kind = |same: &Vec<&Check>| {
-                format!("{} in {}", input_kind(same[0]), counted(same.len() as u64, "check", "s"))
-            };
-            parts.extend(kinds.iter().map(of_kind));
-            if ran().any(|check| check.distinct_cases.is_some()) {
+            for same in grouped(ran(), |check| input_kind(check)) {
+                let checks = counted(same.len() as u64, "check", "s");
+                parts.push(format!("{} in {checks}", input_kind(same[0])));
+            }
+            if ran().any(|check| check.distinct_cases().is_some()) {
                 parts.push(format!("{} distinct", distinct_words(ran().map(distinct).sum())));
             }
         }
@@ -83,58 +83,44 @@ impl Report {
     }
 }
 
-fn input_kind(check: &Check) -> &str {
-    match &*check.inputs {
-        _ if check.origin.run().is_some() => "a shard's",
-        "all" if !check.exhaustive => "ranges",
-        kind => kind,
+fn input_kind(check: &Check) -> &'static str {
+    match &check.coverage {
+        None => "none",
+        Some(it) if it.shard.is_some() => "a shard's",
+        Some(it) if it.kind() == Some(InputKind::All) && !it.exhaustive => "ranges",
+        Some(it) => it.set_name(),
     }
 }
 
-fn skipped_for(check: &Check) -> Option<&str> {
-    check.reason.as_deref().filter(|_| check.verdict == Verdict::Skipped)
+fn skipped_for(check: &Check) -> Option<String> {
+    check.reason_text().filter(|_| check.verdict == Verdict::Skipped)
 }
 
-/// Checks of one verdict.
+/// The table row for checks that share a label and a verdict.
 fn row(label: String, checks: &[&Check]) -> [String; 7] {
     let total = |count: fn(&Check) -> u64| group_digits(checks.iter().copied().map(count).sum());
-    let inputs = match grouped(checks, |check| &check.coverage).len() {
-        _ if checks[0].verdict == Verdict::Skipped => "-".to_owned(),
-        1 => checks[0].coverage.clone(),
-        _ => checks
-            .iter()
-            .map(|check| input_kind(check))
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect::<Vec<_>>()
-            .join(" or "),
+    let verdict = checks[0].verdict;
+    let kinds: BTreeSet<_> = checks.iter().map(|check| input_kind(check)).collect();
+    let inputs = match grouped(checks, |check| check.coverage_words()).len() {
+        _ if verdict == Verdict::Skipped => "-".to_owned(),
+        1 => checks[0].coverage_words(),
+        _ => Vec::from_iter(kinds).join(" or "),
     };
-    let mut formats: Vec<_> = checks.iter().map(|check| check.format).collect();
+    let mut formats: Vec<_> = checks.iter().map(|check| check.probe.job.format()).collect();
     formats.sort_by_key(|&format| Format::TABLE.iter().position(|row| row.format == format));
     let most_ulps = checks.iter().map(|check| check.max_ulp).fold(0.0, f64::max);
-    let verdict = match checks[0].verdict {
+    let has_flags = checks.iter().all(|check| check.probe.flags);
+    let verdict = match verdict {
         Verdict::Fail => format!("FAIL: {} wrong", total(|check| check.failures)),
-        verdict @ Verdict::Skipped => {
-            format!("{verdict}: {}", skipped_for(checks[0]).unwrap_or(""))
-        }
-        verdict @ Verdict::Exact if checks.iter().all(|check| check.flags_compared) => {
-            format!("{verdict}, flags too")
-        }
-        verdict @ Verdict::Exact => verdict.to_string(),
-        verdict @ Verdict::KnownDeviation => {
-            format!("{verdict}: {}", total(|check| check.known_deviations))
-        }
-        verdict => format!("{verdict}: {} ulp", findings::ulps(most_ulps)),
+        Verdict::Skipped => format!("{verdict}: {}", skipped_for(checks[0]).unwrap_or_default()),
+        Verdict::Exact if has_flags => format!("{verdict}, flags too"),
+        Verdict::Exact => verdict.to_string(),
+        Verdict::KnownDeviation => format!("{verdict}: {}", total(|check| check.known_deviations)),
+        _ => format!("{verdict}: {} ulp", ulps(most_ulps)),
     };
-    [
-        label,
-        listed(formats.into_iter(), "formats"),
-        listed(checks.iter().map(|check| check.op), "operations"),
-        total(|_| 1),
-        total(|check| check.cases),
-        inputs,
-        verdict,
-    ]
+    let formats = listed(formats.into_iter(), "formats");
+    let ops = listed(checks.iter().map(|check| check.probe.job.op()), "operations");
+    [label, formats, ops, total(|_| 1), total(|check| check.cases), inputs, verdict]
 }
 
 fn listed<T: Copy + PartialEq + ToString>(items: impl Iterator<Item = T>, plural: &str) -> String {

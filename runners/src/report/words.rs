@@ -1,70 +1,194 @@
-//! Wording that the CSV, the JUnit file and the page have in common.
+//! The text of a check's parts, which all forms of the report share.
 
-use allbits_float::{DistinctCases, Format, Job, group_digits};
+use std::fmt;
 
-use super::findings::ulps;
-use super::{Check, Example, ShortBatches};
-use crate::accuracy::number;
+use allbits_float::{Job, Span, group_digits};
 
-/// A name or a message is cut after this many characters, so that files have a bounded size.
-const LONGEST_TEXT: usize = 2000;
+use super::escape::printable;
+use super::numbers::{ExampleText, distinct_words, hex, operand_texts, ulps, with_flags};
+use crate::compare::{Example, InputRange, Occasion};
+use crate::result::{Check, Coverage, Evidence, InputSet, Reason};
+use crate::text::counted;
 
-/// Text from a target, with `\u{..}` for each character that does not print, that XML forbids, or
-/// that turns the direction of writing.
-pub fn escape_controls(text: &str) -> String {
-    let mut shown = String::new();
-    for letter in text.chars() {
-        let is_hidden = letter.is_control()
-            || matches!(letter, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}');
-        if is_hidden { shown.extend(letter.escape_unicode()) } else { shown.push(letter) }
-    }
-    shown
-}
-
-/// [`escape_controls`] of a text that is cut to a bounded length.
-pub(super) fn printable(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => escape_controls(&text[..end]) + "…",
-        None => escape_controls(text),
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Described(text) => f.write_str(text),
+            Self::Digests { is_published, fetched_blocks } => {
+                write!(f, "{} digests", if *is_published { "published" } else { "computed" })?;
+                match fetched_blocks {
+                    0 => Ok(()),
+                    blocks => write!(f, "; {blocks} block(s) compared case by case"),
+                }
+            }
+        }
     }
 }
 
-/// A pattern's value, if its format has values.
-pub(super) fn value(format: Format, bits: u64) -> Option<f64> {
-    let is_numeric = matches!(format, Format::Float(_) | Format::Integer { .. });
-    (is_numeric && bits <= format.mask()).then(|| number(format, bits))
-}
+impl Coverage {
+    /// One word for where the cases came from, such as `all`, `edges` or `fuzz`.
+    pub(super) fn set_name(&self) -> &'static str {
+        match self.set {
+            InputSet::Generated { kind, .. } => kind.name(),
+            InputSet::Listed { .. } => "listed",
+            InputSet::Fuzzed { .. } => "fuzz",
+        }
+    }
 
-/// A number in the shortest form that keeps `digits` significant digits.
-pub(super) fn rounded(value: f64, digits: usize) -> String {
-    let value: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    let is_plain = value == 0.0 || (1e-3..1e5).contains(&value.abs());
-    if is_plain { value.to_string() } else { format!("{value:e}") }
+    /// Names exactly these cases, as in `edges1 0000-FFFF 3C00-3C00`. Baselines compare this text.
+    pub(super) fn identifier(&self, job: Job) -> String {
+        let whole = match &self.set {
+            InputSet::Listed { digest } => format!("listed {digest:016X}"),
+            InputSet::Fuzzed { version, seed, replayed } => {
+                format!("{} seed {seed} after {replayed}", InputSet::fuzzer_name(*version))
+            }
+            InputSet::Generated { kind, spans, .. } => {
+                let hex = |bits| job.format().hex(bits);
+                spans.iter().fold(kind.label(), |text, span| {
+                    let gap = match span.gap {
+                        Some([first, last]) => format!("{},{}-", hex(first - 1), hex(last + 1)),
+                        None => String::new(),
+                    };
+                    format!("{text} {}-{gap}{}", hex(span.low), hex(span.high))
+                })
+            }
+        };
+        self.shard.map_or_else(|| whole.clone(), |shard| format!("shard {shard} of {whole}"))
+    }
+
+    /// How much of the job's domain `ran` cases are, as in `all 65,536` or
+    /// `16,384 in shard 0/4, of all 65,536`.
+    pub(super) fn words(&self, job: Job, ran: u64) -> String {
+        let domain = job.operand_bits().map_or_else(String::new, |bits| format!(" of 2^{bits}"));
+        let whole = match &self.set {
+            InputSet::Generated { size_text, .. } => size_text.clone(),
+            InputSet::Listed { .. } => format!("{} listed{domain}", group_digits(self.cases)),
+            InputSet::Fuzzed { .. } => format!("{} aimed{domain}", group_digits(self.cases)),
+        };
+        let Some(shard) = self.shard else { return whole };
+        format!("{} in shard {shard}, of {whole}", group_digits(ran))
+    }
 }
 
 impl Check {
-    pub(crate) fn as_job(&self) -> Job {
-        Job::new(self.format, self.op, Some(self.to)).expect("a probe's job")
+    /// One of this check's examples in hexadecimal.
+    pub fn text_of(&self, example: &Example) -> ExampleText {
+        let job = self.probe.job;
+        ExampleText {
+            operands: operand_texts(&example.operands, self.container),
+            got: hex(job.to(), example.got, self.container),
+            want: hex(job.to(), example.want, self.container),
+            got_flags: example.got_flags.map(|flags| flags.to_string()),
+            want_flags: example.want_flags.map(|flags| flags.to_string()),
+        }
+    }
+
+    /// The check's reason as a sentence, if it has one.
+    pub fn reason_text(&self) -> Option<String> {
+        let text = match self.reason.as_ref()? {
+            Reason::Skipped(why) => why.as_str(),
+            Reason::OutsideShard => "none of its cases is in this shard",
+            Reason::AllOpen => "every result is open, so any would do: a --profile may fix them",
+            Reason::DeviationChanged => "a known deviation has changed",
+            Reason::Undecided => "the bound cannot be decided without a closer reference",
+            Reason::Varies => "it gave other results when it was asked about the same cases again",
+            Reason::WrongElsewhere(occasion) => {
+                let when = match occasion {
+                    Occasion::Sample => "in a sample that was run apart from the audit",
+                    Occasion::InterruptedRun => "in the run that was interrupted",
+                    Occasion::Comparison => "while it was compared with the other target",
+                    Occasion::Shrinking => "while a finding was shrunk",
+                };
+                let repeat =
+                    if self.is_exhaustive() { ", so its results do not repeat" } else { "" };
+                &format!("it was wrong {when}, and not in the audit itself{repeat}")
+            }
+            Reason::DigestVaries => {
+                "a digest differed, and a second run gave another: results do not repeat"
+            }
+            Reason::ExpectedDigestWrong => {
+                "a digest differed, though every result is right: the expected digest is wrong"
+            }
+            Reason::CrossCheckStopped(count) => {
+                &format!("stopped after {count} differences; there may be more")
+            }
+            Reason::ReferenceWrong(count) => {
+                &format!("the target's own reference is wrong in {count} case(s)")
+            }
+            Reason::PlantedFaultMissed => "a planted fault was not found as the only one",
+            Reason::NotInBaseline => "the baseline has no such check",
+            Reason::BaselineCount(saved) => &format!(
+                "the baseline has {} mismatches, and this run {}",
+                group_digits(*saved),
+                group_digits(self.mismatches)
+            ),
+            Reason::BaselineDigest => {
+                "as many mismatches as the baseline has, but not the same ones"
+            }
+            Reason::BaselineLayout => {
+                "the baseline has this check only on contiguous operands, with other \
+                 mismatches; save a new baseline to accept these"
+            }
+        };
+        Some(text.to_owned())
+    }
+
+    /// How much of the job's domain the check ran, as in `all 65,536`, or `none`.
+    pub fn coverage_words(&self) -> String {
+        let Some(coverage) = &self.coverage else { return "none".to_owned() };
+        coverage.words(self.probe.job, self.cases)
+    }
+
+    pub(super) fn distinct_cases(&self) -> Option<u64> {
+        self.coverage.as_ref()?.distinct
+    }
+
+    pub(super) fn accepts_any_nan(&self) -> bool {
+        !self.probe.nan_bits && !self.probe.quiet_nans
+    }
+
+    /// Describes the wrong results that are known, if any are.
+    pub(super) fn deviation_text(&self) -> Option<&str> {
+        let known = self.probe.deviation.as_ref().map(|deviation| &*deviation.description);
+        self.is_in_baseline.then_some("the same mismatches as in the baseline").or(known)
+    }
+
+    /// `HEX` or `LO-HI` for each operand of a range, as `--a`, `--b` and `--c` take them.
+    pub(super) fn span_texts(&self, range: &InputRange) -> Vec<String> {
+        let hex = |bits| hex(self.probe.job.format(), bits, self.container);
+        let text = |&Span { low, high, .. }: &Span| {
+            if low == high { hex(low) } else { format!("{}-{}", hex(low), hex(high)) }
+        };
+        range.operands.iter().map(text).collect()
+    }
+
+    /// As in `256 in --a 1000-10FF`.
+    pub(super) fn range_words(&self, range: &InputRange) -> String {
+        let spans = ["a", "b", "c"].iter().zip(self.span_texts(range));
+        spans.fold(format!("{} in", group_digits(range.count)), |text, (name, span)| {
+            format!("{text} --{name} {span}")
+        })
     }
 
     /// As in `fp32 convert to fp16`.
     pub(super) fn job_words(&self) -> String {
-        let Self { format, op, to, .. } = self;
+        let (format, op, to) = self.format_op_to();
         if to == format { format!("{format} {op}") } else { format!("{format} {op} to {to}") }
     }
 
-    /// As in `rne, --use_fast_math`.
+    /// The rounding mode and the configuration, as in `rne, --use_fast_math`.
     pub(super) fn setting_words(&self) -> String {
-        match self.configuration.as_str() {
-            "" => self.round.to_string(),
-            named if named.starts_with(&self.round.to_string()) => named.to_owned(),
-            configuration => format!("{}, {configuration}", self.round),
+        let round = self.round();
+        match self.probe.configuration.label.as_str() {
+            "" => round.to_string(),
+            label if label.starts_with(round.name()) => label.to_owned(),
+            label => format!("{round}, {label}"),
         }
     }
 
-    /// The largest error, or the interval that it lies in.
+    /// The largest error, or the interval in which it lies.
     pub(super) fn worst_words(&self) -> Option<String> {
-        let (least, most) = (ulps(self.max_ulp_at_least), ulps(self.max_ulp));
+        let [least, most] = [self.max_ulp_at_least, self.max_ulp].map(ulps);
         let range = if least == most { most } else { format!("{least} to {most}") };
         self.worst.as_ref().map(|_| format!("{range} ulp"))
     }
@@ -72,55 +196,51 @@ impl Check {
     /// As in `6,586 mismatches in all 65,536 cases, worst 4.930 ulp`.
     pub(super) fn count_words(&self) -> String {
         let worst = self.worst_words().map_or_else(String::new, |worst| format!(", worst {worst}"));
-        format!("{} in {} cases{worst}", counted(self.mismatches, "mismatch", "es"), self.coverage)
+        let mismatches = counted(self.mismatches, "mismatch", "es");
+        format!("{mismatches} in {} cases{worst}", self.coverage_words())
     }
 
-    /// Labels and texts for what it was held to, and for whatever else applies.
+    /// One line on how results in short batches differed, if they did.
+    pub(super) fn short_batch_words(&self) -> Option<String> {
+        let sample = self.short_batches.as_ref()?;
+        let [cases, differences, failures] =
+            [sample.cases, sample.differences, sample.failures].map(group_digits);
+        let mut words = format!(
+            "{differences} of {cases} sampled cases differ when asked one at a time or in short \
+             batches, and {failures} of those fail"
+        );
+        if let (Some(long), Some(short)) = (&sample.long, &sample.short) {
+            let [long, short] = [long, short].map(|example| self.text_of(example));
+            let [in_long, in_short] =
+                with_flags([&long, &short].map(|it| (&it.got, &it.got_flags)));
+            let how = match sample.length {
+                1 => "alone".to_owned(),
+                length => format!("in a batch of {length}"),
+            };
+            let case = short.operands.join(" ");
+            words += &format!(": {case} gives {in_long} in a long batch and {in_short} {how}");
+        }
+        Some(words)
+    }
+
+    /// A label and a text for each thing that was required of the check or is notable about it.
     pub(super) fn facts(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let some_allowed = self.failures != 0 && self.failures != self.mismatches;
+        let has_excused = self.failures != 0 && self.failures != self.mismatches;
+        let unless_zero = |count| (count > 0).then(|| group_digits(count));
         let facts = [
-            ("Reason", self.reason.clone()),
-            ("Rules", Some(self.rules.clone()).filter(|rules| !rules.is_empty())),
-            ("Bound", self.bound.clone()),
-            ("Failing cases", some_allowed.then(|| group_digits(self.failures))),
-            (
-                "Known to be wrong",
-                (self.known_deviations > 0).then(|| group_digits(self.known_deviations)),
-            ),
-            ("Distinct cases", self.distinct_cases.map(distinct_words)),
-            ("Open results", (self.open_results > 0).then(|| group_digits(self.open_results))),
-            ("Short batches", self.short_batches.as_ref().map(ShortBatches::words)),
-            ("Known deviation", self.deviation.clone()),
-            ("Passes with", self.passes_with.clone()),
-            ("Compared by", self.evidence.clone()),
-            ("Vectors", self.vectors.clone()),
+            ("Reason", self.reason_text()),
+            ("Rules", Some(self.probe.rules.to_string())),
+            ("Bound", self.probe.bound()),
+            ("Failing cases", has_excused.then(|| group_digits(self.failures))),
+            ("Known to be wrong", unless_zero(self.known_deviations)),
+            ("Distinct cases", self.distinct_cases().map(distinct_words)),
+            ("Open results", unless_zero(self.open_results)),
+            ("Short batches", self.short_batch_words()),
+            ("Known deviation", self.deviation_text().map(str::to_owned)),
+            ("Passes with", self.passes_with.map(|rules| rules.to_string())),
+            ("Compared by", self.evidence.as_ref().map(ToString::to_string)),
+            ("Vectors", self.vectors.as_ref().map(|path| path.display().to_string())),
         ];
         facts.into_iter().filter_map(|(label, text)| Some((label, printable(&text?))))
     }
-}
-
-impl Example {
-    /// As in `3E23 gives 3B49, not 3B4A`, with the flags if they differ.
-    pub(super) fn words(&self) -> String {
-        let shown = |bits: &String, flags: &Option<String>| match flags {
-            Some(flags) if self.got_flags != self.want_flags => format!("{bits} flags {flags}"),
-            _ => bits.clone(),
-        };
-        let (got, want) = (shown(&self.got, &self.got_flags), shown(&self.want, &self.want_flags));
-        format!("{} gives {got}, not {want}", self.operands.join(" "))
-    }
-}
-
-/// A count of distinct cases, which is an estimate if it is large.
-pub(super) fn distinct_words(count: u64) -> String {
-    if count <= DistinctCases::EXACT_UP_TO {
-        return group_digits(count);
-    }
-    let unit = 10_u64.pow(count.ilog10() - 1);
-    format!("about {}", group_digits((count + unit / 2) / unit * unit))
-}
-
-/// As in `1 check` and `2,078 checks`.
-pub(super) fn counted(count: u64, noun: &str, plural_ending: &str) -> String {
-    format!("{} {noun}{}", group_digits(count), if count == 1 { "" } else { plural_ending })
 }

@@ -1,12 +1,12 @@
 //! What a diagnosis says besides its causes, and when it says nothing.
 
 use allbits_float::digest::hash;
-use allbits_float::{Batch, Format, InputKind, Patterns, Round, Size};
-use allbits_runners::{Cause, Check, diagnose};
+use allbits_float::{Batch, Format, InputKind, Patterns, Round, SizedSet};
+use allbits_runners::{Cause, Check, InputRange, diagnose};
 
-use crate::planted::{has_causes, run, trial};
+use crate::planted::{audit_of, has_causes, run};
 use crate::soft::{bits, flushed, nearest, round, to_multiple, ulp};
-use crate::support::{Arithmetic, each_case};
+use crate::support::{ExactHost, giving};
 
 const JOBS: [&str; 6] = [
     "fp16 convert e5m2",
@@ -28,8 +28,8 @@ fn is_unexplained(check: &Check) -> bool {
 fn garbage_is_unexplained() {
     let garbage: [fn(&[u64]) -> u64; 3] = [|x| hash(x[0], x[x.len() - 1]), |_| 0, |_| 0x35];
     for (job, garbage) in JOBS.into_iter().flat_map(|job| garbage.map(|garbage| (job, garbage))) {
-        let mask = trial(job).probe.job.to().mask();
-        let check = trial(job).run(each_case(move |x, answer| answer.bits = garbage(x) & mask));
+        let mask = audit_of(job).probe.job.to().mask();
+        let check = audit_of(job).run(giving(move |x, _| garbage(x) & mask));
         assert!(is_unexplained(&check), "{job}: {:#?}", check.explanation());
     }
 }
@@ -37,20 +37,19 @@ fn garbage_is_unexplained() {
 #[test]
 fn zeros_alone_name_no_rounding() {
     // Rounding down to fp16 would give four fifths of these.
-    let check = trial("bf16 convert tf32 0000-3FFF").run(each_case(|_, answer| answer.bits = 0));
+    let check = audit_of("bf16 convert tf32 0000-3FFF").run(giving(|_, _| 0));
     assert!(is_unexplained(&check), "{:#?}", check.explanation());
 }
 
 #[test]
 fn one_flipped_bit_is_unexplained() {
     for (job, seed) in JOBS.into_iter().flat_map(|job| (0..12).map(move |seed| (job, seed))) {
-        let (job, draw) = (trial(job), |number| hash(seed, number));
+        let (job, draw) = (audit_of(job), |number| hash(seed, number));
         let mask = job.probe.job.format().mask();
         let bit = if seed % 2 == 0 { 0 } else { draw(2) % u64::from(job.probe.job.to().bits()) };
         let case = [draw(0) & mask, draw(1) & mask];
-        let check = job.run(each_case(move |x, answer| {
-            answer.bits ^= u64::from(*x == case[..x.len()]) << bit;
-        }));
+        let check =
+            job.run(giving(move |x, right| right ^ u64::from(*x == case[..x.len()]) << bit));
         // The flip may leave a NaN a NaN, or fall on an open result.
         assert!(check.mismatches == 0 || is_unexplained(&check), "{:#?}", check.explanation());
     }
@@ -58,22 +57,23 @@ fn one_flipped_bit_is_unexplained() {
 
 #[test]
 fn what_is_left_is_grouped_into_ranges() {
-    let check = trial("fp16 sqrt fp16").run(each_case(|x, answer| {
-        answer.bits ^= u64::from(matches!(x[0], 0x1000..=0x10FF | 0x5555)) << 9;
-    }));
-    let ranges = check.causes[0].ranges.iter().map(|range| (&*range.operands[0], range.count));
-    assert_eq!(ranges.collect::<Vec<_>>(), [("1000-10FF", 256), ("5555", 1)]);
+    let fault = giving(|x, right| right ^ u64::from(matches!(x[0], 0x1000..=0x10FF | 0x5555)) << 9);
+    let check = audit_of("fp16 sqrt fp16").run(fault);
+    let bounds = |range: &InputRange| (range.operands[0].low..=range.operands[0].high, range.count);
+    let ranges: Vec<_> = check.causes[0].ranges.iter().map(bounds).collect();
+    assert_eq!(ranges, [(0x1000..=0x10FF, 256), (0x5555..=0x5555, 1)]);
+    assert_eq!(check.explanation()[1..3], ["    256 in --a 1000-10FF", "    1 in --a 5555"]);
 }
 
 #[test]
 fn one_case_is_too_few_to_name_a_rounding() {
-    let check = run(&trial("fp16 convert e5m2 4880"), |x| round(x[0], Format::E5M2, Round::Rna));
+    let check = run(&audit_of("fp16 convert e5m2 4880"), |x| round(x[0], Format::E5M2, Round::Rna));
     assert!(is_unexplained(&check), "{:#?}", check.explanation());
 }
 
 #[test]
 fn the_simplest_failure_comes_with_its_value_and_neighbours() {
-    let mut ties = trial("fp16 convert e5m2");
+    let mut ties = audit_of("fp16 convert e5m2");
     for has_reference in [true, false] {
         ties.has_reference = has_reference;
         let check = run(&ties, |x| round(x[0], Format::E5M2, Round::Rna));
@@ -91,22 +91,23 @@ fn the_simplest_failure_comes_with_its_value_and_neighbours() {
 
 #[test]
 fn a_convention_can_have_several_options() {
-    let check = run(&trial("fp16 convert e4m3fn"), |x| {
+    let check = run(&audit_of("fp16 convert e4m3fn"), |x| {
         round(flushed(x[0], Format::E4M3FN).clamp(-448.0, 448.0), Format::E4M3FN, Round::Rna)
     });
-    assert_eq!(check.passes_with.unwrap(), "--round rna --ftz --saturate --tininess before");
+    let options = check.passes_with.unwrap().to_string();
+    assert_eq!(options, "--round rna --ftz --saturate --tininess before");
 }
 
 #[test]
 fn a_list_of_cases_is_diagnosed_too() {
-    let probe = trial("fp32 convert e5m2").probe;
+    let probe = audit_of("fp32 convert e5m2").probe;
     let (mut operands, mut results) = (Batch::new(probe.job), Vec::new());
     for pattern in (0..20_000).map(|index| 0x3800_0000 + hash(index, 0) % 0x0F00_0000) {
         let half = nearest(f32::from_bits(pattern as u32).into(), Format::FP16);
         operands.push(&[pattern]);
         results.push(bits(nearest(half, Format::E5M2), Format::E5M2) as u32);
     }
-    let host = Arithmetic { has_reference: false };
+    let host = ExactHost { has_reference: false };
     let check = diagnose(&probe, &operands, (&Patterns::Narrow(results), &[]), &host).unwrap();
     assert!(has_causes(&check, &[(Cause::DoubleRounding, "fp16")]), "{:#?}", check.explanation());
 }
@@ -114,9 +115,8 @@ fn a_list_of_cases_is_diagnosed_too() {
 #[test]
 fn a_few_near_misses_name_no_rare_rounding() {
     // Keeping 10 of the 11 bits would give these two errors, and no other in this range.
-    let check = trial("fp16 convert e5m2 3C00-3FFF").run(each_case(|x, answer| {
-        answer.bits -= u64::from(matches!(x[0], 0x3C81 | 0x3E81));
-    }));
+    let fault = giving(|x, right| right - u64::from(matches!(x[0], 0x3C81 | 0x3E81)));
+    let check = audit_of("fp16 convert e5m2 3C00-3FFF").run(fault);
     assert!(is_unexplained(&check), "{:#?}", check.explanation());
 }
 
@@ -127,19 +127,16 @@ fn a_range_that_fits_two_kinds_of_fault_names_neither() {
         ("fp16 convert e4m3fn 6000-7BFF", 0x7E, "saturates", "(rtz)"),
     ];
     for (job, result, one, other) in alike {
-        let check = trial(job).run(each_case(move |_, answer| answer.bits = result));
+        let check = audit_of(job).run(giving(move |_, _| result));
         let has = |words| has_causes(&check, &[(Cause::Unexplained, words)]);
-        assert!(
-            has(one) && has(other) && check.passes_with.is_none(),
-            "{:#?}",
-            check.explanation()
-        );
+        let names_neither = has(one) && has(other) && check.passes_with.is_none();
+        assert!(names_neither, "{:#?}", check.explanation());
     }
 }
 
 #[test]
 fn one_case_is_too_few_to_name_a_flush() {
-    let check = trial("fp16 convert e4m3fn 2000").run(each_case(|_, answer| answer.bits = 0));
+    let check = audit_of("fp16 convert e4m3fn 2000").run(giving(|_, _| 0));
     let hedged = [(Cause::Unexplained, "more inputs would tell whether it flushes")];
     assert!(has_causes(&check, &hedged) && check.passes_with.is_none(), "{:#?}", check.causes);
 }
@@ -147,12 +144,12 @@ fn one_case_is_too_few_to_name_a_flush() {
 #[test]
 fn variants_that_the_cases_do_not_tell_apart_are_all_given() {
     let positive =
-        run(&trial("fp16 convert e5m2 3C00-4FFF"), |x| round(x[0], Format::E5M2, Round::Rdn));
+        run(&audit_of("fp16 convert e5m2 3C00-4FFF"), |x| round(x[0], Format::E5M2, Round::Rdn));
     let either = [(Cause::RoundingMode, "(rtz); or rounds toward -infinity (rdn)")];
     assert!(has_causes(&positive, &either), "{:#?}", positive.explanation());
 
     // The smaller term has two bits, 1 and 7 places below the last of the sum.
-    let mut sums = trial("fp16 add fp16 2000-20FF");
+    let mut sums = audit_of("fp16 add fp16 2000-20FF");
     sums.request.operands[1] = Some("0041".to_owned());
     let cut = run(&sums, |x| {
         nearest(x[0] + to_multiple(x[1], ulp(x[0], Format::FP16) / 8.0, Round::Rtz), Format::FP16)
@@ -163,8 +160,8 @@ fn variants_that_the_cases_do_not_tell_apart_are_all_given() {
 
 #[test]
 fn a_small_sized_set_is_too_few_to_name_a_flush() {
-    let mut few = trial("fp32 convert fp16");
-    few.request.inputs = Some(InputKind::Sized(Size::new(40, 1)));
+    let mut few = audit_of("fp32 convert fp16");
+    few.request.inputs = Some(InputKind::Sized(SizedSet::new(40, 1)));
     let check = run(&few, |x| nearest(flushed(x[0], Format::FP16), Format::FP16));
     let hedged = [(Cause::Unexplained, "more inputs would tell whether it flushes")];
     assert!(has_causes(&check, &hedged), "{:#?}", check.explanation());

@@ -1,7 +1,8 @@
 //! The CPU target can fail: it is held to answers in which one case has been changed.
 
 use allbits_float::{Batch, Exact, Format, Job, Op, Reference, Source, Values};
-use allbits_runners::{Cause, Check, Error, Host, Request, cpu};
+use allbits_runners::cpu::Cpu;
+use allbits_runners::{Cause, Check, Error, Host, Request, audit};
 
 /// Adds `step` quarters of an ulp to the value of one case.
 #[derive(Clone, Copy)]
@@ -43,7 +44,7 @@ fn checks(op: Op, to: Format, operands: [u64; 2], step: i128) -> Vec<Check> {
         ..Request::default()
     };
     let planted = Planted { job: Job::new(Format::BF16, op, Some(to)).unwrap(), operands, step };
-    let report = cpu::audit(&request, &planted).unwrap();
+    let report = audit(&Cpu::default(), &request, &planted).unwrap();
     assert!(!report.passed() && report.checks().len() == 16);
     report.checks().to_vec()
 }
@@ -53,7 +54,7 @@ fn one_wrong_result_shows_in_every_configuration() {
     for to in [Format::BF16, Format::FP32] {
         for check in checks(Op::Mul, to, [0x4040, 0x40A0], 4) {
             assert_eq!(check.mismatches, 1);
-            assert_eq!(check.examples[0].operands, ["4040", "40A0"]);
+            assert_eq!(check.text_of(&check.examples[0]).operands, ["4040", "40A0"]);
         }
     }
 }
@@ -66,6 +67,6 @@ fn one_missing_or_spurious_flag_shows() {
     for (op, operands, step, got) in [missing, spurious] {
         let check = &checks(op, Format::FP32, operands, step)[0];
         assert_eq!((check.mismatches, check.causes[0].kind), (1, Cause::Flags));
-        assert_eq!(check.examples[0].got_flags.as_deref(), Some(got));
+        assert_eq!(check.text_of(&check.examples[0]).got_flags.as_deref(), Some(got));
     }
 }

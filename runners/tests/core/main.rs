@@ -1,10 +1,12 @@
-//! Comparison, bounds and verdicts, on targets with planted faults.
+//! Comparison, bounds and verdicts on targets with planted faults, and the order of the modules.
 
 mod bounds;
 mod diagnosis;
 mod faults;
 #[cfg(target_arch = "x86_64")]
 mod hardware;
+mod interruption;
+mod layers;
 mod planted;
 mod reports;
 mod soft;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use allbits_float::Round::*;
-use allbits_float::{Format, InputKind, Op, Profile, Rules, Size, Tininess};
+use allbits_float::{Format, InputKind, Op, Profile, Rules, SizedSet, Tininess};
 use allbits_runners::Cause::{self, *};
 use allbits_runners::{Check, Probe, Verdict};
 
 use crate::soft::*;
-use crate::support::{Fault, Trial, each_case, probe, value};
+use crate::support::{Fault, TestAudit, each_case, giving, probe, value};
 
 const FP16: Format = Format::FP16;
 const BF16: Format = Format::BF16;
@@ -97,26 +97,26 @@ const TOGETHER: &[Planted] = &[
     ("fp16 recip fp16", |x| flushed(nearest(1.0 / x[0] * (1.0 + if x[0].abs() < 99.0 { (x[0] * 77.7).sin() / 1500.0 } else { 0.0 }), FP16), FP16), &[(FlushResults, ""), (Approximation, "")]),
 ];
 
-/// Every case of a job of up to 2^20, and else its edges.
-pub fn trial(job: &str) -> Trial {
+/// An audit of `FORMAT OP TO [SPAN OF A]`. It runs every case if there are up to 2^20, and else the edges.
+pub fn audit_of(job: &str) -> TestAudit {
     let words: Vec<_> = job.split(' ').collect();
     let [format, to] = [words[0], words[2]].map(|name| name.parse::<Format>().unwrap());
-    let mut trial = Trial::new(probe(format, words[1].parse().unwrap(), to));
-    trial.has_reference = matches!(words[1], "mul" | "div" | "convert");
-    let free = trial.probe.job.arity() - (words.len() - 3);
-    trial.request.inputs = (format.bits() * free as u32 > 20).then_some(InputKind::EDGES);
-    words.get(3).map_or(trial.clone(), |span| trial.a(span))
+    let mut audit = TestAudit::new(probe(format, words[1].parse().unwrap(), to));
+    audit.has_reference = matches!(words[1], "mul" | "div" | "convert");
+    let free = audit.probe.job.arity() - (words.len() - 3);
+    audit.request.inputs = (format.bits() * free as u32 > 20).then_some(InputKind::EDGES);
+    words.get(3).map_or(audit.clone(), |span| audit.a(span))
 }
 
-pub fn run(trial: &Trial, implementation: Implementation) -> Check {
-    trial.run(fault_of(trial, implementation))
+pub fn run(audit: &TestAudit, implementation: Implementation) -> Check {
+    audit.run(fault_of(audit, implementation))
 }
 
-fn fault_of(trial: &Trial, implementation: Implementation) -> Fault {
-    let job = trial.probe.job;
-    each_case(move |operands, answer| {
+fn fault_of(audit: &TestAudit, implementation: Implementation) -> Fault {
+    let job = audit.probe.job;
+    giving(move |operands, _| {
         let values: Vec<_> = operands.iter().map(|&bits| value(job.format(), bits)).collect();
-        answer.bits = bits(implementation(&values), job.to());
+        bits(implementation(&values), job.to())
     })
 }
 
@@ -129,13 +129,13 @@ pub fn has_causes(check: &Check, wanted: &[(Cause, &str)]) -> bool {
 fn assert_named(planted: &[Planted]) {
     let mut wrong = Vec::new();
     for &(job, implementation, wanted) in planted {
-        let check = run(&trial(job), implementation);
+        let check = run(&audit_of(job), implementation);
         if !has_causes(&check, wanted) {
             wrong.push(format!("{job}: {wanted:?}, not {:#?}", check.explanation()));
         }
-        if let Some(options) = &check.passes_with {
-            let mut again = trial(job);
-            again.probe.rules = rules_of(options);
+        if let Some(options) = check.passes_with.map(|rules| rules.to_string()) {
+            let mut again = audit_of(job);
+            again.probe.rules = rules_of(&options);
             assert_eq!(run(&again, implementation).verdict, Verdict::Exact, "{job} {options}");
         }
     }
@@ -168,12 +168,12 @@ fn two_faults_at_once_are_named() {
 #[test]
 fn a_merge_of_shards_names_them_as_a_single_run_does() {
     for &(job, implementation, _) in ALONE.iter().chain(TOGETHER) {
-        let mut trial = trial(job);
-        // Large enough for a pilot's guess, which the other sets are too small for.
-        trial.request.inputs =
-            trial.request.inputs.map(|_| InputKind::Sized(Size::new(1 << 18, 1)));
-        trial.probe.flags = job.contains("mul");
-        let [merged, single] = trial.merged_and_single(&fault_of(&trial, implementation), 3);
+        let mut audit = audit_of(job);
+        // Large enough for the pre-pass to guess a model, which the other sets are too small for.
+        audit.request.inputs =
+            audit.request.inputs.map(|_| InputKind::Sized(SizedSet::new(1 << 18, 1)));
+        audit.probe.flags = job.contains("mul");
+        let [merged, single] = audit.merged_and_single(&fault_of(&audit, implementation), 3);
         assert_eq!(merged, single, "{job}");
     }
 }
@@ -182,9 +182,9 @@ fn a_merge_of_shards_names_them_as_a_single_run_does() {
 fn every_kind_of_cause_is_planted() {
     let planted = ALONE.iter().chain(TOGETHER).flat_map(|(.., causes)| *causes).map(|it| it.0);
     let kinds: BTreeSet<_> = planted.chain(WITH_FLAGS.map(|it| it.1)).chain([NanBits]).collect();
-    assert!(kinds.into_iter().eq(Cause::TABLE.map(|(kind, _)| kind)));
+    assert!(kinds.into_iter().eq(Cause::ALL.iter().copied()));
     let manual = include_str!("../../../docs/diagnosis.md");
-    assert!(Cause::TABLE.iter().all(|(kind, _)| manual.contains(&format!("| `{kind}` |"))));
+    assert!(Cause::ALL.iter().all(|kind| manual.contains(&format!("| `{kind}` |"))));
 }
 
 /// Whether underflow is raised, from the exact value and whether it is rounded.
@@ -202,19 +202,17 @@ const WITH_FLAGS: [(Underflow, Cause, &str); 4] = [
 
 #[test]
 fn faults_in_flags_are_named() {
-    let trial = Trial::new(Probe { flags: true, ..probe(FP16, Op::Convert, E5M2) });
+    let audit = TestAudit::new(Probe { flags: true, ..probe(FP16, Op::Convert, E5M2) });
     for (underflows, kind, words) in WITH_FLAGS {
-        let check = trial.run(each_case(move |operands, answer| {
+        let check = audit.run(each_case(move |operands, answer| {
             let x = value(FP16, operands[0]);
             answer.flags.0 =
                 answer.flags.0 & !2 | u8::from(underflows(x, nearest(x, E5M2) != x)) << 1;
         }));
         assert!(has_causes(&check, &[(kind, words)]), "{:#?}", check.explanation());
         let before = Rules { tininess: Tininess::Before, ..Rules::default() };
-        assert_eq!(
-            check.passes_with.map(|it| rules_of(&it)),
-            (words == "before").then_some(before)
-        );
+        let passes_with = check.passes_with.map(|it| rules_of(&it.to_string()));
+        assert_eq!(passes_with, (words == "before").then_some(before));
     }
 }
 
@@ -224,20 +222,17 @@ fn lost_sticky_bits_are_named_whether_or_not_the_flags_lose_them() {
         let unit = ulp(x[0].abs().max(x[1].abs()), FP16) / 8.0;
         to_multiple(x[0], unit, Rtz) + to_multiple(x[1], unit, Rtz)
     };
+    let to_eighths: Implementation = |x| to_multiple(x[0], ulp(x[0], E4M3) / 8.0, Rtz);
     let cuts: [(&str, Implementation, &str); 3] = [
         ("fp16 add fp16 3C00-3C01", aligned, "3 guard bits"),
         ("fp16 mul fp16 3555-3557", |x| masked(x[0] * x[1], 14), "14 significant bits"),
-        (
-            "fp16 convert e4m3fn",
-            |x| to_multiple(x[0], ulp(x[0], E4M3) / 8.0, Rtz),
-            "3 below the last place",
-        ),
+        ("fp16 convert e4m3fn", to_eighths, "3 below the last place"),
     ];
     for ((job, cut, words), silently) in cuts.into_iter().flat_map(|it| [(it, false), (it, true)]) {
-        let mut trial = trial(job);
-        trial.probe.flags = true;
-        let to = trial.probe.job.to();
-        let check = trial.run(each_case(move |operands, answer| {
+        let mut audit = audit_of(job);
+        audit.probe.flags = true;
+        let to = audit.probe.job.to();
+        let check = audit.run(each_case(move |operands, answer| {
             let kept = cut(&operands.iter().map(|&bits| value(FP16, bits)).collect::<Vec<_>>());
             answer.bits = bits(nearest(kept, to), to);
             if silently && kept.is_finite() && nearest(kept, to) == kept {
@@ -245,36 +240,29 @@ fn lost_sticky_bits_are_named_whether_or_not_the_flags_lose_them() {
             }
         }));
         let wanted = format!("{words}{}", if silently { ", in the flags too" } else { "" });
-        let is_named = has_causes(&check, &[(StickyBitsLost, "")]);
-        assert!(
-            is_named && check.causes[0].detail.ends_with(&wanted),
-            "{:#?}",
-            check.explanation()
-        );
+        let is_named = has_causes(&check, &[(StickyBitsLost, "")])
+            && check.causes[0].detail.ends_with(&wanted);
+        assert!(is_named, "{:#?}", check.explanation());
     }
 }
 
 #[test]
 fn nan_bits_are_named_by_their_profile() {
-    let mut trial = trial("fp16 convert bf16");
-    trial.request.strict_nan = true;
-    let check = trial.run(each_case(|operands, answer| {
-        answer.bits = if operands[0] & 0x7FFF > 0x7C00 { 0x7FFF } else { answer.bits };
-    }));
+    let mut audit = audit_of("fp16 convert bf16");
+    audit.request.strict_nan = true;
+    let check = audit.run(giving(|x, right| if x[0] & 0x7FFF > 0x7C00 { 0x7FFF } else { right }));
     assert!(has_causes(&check, &[(NanBits, "nvidia")]), "{:#?}", check.explanation());
-    assert_eq!(check.passes_with.unwrap(), "--round rne --profile nvidia");
+    assert_eq!(check.passes_with.unwrap().to_string(), "--round rne --profile nvidia");
 }
 
 #[test]
 fn invalid_integers_are_named_by_a_profile_that_fixes_them() {
-    let mut trial = trial("fp16 convert i32");
-    (trial.probe.rules, trial.follows) = (Rules::of(Profile::X86), Rules::of(Profile::Riscv));
-    let check = trial.run_plain();
+    let mut audit = audit_of("fp16 convert i32");
+    (audit.probe.rules, audit.follows) = (Rules::of(Profile::X86), Rules::of(Profile::Riscv));
+    let check = audit.run_without_fault();
     assert!(has_causes(&check, &[(NanBits, "integers of riscv")]), "{:#?}", check.explanation());
-    trial.request.strict_nan = true;
-    let check = trial.run(each_case(|operands, answer| {
-        answer.bits = if operands[0] & 0x7FFF >= 0x7C00 { 0x1234 } else { answer.bits };
-    }));
+    audit.request.strict_nan = true;
+    let check = audit.run(giving(|x, right| if x[0] & 0x7FFF >= 0x7C00 { 0x1234 } else { right }));
     assert!(has_causes(&check, &[(Unexplained, "")]), "{:#?}", check.explanation());
 }
 
@@ -286,7 +274,7 @@ fn the_library_that_faults_are_planted_in_is_right() {
         ("bf16 fma bf16 3FC0", |x| nearest(fused(x[0], x[1], x[2]), BF16)),
     ];
     for (job, implementation) in right {
-        assert_eq!(run(&trial(job), implementation).verdict, Verdict::Exact, "{job}");
+        assert_eq!(run(&audit_of(job), implementation).verdict, Verdict::Exact, "{job}");
     }
 }
 
@@ -294,7 +282,7 @@ fn the_library_that_faults_are_planted_in_is_right() {
 fn the_faults_of_half_2_7_1_are_named() {
     use half::f16;
     let of = |job, implementation: fn(&[u64]) -> f16| {
-        trial(job).run(each_case(move |x, answer| answer.bits = implementation(x).to_bits().into()))
+        audit_of(job).run(giving(move |x, _| implementation(x).to_bits().into()))
     };
     let sticky = [(StickyBitsLost, "beyond 21 significant bits")];
     let twice = [(DoubleRounding, "rounds twice, through fp32")];
@@ -320,10 +308,10 @@ fn a_rule_that_is_expected_and_not_followed_is_named() {
         ("--round rne --saturate", (Saturation, "does not")),
         ("--round rtz", (RoundingMode, "(rne)")),
     ] {
-        let mut trial = trial("e5m2 mul e5m2");
-        trial.probe.rules = rules_of(options);
-        let check = run(&trial, |x| nearest(x[0] * x[1], E5M2));
+        let mut audit = audit_of("e5m2 mul e5m2");
+        audit.probe.rules = rules_of(options);
+        let check = run(&audit, |x| nearest(x[0] * x[1], E5M2));
         assert!(has_causes(&check, &[cause]), "{:#?}", check.explanation());
-        assert_eq!(check.passes_with.unwrap(), "--round rne");
+        assert_eq!(check.passes_with.unwrap().to_string(), "--round rne");
     }
 }

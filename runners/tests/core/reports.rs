@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 
 use allbits_float::{Format, InputKind, Op};
-use allbits_runners::{Check, Report, Request, TargetInfo, Verdict};
+use allbits_runners::{Check, Evidence, Reason, Report, Request, Skipped, TargetInfo, Verdict};
 use roxmltree::{Document, Node};
 
-use crate::support::{Fault, Trial, each_case, in_doubles, probe, value};
+use crate::support::{Fault, TestAudit, each_case, giving, in_doubles, probe, renamed, value};
 
 const HOSTILE: &str =
     "=1+1 </style><script>alert(\"&\")</script>]]>\u{0}\u{1b}[2J\r\n\u{202e}\u{ffff}é";
 const SHOWN: &str =
     r#"=1+1 </style><script>alert("&")</script>]]>\u{0}\u{1b}[2J\u{d}\u{a}\u{202e}\u{ffff}é"#;
 
-fn asking(format: Format, op: Op, to: Format, csv_rows: usize) -> Trial {
+fn asking(format: Format, op: Op, to: Format, csv_rows: usize) -> TestAudit {
     let request = Request { csv_rows, plots: true, ..Request::default() };
-    Trial { request, ..Trial::new(probe(format, op, to)) }
+    TestAudit { request, ..TestAudit::new(probe(format, op, to)) }
 }
 
 fn report(checks: Vec<Check>) -> Report {
@@ -24,7 +24,7 @@ fn report(checks: Vec<Check>) -> Report {
 
 /// Adds `steps` to the result of each case that `is_wrong`.
 fn off_by(steps: u64, is_wrong: fn(&[u64]) -> bool) -> Fault {
-    each_case(move |operands, answer| answer.bits += if is_wrong(operands) { steps } else { 0 })
+    giving(move |operands, right| if is_wrong(operands) { right + steps } else { right })
 }
 
 fn rows(report: &Report) -> Vec<BTreeMap<String, String>> {
@@ -53,9 +53,9 @@ fn bars(document: &Document, class: &str) -> Vec<f64> {
 
 #[test]
 fn the_csv_has_the_first_mismatches_in_order_with_their_values_and_errors() {
-    let trial = asking(Format::FP16, Op::Mul, Format::FP16, 500).a("3E05-3E08");
+    let audit = asking(Format::FP16, Op::Mul, Format::FP16, 500).a("3E05-3E08");
     let wrong = |operands: &[u64]| (0x1E05..0x7000).contains(&operands[1]) && operands[1] % 64 == 5;
-    let report = report(vec![trial.run(off_by(3, wrong))]);
+    let report = report(vec![audit.run(off_by(3, wrong))]);
     let pairs = (0x3E05..=0x3E08).flat_map(|a| (0..=0xFFFF).map(move |b| [a, b]));
     let planted: Vec<_> = pairs.filter(|pair| wrong(pair)).collect();
     let rows = rows(&report);
@@ -67,7 +67,7 @@ fn the_csv_has_the_first_mismatches_in_order_with_their_values_and_errors() {
         assert_eq!([bits("a"), bits("b"), bits("got") - bits("want")], [a, b, 3]);
         assert_eq!([number("mismatch"), number("of")], [index as f64 + 1.0, planted.len() as f64]);
         assert_eq!(number("b_value"), value(Format::FP16, b));
-        let exact = in_doubles(trial.probe.job, &[a, b]);
+        let exact = in_doubles(audit.probe.job, &[a, b]);
         let ulps = (number("got_value") - exact) / (exact.log2().floor() - 10.0).exp2();
         assert!((number("ulp") - ulps).abs() < 0.00051, "{row:?}");
     }
@@ -75,11 +75,10 @@ fn the_csv_has_the_first_mismatches_in_order_with_their_values_and_errors() {
 
 #[test]
 fn every_report_is_the_same_on_any_number_of_threads() {
-    let trial = asking(Format::FP16, Op::Div, Format::FP16, 9000).a("3BF0-3C10");
+    let audit = asking(Format::FP16, Op::Div, Format::FP16, 9000).a("3BF0-3C10");
     let [one, five] = [1, 5].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let fault = off_by(1, |operands| (operands[0] * 31 + operands[1]) % 97 == 0);
-        let report = report(vec![pool.install(|| trial.run(fault))]);
+        let report = report(vec![audit.run_on_threads(threads, fault)]);
         assert!(report.csv_left_out() > 0);
         [report.csv(), report.junit(), report.html()]
     });
@@ -88,8 +87,14 @@ fn every_report_is_the_same_on_any_number_of_threads() {
 
 #[test]
 fn nothing_is_kept_unless_it_is_asked_for() {
-    let check = Trial::new(probe(Format::FP16, Op::Convert, Format::FP32)).run(off_by(1, |_| true));
-    assert!(check.mismatches > 0 && check.kept == Default::default());
+    let has_rows_and_plots = |audit: TestAudit| {
+        let report = report(vec![audit.run(off_by(1, |_| true))]);
+        assert!(report.checks()[0].mismatches > 0);
+        [!rows(&report).is_empty(), page(&report).contains("<svg")]
+    };
+    let asked = asking(Format::FP16, Op::Convert, Format::FP32, 1);
+    assert_eq!(has_rows_and_plots(TestAudit::new(asked.probe.clone())), [false; 2]);
+    assert_eq!(has_rows_and_plots(asked), [true; 2]);
 }
 
 #[test]
@@ -121,9 +126,8 @@ fn the_curve_shows_each_error_over_its_input_and_under_its_label() {
     let number = |node: &Node, name| node.attribute(name).unwrap().parse::<f64>().unwrap();
     let texts = named(&document, "text");
     let label = |text, class| {
-        texts
-            .iter()
-            .find(|node| node.text() == Some(text) && node.attribute("class") == Some(class))
+        let has_text = |node: &&Node| node.text() == Some(text);
+        texts.iter().filter(has_text).find(|node| node.attribute("class") == Some(class))
     };
     for (text, bin) in [("1", 188.0), ("0", 128.0), ("−1", 68.0), ("∞", 252.0)] {
         let across = number(label(text, "middle").unwrap(), "x") - number(&frame, "x");
@@ -135,8 +139,8 @@ fn the_curve_shows_each_error_over_its_input_and_under_its_label() {
 
 #[test]
 fn the_map_shows_a_fault_in_its_own_cells_for_whole_rows_and_for_edge_cases() {
-    let map = |trial: Trial, wrong| {
-        let page = page(&report(vec![trial.run(off_by(1, wrong))]));
+    let map = |audit: TestAudit, wrong| {
+        let page = page(&report(vec![audit.run(off_by(1, wrong))]));
         let document = Document::parse(&page).unwrap();
         let shaded = named(&document, "path").into_iter().filter(|path| path.has_attribute("fill"));
         let runs = shaded.flat_map(|path| path.attribute("d").unwrap().split_terminator('z'));
@@ -159,18 +163,19 @@ fn the_map_shows_a_fault_in_its_own_cells_for_whole_rows_and_for_edge_cases() {
 }
 
 fn failing() -> Check {
-    asking(Format::E5M2, Op::Mul, Format::E5M2, 3).run(each_case(|operands, answer| {
-        answer.bits ^=
-            (operands[0] * operands[0] + operands[1] * 7) % 5 % 2 * (operands[1] / 4 % 2);
-    }))
+    let fault = giving(|x, right| right ^ ((x[0] * x[0] + x[1] * 7) % 5 % 2 * (x[1] / 4 % 2)));
+    asking(Format::E5M2, Op::Mul, Format::E5M2, 3).run(fault)
 }
 
 #[test]
 fn junit_has_a_case_for_each_check_with_failures_skips_and_reasons() {
-    let trial = asking(Format::E5M2, Op::Mul, Format::E5M2, 0);
-    let (failed, skipped) = (failing(), Check::skipped(&trial.probe, "no such unit"));
-    let measured = Check { verdict: Verdict::Measured, group: "other".into(), ..failed.clone() };
-    let report = report(vec![trial.run_plain(), failed, skipped, measured]);
+    let audit = asking(Format::E5M2, Op::Mul, Format::E5M2, 0);
+    let failed = failing();
+    let skipped = Check::from(Skipped::new(&audit.probe, "no such unit"));
+    let mut measured = failed.clone();
+    measured.verdict = Verdict::Measured;
+    measured.probe.group = "other".into();
+    let report = report(vec![audit.run_without_fault(), failed, skipped, measured]);
     let xml = report.junit();
     let document = Document::parse(&xml).unwrap();
     let counts = |suite: &Node| {
@@ -181,15 +186,13 @@ fn junit_has_a_case_for_each_check_with_failures_skips_and_reasons() {
     let cases = named(&document, "testcase");
     let inside =
         |case: &Node| case.first_child().map_or("", |child| child.tag_name().name()).to_owned();
-    assert_eq!(
-        cases.iter().map(inside).collect::<Vec<_>>(),
-        ["", "failure", "skipped", "system-out"]
-    );
+    let children: Vec<_> = cases.iter().map(inside).collect();
+    assert_eq!(children, ["", "failure", "skipped", "system-out"]);
     assert_ne!(cases[0].attribute("name"), cases[1].attribute("name"));
     assert_eq!(named(&document, "skipped")[0].attribute("message"), Some("no such unit"));
     let (text, check) = (named(&document, "failure")[0].text().unwrap(), &report.checks()[1]);
-    for part in [check.reproduce.as_ref().unwrap(), &check.causes[0].detail, &check.examples[0].got]
-    {
+    let got = check.text_of(&check.examples[0]).got;
+    for part in [check.reproduce.as_ref().unwrap(), &check.causes[0].detail, &got] {
         assert!(text.contains(part), "{text} lacks {part}");
     }
 }
@@ -205,12 +208,15 @@ fn notes_reach_junit() {
 #[test]
 fn what_a_target_calls_itself_stays_text() {
     let hostile = || HOSTILE.to_owned();
-    let mut check =
-        Check { name: hostile(), group: hostile(), configuration: hostile(), ..failing() };
-    (check.reason, check.evidence, check.causes[0].detail) =
-        (Some(hostile()), Some(hostile()), hostile());
-    check.examples[0].got = hostile();
-    let skipped = Check { verdict: Verdict::Skipped, kept: Default::default(), ..check.clone() };
+    let mut check = renamed(HOSTILE, failing());
+    check.probe.group = hostile();
+    check.probe.configuration.label = hostile();
+    check.reason = Some(Reason::Skipped(hostile()));
+    check.evidence = Some(Evidence::Described(hostile()));
+    check.causes[0].detail = hostile();
+    let mut skipped = Check::from(Skipped::new(&check.probe, HOSTILE));
+    skipped.evidence = check.evidence.clone();
+    skipped.causes = check.causes.clone();
     let details = [(hostile(), hostile() + ".")].into();
     let target = TargetInfo { name: hostile(), description: hostile(), details };
     let mut report = Report::new(target, &Request::default(), vec![check, skipped]).unwrap();
@@ -233,7 +239,7 @@ fn what_a_target_calls_itself_stays_text() {
 fn no_cell_becomes_a_formula_or_a_number_that_it_is_not() {
     let check = failing();
     for name in ["1E05", "0001", "+1", "-x", "@a", " =1", "\t=1", "1/2", ".5", "＝1"] {
-        let row = &rows(&report(vec![Check { name: name.into(), ..check.clone() }]))[0];
+        let row = &rows(&report(vec![renamed(name, check.clone())]))[0];
         assert!(row["name"].starts_with('\''), "{name}");
     }
     let negative_infinity = off_by(1, |operands| operands[0] == 0xFC00);
@@ -245,7 +251,7 @@ fn no_cell_becomes_a_formula_or_a_number_that_it_is_not() {
 #[test]
 fn a_page_of_thousands_of_failures_is_bounded_and_its_links_lead_somewhere() {
     let check = failing();
-    let checks = (0..2000).map(|index| Check { name: format!("probe {index}"), ..check.clone() });
+    let checks = (0..2000).map(|index| renamed(&format!("probe {index}"), check.clone()));
     let page = page(&report(checks.collect()));
     assert!(page.len() < 3_000_000, "{}", page.len());
     assert!(page.contains("1,600 more findings") && page.contains("no room for more plots"));

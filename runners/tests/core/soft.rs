@@ -24,10 +24,8 @@ pub fn largest(format: Format) -> f64 {
 
 /// The spacing of a format at `x`.
 pub fn ulp(x: f64, format: Format) -> f64 {
-    two_to(
-        exponent(x.abs().max(smallest_normal(format))).min(999)
-            - layout(format).fraction_bits as i32,
-    )
+    let binade = exponent(x.abs().max(smallest_normal(format))).min(999);
+    two_to(binade - layout(format).fraction_bits as i32)
 }
 
 pub fn to_multiple(x: f64, unit: f64, mode: Round) -> f64 {

@@ -1,21 +1,24 @@
 //! A target that gives the right answers, but for what a test changes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use allbits_float::{
-    Answer, Batch, Enclosure, Exact, Format, Job, Op, Patterns, Reference, Rules, Source, Value,
+    Answer, Batch, Enclosure, Exact, Flags, Format, Inputs, Job, Op, Patterns, Reference, Rules,
+    Solver, Source, Value,
 };
 use allbits_runners::{
-    Cases, Check, Error, Host, Merge, Plan, Probe, Report, Request, Tally, TargetInfo, Worker,
+    Check, Error, Host, Merge, Plan, Probe, Request, Results, Target, TargetInfo, TargetSession,
+    Task, audit,
 };
 use allbits_vectors::Shard;
 
-/// Exact arithmetic, and a reference or none.
-pub struct Arithmetic {
+/// A host that computes arithmetic exactly, and may have a reference in doubles.
+pub struct ExactHost {
     pub has_reference: bool,
 }
 
-impl Host for Arithmetic {
+impl Host for ExactHost {
     fn source(&self, job: Job) -> Result<Box<dyn Source>, Error> {
         let missing = Error::NoSource { job, reason: "not arithmetic".to_owned() };
         Ok(Box::new(Exact::new(job).ok_or(missing)?))
@@ -50,60 +53,89 @@ pub fn in_doubles(job: Job, operands: &[u64]) -> f64 {
     }
 }
 
-/// Changes the results and flags of a batch.
-pub type Fault = Arc<dyn Fn(&Cases, &mut Patterns, &mut [u8]) + Send + Sync>;
+/// Changes the results and flags of a batch. Its first argument is the index of the batch's first case.
+pub type Fault = Arc<dyn Fn(u64, &Batch, &mut Patterns, &mut [u8]) + Send + Sync>;
 
 /// A fault that sees the operands and the answer of each case.
 pub fn each_case(change: impl Fn(&[u64], &mut Answer) + Send + Sync + 'static) -> Fault {
-    Arc::new(move |cases, results, flags| {
+    Arc::new(move |_, batch, results, flags| {
         for (index, flags) in flags.iter_mut().enumerate() {
-            let mut answer = Answer {
-                bits: results.get(index),
-                flags: allbits_float::Flags(*flags),
-                open: false,
-            };
-            change(&cases.batch().case(index), &mut answer);
+            let mut answer = Answer { bits: results.get(index), flags: Flags(*flags), open: false };
+            change(&batch.case(index), &mut answer);
             results.set(index, answer.bits);
             *flags = answer.flags.0;
         }
     })
 }
 
-struct Faulty;
+/// A fault that changes nothing.
+pub fn no_fault() -> Fault {
+    Arc::new(|_, _, _, _| {})
+}
 
-impl Worker<(Rules, Fault)> for Faulty {
-    fn new(_: Job) -> Self {
-        Self
+/// A fault that replaces each result by a function of the operands and the right result.
+pub fn giving(result: impl Fn(&[u64], u64) -> u64 + Send + Sync + 'static) -> Fault {
+    each_case(move |operands, answer| answer.bits = result(operands, answer.bits))
+}
+
+/// A target that computes the answers under the rules `follows`, and then applies `fault` to them.
+pub struct FaultyTarget {
+    /// At most one probe for each job.
+    pub probes: Vec<Probe>,
+    pub follows: Rules,
+    pub fault: Fault,
+}
+
+impl Target for FaultyTarget {
+    fn info(&self) -> TargetInfo {
+        TargetInfo::default()
     }
 
-    fn run<'t, 'p: 't>(
-        &mut self,
-        cases: &Cases,
-        probes: impl Iterator<Item = (&'t (Rules, Fault), &'t mut Tally<'p>)>,
-    ) {
-        for ((rules, fault), tally) in probes {
-            let mut answers = cases.answers(*rules).clone();
-            fault(cases, &mut answers.results, &mut answers.marks);
-            tally.compare(cases, &answers.results, &answers.marks);
-        }
+    fn plan(&self, request: &Request) -> Result<Plan, Error> {
+        Plan::new(request, self.probes.clone(), 1 << 32)
     }
+
+    fn open(&self, task: &Task, _: &Request) -> Result<Box<dyn TargetSession + '_>, Error> {
+        let has_flags = task.probes[0].flags;
+        let source = Exact::new(task.inputs.job()).unwrap();
+        Ok(Box::new(move |inputs: &Inputs, cases: Range<u64>, all: &mut Results| {
+            all.fill_operands(inputs, cases.clone());
+            let mut solver = Solver::new(&source, self.follows);
+            let answers = solver.solve(&all.operands);
+            let outcomes = &mut all.outcomes[0];
+            outcomes.results.clone_from(&answers.results);
+            outcomes.flags.clear();
+            outcomes.flags.extend(answers.marks.iter().map(|marks| marks & Flags::ALL.0));
+            (self.fault)(cases.start, &all.operands, &mut outcomes.results, &mut outcomes.flags);
+            if !has_flags {
+                outcomes.flags.clear();
+            }
+            Ok(())
+        }))
+    }
+}
+
+/// `check` with another name for its probe.
+pub fn renamed(name: &str, mut check: Check) -> Check {
+    check.probe.name = name.to_owned();
+    check
 }
 
 pub fn probe(format: Format, op: Op, to: Format) -> Probe {
     Probe::new("test", "planted", Job::new(format, op, Some(to)).unwrap(), Rules::default())
 }
 
-/// One audit of every case, or of those that the request narrows it to.
+/// The settings for an audit of a [`FaultyTarget`] with one probe.
 #[derive(Clone)]
-pub struct Trial {
+pub struct TestAudit {
     pub probe: Probe,
-    /// What the target follows before its fault.
+    /// The rules that the target follows before its fault is applied.
     pub follows: Rules,
     pub request: Request,
     pub has_reference: bool,
 }
 
-impl Trial {
+impl TestAudit {
     pub fn new(probe: Probe) -> Self {
         Self { follows: probe.rules, probe, request: Request::default(), has_reference: true }
     }
@@ -114,16 +146,19 @@ impl Trial {
         self
     }
 
-    /// The report of a merge of so many shards, and that of a single run.
+    fn target(&self, fault: Fault) -> FaultyTarget {
+        FaultyTarget { probes: vec![self.probe.clone()], follows: self.follows, fault }
+    }
+
+    /// The report of a merge of `shards` shards, and that of a single run.
     pub fn merged_and_single(&self, fault: &Fault, shards: u32) -> [String; 2] {
-        let host = Arithmetic { has_reference: self.has_reference };
+        let host = ExactHost { has_reference: self.has_reference };
         let report = |shard| {
             let request = self.request.clone().divide((shard, None), &[], &host).unwrap();
-            let probes = [(self.probe.clone(), (self.follows, fault.clone()))];
-            let checks = Plan::new(&request, probes, 1 << 32).unwrap().run::<Faulty>(&host);
-            Report::new(TargetInfo::default(), &request, checks.unwrap()).unwrap().json()
+            audit(&self.target(fault.clone()), &request, &host).unwrap().json()
         };
-        let (file, mut merge) = (tempfile::NamedTempFile::new().unwrap(), Merge::new(&host, false));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut merge = Merge::new(&host, false);
         for index in 0..shards {
             std::fs::write(&file, report(Shard::new(index, shards).ok())).unwrap();
             merge.add(file.path()).unwrap();
@@ -132,14 +167,18 @@ impl Trial {
     }
 
     pub fn run(&self, fault: Fault) -> Check {
-        let plan = Plan::new(&self.request, [(self.probe.clone(), (self.follows, fault))], 1 << 32);
-        let host = Arithmetic { has_reference: self.has_reference };
-        let check = plan.unwrap().run::<Faulty>(&host).unwrap().remove(0);
+        let host = ExactHost { has_reference: self.has_reference };
+        let check = audit(&self.target(fault), &self.request, &host).unwrap().checks()[0].clone();
         assert_eq!(check.causes.iter().map(|cause| cause.explains).sum::<u64>(), check.mismatches);
         check
     }
 
-    pub fn run_plain(&self) -> Check {
-        self.run(Arc::new(|_, _, _| {}))
+    pub fn run_on_threads(&self, threads: usize, fault: Fault) -> Check {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| self.run(fault))
+    }
+
+    pub fn run_without_fault(&self) -> Check {
+        self.run(no_fault())
     }
 }

@@ -2,18 +2,17 @@
 
 use allbits_float::{Format, Op};
 use allbits_runners::{
-    Baseline, Check, Error, Metric, Promise, Report, Request, TargetInfo, Tolerance, Verdict,
+    Accuracy, Baseline, Check, Error, Metric, Report, Request, TargetInfo, Tolerance, Verdict,
 };
 
-use crate::planted::trial;
-use crate::support::{each_case, probe};
+use crate::planted::audit_of;
+use crate::support::{giving, probe, renamed};
 
 #[test]
 fn a_result_has_to_meet_one_of_the_bounds() {
     // 1 becomes 1 + 2^-9, and 1024 becomes 1025.
-    let fault = each_case(|x, answer| {
-        answer.bits += 2 * u64::from(x[1] == 0x3C00) + u64::from(x[1] == 0x6400)
-    });
+    let fault =
+        giving(|x, right| right + 2 * u64::from(x[1] == 0x3C00) + u64::from(x[1] == 0x6400));
     for (max_abs, max_rel, max_ulp, failures) in [
         (Some(1.0), None, None, 0),
         (Some(0.002), None, None, 1),
@@ -24,10 +23,10 @@ fn a_result_has_to_meet_one_of_the_bounds() {
         (Some(0.002), Some(0.001), None, 0),
         (Some(0.002), None, Some(1.0), 0),
     ] {
-        let mut trial = trial("fp16 mul fp16 3C00");
-        trial.request = Request { max_abs, max_rel, max_ulp, ..trial.request };
-        let check = trial.run(fault.clone());
-        assert_eq!((check.mismatches, check.failures), (2, failures), "{:?}", check.bound);
+        let mut audit = audit_of("fp16 mul fp16 3C00");
+        audit.request = Request { max_abs, max_rel, max_ulp, ..audit.request };
+        let check = audit.run(fault.clone());
+        assert_eq!((check.mismatches, check.failures), (2, failures), "{:?}", check.probe.bound());
     }
 }
 
@@ -36,9 +35,9 @@ fn opencl_has_a_bound_for_each_of_its_operations_and_for_no_other() {
     let limit = |name: &str, format, op| {
         let request = Request { tolerance: Some(name.parse().unwrap()), ..Request::default() };
         let probe = request.select(probe(format, op, format)).unwrap();
-        probe.skipped.is_none().then(|| match probe.promise {
-            Promise::Within(bounds) if bounds[0].metric == Metric::UlpFromExact => bounds[0].limit,
-            Promise::Exact => 0.0,
+        probe.skipped.is_none().then(|| match probe.accuracy {
+            Accuracy::Within(bounds) if bounds[0].metric == Metric::UlpFromExact => bounds[0].limit,
+            Accuracy::Exact => 0.0,
             other => panic!("{other:?}"),
         })
     };
@@ -48,20 +47,16 @@ fn opencl_has_a_bound_for_each_of_its_operations_and_for_no_other() {
         (Op::Tan, [2.5, 3.0]),
         (Op::Pow, [4.0, 5.0]),
     ] {
-        assert_eq!(
-            Tolerance::TABLE.map(|(_, name)| limit(name, Format::FP16, op).unwrap()),
-            limits
-        );
+        let names = ["opencl-half", "opencl-half-embedded"];
+        assert_eq!(names.map(|name| limit(name, Format::FP16, op).unwrap()), limits);
     }
     assert_eq!(limit("opencl-half", Format::FP16, Op::Lgamma), None);
     assert_eq!(limit("opencl-half", Format::BF16, Op::Exp), None);
 
-    let mut quotients = trial("fp16 div fp16 3C00");
+    let mut quotients = audit_of("fp16 div fp16 3C00");
     quotients.request.tolerance = Some(Tolerance::OpenClHalf);
     let verdict = |b, steps| {
-        quotients
-            .run(each_case(move |x, answer| answer.bits += steps * u64::from(x[1] == b)))
-            .verdict
+        quotients.run(giving(move |x, right| if x[1] == b { right + steps } else { right })).verdict
     };
     // A third rounds down by a third of an ulp. Above a half, one step is two of the ulps below
     // it. The last is 1 / infinity, which has to be exact.
@@ -73,14 +68,14 @@ fn opencl_has_a_bound_for_each_of_its_operations_and_for_no_other() {
 
 /// Adds `error` to the products of `a` with these second operands.
 fn check(name: &str, a: &str, wrong: &'static [u64], error: u64) -> Check {
-    let fault = each_case(move |x, answer| answer.bits += error * u64::from(wrong.contains(&x[1])));
-    Check { name: name.to_owned(), ..trial(&format!("fp16 mul fp16 {a}")).run(fault) }
+    let fault = giving(move |x, right| right + error * u64::from(wrong.contains(&x[1])));
+    renamed(name, audit_of(&format!("fp16 mul fp16 {a}")).run(fault))
 }
 
 fn against(then: Vec<Check>, now: Vec<Check>) -> Result<Report, Error> {
     let saved = Report::new(TargetInfo::default(), &Request::default(), then)?;
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, serde_json::to_vec(&saved).unwrap()).unwrap();
+    std::fs::write(&file, saved.json()).unwrap();
     let request = Request { baseline: Some(Baseline::read(&file)?), ..Request::default() };
     Report::new(TargetInfo::default(), &request, now)
 }

@@ -3,16 +3,15 @@
 use std::io::{self, IsTerminal, Write};
 
 use allbits_float::{Batch, Job, Rules, Solver, Source};
-use allbits_vectors::cases::{CaseReader, Expected, Settings};
+use allbits_vectors::cases::{CaseReader, LineLayout, Settings};
 use allbits_vectors::export::{Container, Encoder, Form};
 use allbits_vectors::lines::LineReader;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use crate::cli::exit::{Outcome, note};
-use crate::cli::options::{
-    ColumnOptions, ContainerOptions, JobOptions, NotationOptions, RuleOptions,
-};
+use crate::cli::exit::Outcome;
+use crate::options::{ColumnOptions, ContainerOptions, JobOptions, NotationOptions, RuleOptions};
+use crate::terminal::note;
 
 #[derive(Args, Debug)]
 pub struct Eval {
@@ -24,7 +23,7 @@ pub struct Eval {
     notation: NotationOptions,
     #[command(flatten)]
     columns: ColumnOptions,
-    /// Bit patterns such as 3C00, or values such as 1.5; with none, one case is read from each line of stdin
+    /// Bit patterns such as 3C00, or values such as 1.5; without any, each line of stdin is a case
     #[arg(value_name = "OPERAND", conflicts_with = "column")]
     operands: Vec<String>,
     #[command(flatten)]
@@ -33,10 +32,11 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<Outcome> {
-        let (job, container) = (self.job.job()?, self.container.get());
+        let job = self.job.job()?;
+        let container = self.container.get();
         let mut printer = Printer::new(job, container, self.rules.rules())?;
-        let reading = self.columns.reading(&self.notation);
-        let settings = Settings::new(job, container, Expected::Operands, reading);
+        let reading = self.columns.reading(&self.notation)?;
+        let settings = Settings::new(job, container, LineLayout::Operands, reading);
         if self.operands.is_empty() {
             printer.answer_stdin(CaseReader::new(settings))?;
         } else {
@@ -61,7 +61,8 @@ impl Printer {
         Ok(Self { source: crate::source(job)?, container, rules, lines: Vec::new() })
     }
 
-    /// Prints a line for each case of a batch of words, and empties it.
+    /// Prints a line for each case, and empties the batch. Its operands are aligned as in the
+    /// container.
     fn answer(&mut self, batch: &mut Batch) -> Result<()> {
         if batch.is_empty() {
             return Ok(());
@@ -80,14 +81,15 @@ impl Printer {
         io::stdout().write_all(&self.lines).context("cannot write the output")
     }
 
-    /// Answers whenever a batch is full or the input may pause.
+    /// Answers the cases on stdin, whenever a batch is full or a read may have to wait.
     fn answer_stdin(&mut self, mut reader: CaseReader) -> Result<()> {
         let job = self.source.job();
         if io::stdin().is_terminal() {
             note(format_args!("{job}: type the operands of one case on each line; Ctrl-D ends"));
         }
         let mut lines = LineReader::new(io::stdin().lock())?.with_comments();
-        let (mut said, mut more) = (Vec::new(), true);
+        let mut noted = Vec::new();
+        let mut more = true;
         while more {
             let read = lines.read(|number, fields| {
                 reader.take(number, fields)?;
@@ -104,9 +106,9 @@ impl Printer {
             let header = reader.header_line().map(|at| format!("line {at} is taken as a header"));
             let notes = if more { reader.lasting_notes() } else { reader.notes() };
             for text in header.into_iter().chain(notes) {
-                if !said.contains(&text) {
+                if !noted.contains(&text) {
                     note(format_args!("{text}"));
-                    said.push(text);
+                    noted.push(text);
                 }
             }
         }

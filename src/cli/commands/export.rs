@@ -1,4 +1,4 @@
-//! `allbits export`: the answers for a whole set, in a form that other tools read.
+//! `allbits export`: the answers for a whole input set, in a form that other tools read.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,24 +7,23 @@ use std::sync::Mutex;
 use allbits_float::{Answers, Batch, InputKind, Inputs, Rules, Solver, Source};
 use allbits_vectors::Shard;
 use allbits_vectors::export::{Encoder, Form};
-use allbits_vectors::parallel::{self, Allowance};
+use allbits_vectors::parallel::{self, Limits};
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::cli::cost::Cost;
-use crate::cli::exit::{Outcome, note};
-use crate::cli::files::Files;
-use crate::cli::options::{
-    InputOptions, JobOptions, RuleOptions, ShardOptions, ThreadOptions, named,
-};
-use crate::cli::output::Output;
-use crate::cli::progress;
-use crate::cli::stored::Stored;
+use crate::cli::exit::Outcome;
+use crate::cli::stored::StoredCases;
+use crate::io::files::Files;
+use crate::io::output::Output;
+use crate::options::{InputOptions, JobOptions, RuleOptions, ShardOptions, ThreadOptions, named};
+use crate::terminal::cost::Cost;
+use crate::terminal::note;
+use crate::terminal::progress;
 
-/// A piece of output stays in the core's own cache until it is written.
+/// A piece of output is this small so that it stays in the core's cache until it is written.
 const PIECE_BYTES: u64 = 1 << 19;
-/// A small set of a slow function is still shared among the threads.
-const FEWEST_PIECES: u64 = 128;
+/// A set is cut into at least this many pieces, so that even a small one keeps all threads busy.
+const MIN_PIECES: u64 = 128;
 const SAMPLE_CASES: u64 = 8 * Batch::LIMIT as u64;
 
 #[derive(Args, Debug)]
@@ -34,7 +33,7 @@ pub struct Export {
     /// The form of the output
     #[arg(long = "as", default_value = "text", ignore_case = true, value_parser = named(&Form::TABLE))]
     form: Form,
-    /// Write to this file, which appears only when it is whole (default: stdout)
+    /// Write to this file, which appears only when it is complete (default: stdout)
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Read the values from a file or folder that `allbits gen` made
@@ -50,16 +49,18 @@ pub struct Export {
     shard: ShardOptions,
 }
 
-enum Origin {
+enum AnswerSource {
     Computed(Box<dyn Source>, Rules),
-    Stored(Box<Stored>),
+    Stored(Box<StoredCases>),
 }
 
 impl Export {
     pub fn run(self) -> Result<Outcome> {
-        let (job, rules) = (self.job.job()?, self.rules.rules());
+        let job = self.job.job()?;
+        let rules = self.rules.rules();
         rules.profile.check(job)?;
         let selection = self.inputs.selection(job.format())?;
+        self.inputs.note_assumptions([job.format()]);
         let encoder = Encoder::new(self.form, job, self.inputs.container.get())?;
         let mut files = Files::default();
         self.vectors.iter().for_each(|path| files.read_sets(path));
@@ -67,10 +68,12 @@ impl Export {
         files.check()?;
         self.threads.start()?;
         let (inputs, origin) = match &self.vectors {
-            None => (Inputs::new(job, selection)?, Origin::Computed(crate::source(job)?, rules)),
+            None => {
+                (Inputs::new(job, selection)?, AnswerSource::Computed(crate::source(job)?, rules))
+            }
             Some(path) => {
-                let (inputs, stored) = Stored::find(path, job, selection, rules)?;
-                (inputs, Origin::Stored(stored.into()))
+                let (inputs, stored) = StoredCases::find(path, job, selection, rules)?;
+                (inputs, AnswerSource::Stored(stored.into()))
             }
         };
         let output = Output::open(self.out.as_deref())?;
@@ -85,7 +88,7 @@ impl Export {
         if selection.kind.is_none() && work.inputs.kind() != InputKind::All {
             note(format_args!("{job}: writing the edge cases, {}", work.inputs.coverage()));
         }
-        // The shards' outputs, end to end, are then that of a single run.
+        // Only shard 0 has the header, so that the shards' outputs concatenate to that of one run.
         if shard.index() == 0 {
             output.write(&work.encoder.header(work.inputs.count(), rules))?;
         }
@@ -97,9 +100,9 @@ impl Export {
 
 struct Work {
     inputs: Inputs,
-    /// Those of its cases that are written.
+    /// The indices of the cases to write.
     cases: Range<u64>,
-    origin: Origin,
+    origin: AnswerSource,
     encoder: Encoder,
 }
 
@@ -108,26 +111,28 @@ impl Work {
         self.cases.end - self.cases.start
     }
 
-    /// Replaces `bytes` with the output for some cases, counted from the first that is written.
+    /// Replaces `bytes` with the output for `cases`, which count from the start of `self.cases`.
     fn encode(&self, cases: Range<u64>, bytes: &mut Vec<u8>) -> Result<()> {
         let cases = self.cases.start + cases.start..self.cases.start + cases.end;
         bytes.clear();
         let mut encode =
             |batch: &Batch, answers: &Answers| self.encoder.encode(batch, answers, bytes);
         match &self.origin {
-            Origin::Computed(source, rules) => {
+            AnswerSource::Computed(source, rules) => {
                 let mut solver = Solver::new(&**source, *rules);
                 self.inputs.for_each_batch(cases, |_, batch| encode(batch, solver.solve(batch)));
                 Ok(())
             }
-            Origin::Stored(stored) => stored.answer(cases, encode),
+            AnswerSource::Stored(stored) => stored.answer(cases, encode),
         }
     }
 
     fn cost(&self) -> Result<Cost> {
-        let (count, mut bytes) = (self.count(), Vec::new());
+        let count = self.count();
+        let mut bytes = Vec::new();
         // A smaller sample of a stored set would be charged for reading a whole block.
-        let sample = if matches!(self.origin, Origin::Stored(_)) { 1 << 20 } else { SAMPLE_CASES };
+        let sample =
+            if matches!(self.origin, AnswerSource::Stored(_)) { 1 << 20 } else { SAMPLE_CASES };
         let measured = Cost::measure(count, sample, |cases| {
             self.pieces(cases).try_fold(0, |total, piece| {
                 self.encode(piece, &mut bytes).map(|()| total + bytes.len() as u64)
@@ -139,25 +144,27 @@ impl Work {
 
     fn piece_cases(&self) -> u64 {
         let fitting = self.encoder.case_bytes().map_or(0, |each| PIECE_BYTES / each as u64);
-        1 << fitting.min(self.count() / FEWEST_PIECES).max(Batch::LIMIT as u64).ilog2()
+        1 << fitting.min(self.count() / MIN_PIECES).max(Batch::LIMIT as u64).ilog2()
     }
 
     fn pieces(&self, cases: Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
-        let (step, end) = (self.piece_cases(), cases.end);
+        let step = self.piece_cases();
+        let end = cases.end;
         cases.step_by(step as usize).map(move |first| first..end.min(first + step))
     }
 
     fn write(&self, output: &Output, granted_threads: usize) -> Result<()> {
-        let (count, step) = (self.count(), self.piece_cases());
+        let count = self.count();
+        let step = self.piece_cases();
         // Lines on the terminal are progress enough, and a bar would be drawn among them.
         let bar =
             (!output.is_terminal()).then(|| progress::bar(self.inputs.job().to_string(), count));
-        // Fresh memory would cost more in page faults than the answers do.
+        // Buffers are reused, because fresh memory would cost more in page faults than the answers.
         let spare = Mutex::new(Vec::new());
         let spare = || spare.lock().expect("no thread panics");
         parallel::in_order(
             count.div_ceil(step),
-            Allowance { block_bytes: PIECE_BYTES as usize, granted_threads },
+            Limits { block_bytes: PIECE_BYTES as usize, granted_threads },
             |piece| {
                 let mut bytes = spare().pop().unwrap_or_default();
                 self.encode(piece * step..count.min((piece + 1) * step), &mut bytes)?;

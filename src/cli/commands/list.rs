@@ -15,33 +15,33 @@ use crate::cli::table::{self, Rows, row};
 pub struct List {
     /// What to list
     #[arg(ignore_case = true)]
-    kind: Kind,
+    kind: Topic,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Kind {
-    /// For --format and --to
+enum Topic {
+    /// The formats, for --format and --to
     Formats,
-    /// For --op
+    /// The operations, for --op
     #[value(alias = "operations")]
     Ops,
-    /// For --round
+    /// The rounding modes, for --round
     #[value(alias = "rounding")]
     Modes,
-    /// For --profile
+    /// The profiles, for --profile
     Profiles,
-    /// The published sets, which are built in
+    /// The published vector sets, which are built in
     Sets,
 }
 
 impl List {
     pub fn run(self) -> Result<Outcome> {
         let rows = match self.kind {
-            Kind::Formats => formats(),
-            Kind::Ops => ops(),
-            Kind::Modes => modes(),
-            Kind::Profiles => profiles(),
-            Kind::Sets => sets(),
+            Topic::Formats => formats(),
+            Topic::Ops => ops(),
+            Topic::Modes => modes(),
+            Topic::Profiles => profiles(),
+            Topic::Sets => sets(),
         };
         table::write(&mut io::stdout().lock(), &rows)?;
         Ok(Outcome::Pass)
@@ -82,8 +82,11 @@ fn ops() -> Rows {
     let mut rows = vec![row!["op", "operands", "family", "result", "also"]];
     rows.extend(Op::ALL.iter().map(|op| op.row()).map(|op| {
         let family = format!("{:?}", op.family).to_lowercase();
-        let operands =
-            if op.family == Family::Matrix { "2n+1".into() } else { op.arity.to_string() };
+        let operands = if op.family == Family::Matrix {
+            "2n+1".into()
+        } else {
+            op.signature.default_arity().to_string()
+        };
         row![op.name, operands, family, op.summary, spellings(op.aliases)]
     }));
     rows

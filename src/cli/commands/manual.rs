@@ -1,4 +1,4 @@
-//! `allbits completions` and `allbits man`, which follow from the definitions of both programs.
+//! `allbits completions` and `allbits man`, which are generated from the options of both programs.
 
 use std::any::TypeId;
 use std::fs;
@@ -31,7 +31,7 @@ impl Program {
 
 #[derive(Args, Debug)]
 pub(super) struct Completions {
-    /// The shell
+    /// The shell to write a script for
     #[arg(ignore_case = true)]
     shell: Shell,
     /// The program to complete
@@ -41,7 +41,8 @@ pub(super) struct Completions {
 
 impl Completions {
     pub(super) fn run(self) -> Result<Outcome> {
-        let (mut definition, mut script) = (with_names(self.program.definition()), Vec::new());
+        let mut definition = with_names(self.program.definition());
+        let mut script = Vec::new();
         let name = definition.get_name().to_owned();
         clap_complete::generate(self.shell, &mut definition, name, &mut script);
         io::stdout().write_all(&script).context("cannot write the output")?;
@@ -49,7 +50,8 @@ impl Completions {
     }
 }
 
-/// Options that take a name also take other spellings, so their definitions list no values.
+/// Adds the names of formats, operations and rules for a shell to complete. The options' own
+/// definitions list none, because the options accept other spellings too.
 fn with_names(command: clap::Command) -> clap::Command {
     fn offer<T: ToString + 'static>(option: Arg, members: impl IntoIterator<Item = T>) -> Arg {
         if option.get_value_parser().type_id() != TypeId::of::<T>() {

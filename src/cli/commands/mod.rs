@@ -14,14 +14,12 @@ mod testfloat;
 mod verify;
 
 use std::ffi::OsString;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use clap::Parser;
 
 use super::exit::{self, Outcome};
-use super::files::Files;
+use crate::io::files::Files;
 
 /// Exhaustive conformance vectors for small floating-point formats
 #[derive(Debug, Parser)]
@@ -32,11 +30,11 @@ use super::files::Files;
 enum Command {
     /// Show the names that the options take
     List(list::List),
-    /// Print the right result and flags for given operands
+    /// Print the correct result and flags for given operands
     Eval(eval::Eval),
     /// Show one case's exact value, its neighbours and the answer in every mode
     Explain(explain::Explain),
-    /// Find inputs on which two ways to evaluate an expression part, and the first step that does
+    /// Find inputs on which two ways to evaluate an expression differ, and the first step that does
     Diverge(diverge::Diverge),
     /// Write vector files
     #[cfg(feature = "mpfr")]
@@ -45,27 +43,27 @@ enum Command {
     Export(export::Export),
     /// Count the corner classes that a set of inputs, or a file of cases, covers
     Coverage(coverage::Coverage),
-    /// Check that vector files are whole and right
+    /// Check that vector files are intact and correct
     Verify(verify::Verify),
-    /// Join the shards of a run into what a single run makes
+    /// Join the shards of a run into the output of a single run
     Merge(merge::Merge),
-    /// Print a script that makes a shell complete options and names
+    /// Print a shell completion script
     Completions(manual::Completions),
     /// Write the man pages of both programs
     Man(manual::Man),
-    /// Stand in for testfloat_gen and testfloat_ver
+    /// Replace TestFloat's testfloat_gen and testfloat_ver
     #[command(subcommand)]
     Testfloat(testfloat::Testfloat),
 }
 
-/// The whole of the program `allbits`. It may end the process, and is called once in each.
+/// Runs the program `allbits`, and returns its exit status. This may end the process, and may be
+/// called only once in a process.
 pub fn main(arguments: Vec<OsString>) -> u8 {
     exit::code("allbits", run(arguments))
 }
 
 fn run(arguments: Vec<OsString>) -> Result<Outcome> {
-    // A limit on file size then fails a write, as a full disk does, and does not kill the process.
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default())?;
+    allbits_os::signal::catch_file_size_limit()?;
     let command = Command::parse_from(arguments.into_iter().map(shield_negative_number));
     // This covers stdin and stdout. A command that names files checks again, with those.
     Files::default().check()?;
@@ -86,7 +84,8 @@ fn run(arguments: Vec<OsString>) -> Result<Outcome> {
     }
 }
 
-/// clap takes `-1.5e-3` and `-inf` for options, unless a space comes first. Operands are trimmed.
+/// Puts a space before a negative number such as `-1.5e-3` or `-inf`, which clap would otherwise
+/// take for an option. The reader of operands trims the space.
 fn shield_negative_number(argument: OsString) -> OsString {
     match argument.to_str() {
         Some(text) if text.starts_with('-') && allbits_vectors::numbers::is_number(text) => {

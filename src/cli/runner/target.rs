@@ -1,85 +1,49 @@
-//! What `--target` names, and the options that say how to run it.
+//! The options of `runner` that say how to run a library or a program, and how to read a file.
 
-use std::ffi::OsString;
-use std::str::FromStr;
 use std::time::Duration;
 
-use allbits_runners::cuda::Gpu;
-use allbits_runners::foreign::{Library, Options, Program, ResultFile, Signature};
-use allbits_runners::{Cause, Check, Subject};
-use allbits_vectors::cases::Reading;
-use allbits_vectors::export::Container;
-use anyhow::{Context, Result, ensure};
+use allbits_runners::foreign::{Options, Signature};
+use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::cli::options::{ColumnOptions, named};
-
-/// What is audited.
-#[derive(Clone, Debug)]
-pub(super) enum Target {
-    Cpu,
-    Cuda(usize),
-    Library { path: String, symbol: String },
-    Program(String),
-    File(String),
-}
-
-impl FromStr for Target {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (kind, rest) = text.split_once(':').map_or((text, None), |(a, b)| (a, Some(b)));
-        match (&*kind.to_lowercase(), rest) {
-            (_, Some("")) => None,
-            ("cpu", None) => Some(Self::Cpu),
-            ("cuda", number) => number.unwrap_or("0").parse().ok().map(Self::Cuda),
-            ("lib", Some(rest)) => rest
-                .rsplit_once(':')
-                .filter(|(path, symbol)| !path.is_empty() && !symbol.is_empty())
-                .map(|(path, symbol)| Self::Library { path: path.into(), symbol: symbol.into() }),
-            ("exec", Some(command)) => Some(Self::Program(command.into())),
-            ("file", Some(path)) => Some(Self::File(path.into())),
-            _ => None,
-        }
-        .ok_or("the targets are cpu, cuda, cuda:N, lib:PATH:SYMBOL, exec:COMMAND and file:PATH")
-    }
-}
+use crate::TargetSpec;
+use crate::options::{ColumnOptions, named};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Running a library or a program, and reading a file")]
 pub(super) struct TargetOptions {
-    /// lib: the function's C types [default: bits]
+    /// lib: the function's C types (default bits)
     #[arg(long, value_parser = named(&Signature::TABLE), ignore_case = true)]
     signature: Option<Signature>,
     /// lib: the function takes arrays, as in f(const T *a, const T *b, R *results, size_t count)
     #[arg(long)]
     batch: bool,
-    /// lib: run it with the processor flushing subnormals, as -ffast-math leaves it
+    /// lib: call the function with the processor flushing subnormals, as after -ffast-math
     #[arg(long)]
-    pub host_ftz: bool,
-    /// lib: do not set the processor to the rounding mode that is checked, as any --signature but
-    /// bits does
+    host_ftz: bool,
+    /// lib: leave the processor's rounding mode alone. By default, any --signature but bits sets
+    /// the processor to the mode that is checked
     #[arg(long)]
     no_host_round: bool,
-    /// exec:, file: little-endian words in place of lines
+    /// exec:, file: the data is little-endian words, not lines of text
     #[arg(long)]
     binary: bool,
-    /// Flags come with each result: through a last argument uint8_t *, or as one more byte
+    /// Exception flags come with each result: through a last argument uint8_t *, or as one more
+    /// byte
     #[arg(long)]
     flags: bool,
-    /// file: its lines may stop early, or leave out or repeat some of a set of inputs
+    /// file: accept a file that stops early, or that omits or repeats cases of an input set
     #[arg(long)]
     partial: bool,
     #[command(flatten)]
     pub columns: ColumnOptions,
-    /// lib:, exec: how long it may go without progress [default: 10]
+    /// lib:, exec: how long the target may go without progress (default 10)
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// lib:, exec: the most copies that run at once [default: one for each thread; exec: 1]
+    /// lib:, exec: how many copies of the target may run at once (default: one for each thread
+    /// with lib:, and 1 with exec:)
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     processes: Option<u16>,
-    #[arg(skip)]
-    pub own_command: Option<Vec<OsString>>,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -87,56 +51,14 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     seconds.map(Duration::from_secs_f64).ok_or("a timeout is from 0.001 to 1000000 seconds")
 }
 
-/// A target that is ready to run.
-pub(super) enum Opened {
-    Cpu,
-    Cuda(Box<Gpu>),
-    Library(Library),
-    Program(Program),
-    File(ResultFile),
-}
-
-impl Opened {
-    pub fn subject(&self) -> Subject<'_> {
-        match self {
-            Self::Cpu => Subject::Cpu,
-            Self::Cuda(gpu) => Subject::Cuda(&**gpu),
-            Self::Library(library) => Subject::Implementation(library),
-            Self::Program(program) => Subject::Implementation(program),
-            Self::File(file) => Subject::File(file),
-        }
-    }
-
-    /// What a program has written that was not read, for the report's notes.
-    pub fn notes(&self) -> Vec<String> {
-        if let Self::Program(program) = self { program.notes() } else { Vec::new() }
-    }
-
-    /// A wrong option is likelier than a target whose results are mostly wrong for no known cause.
-    pub fn advice(&self, checks: &[Check], container: Container) -> Option<String> {
-        let is_baffling = |check: &&Check| {
-            let unexplained = check.causes.iter().filter(|cause| cause.kind == Cause::Unexplained);
-            unexplained.map(|cause| cause.explains).sum::<u64>().min(check.failures)
-                > (check.cases / 2).max(1)
-        };
-        let advice = checks.iter().filter(is_baffling).find_map(|check| match self {
-            Self::Library(library) => library.advice(check, container),
-            Self::File(file) => file.advice(check),
-            _ => None,
-        })?;
-        Some(format!("most results are wrong, so look at the options first: {advice}"))
-    }
-}
-
 impl TargetOptions {
-    /// An option that no target would heed is a mistake.
-    pub fn check_use(&self, targets: &[Target], self_test: bool) -> Result<()> {
-        let has = |kind: fn(&Target) -> bool| targets.iter().any(kind);
-        let lib = has(|target| matches!(target, Target::Library { .. }));
-        let exec = has(|target| matches!(target, Target::Program(_)));
-        let file = has(|target| matches!(target, Target::File(_)));
+    /// Refuses an option that applies to none of the targets.
+    pub fn check_use(&self, targets: &[TargetSpec]) -> Result<()> {
+        let has = |kind: fn(&TargetSpec) -> bool| targets.iter().any(kind);
+        let lib = has(|target| matches!(target, TargetSpec::Library { .. }));
+        let exec = has(|target| matches!(target, TargetSpec::Program(_)));
+        let file = has(|target| matches!(target, TargetSpec::File(_)));
         let uses = [
-            (self_test, "self-test", matches!(targets, [Target::Cuda(_)]), "cuda"),
             (self.signature.is_some(), "signature", lib, "lib:"),
             (self.batch, "batch", lib, "lib:"),
             (self.host_ftz, "host-ftz", lib, "lib:"),
@@ -153,40 +75,23 @@ impl TargetOptions {
             (self.timeout.is_some(), "timeout", lib || exec, "lib: or exec:"),
             (self.processes.is_some(), "processes", lib || exec, "lib: or exec:"),
         ];
-        for (is_given, option, is_heeded, kinds) in uses {
-            ensure!(is_heeded || !is_given, "--{option} is for --target {kinds}");
+        for (is_given, option, applies, kinds) in uses {
+            ensure!(applies || !is_given, "--{option} is for --target {kinds}");
         }
         Ok(())
     }
 
-    pub fn open(&self, target: &Target, reading: &Reading) -> Result<Opened> {
-        let options = Options {
+    pub fn options(&self) -> Options {
+        Options {
+            signature: self.signature.unwrap_or_default(),
+            batch: self.batch,
+            host_ftz: self.host_ftz,
+            host_round: !self.no_host_round,
+            binary: self.binary,
             flags: self.flags,
+            partial: self.partial,
             timeout: self.timeout.unwrap_or(Options::TIMEOUT),
             processes: self.processes.map(usize::from),
-            ..Options::default()
-        };
-        let Self { signature, batch, host_ftz, binary, partial, .. } = *self;
-        Ok(match target.clone() {
-            Target::Cpu => Opened::Cpu,
-            Target::Cuda(device) => Opened::Cuda(Box::new(Gpu::open(device)?)),
-            Target::Library { path, symbol } => {
-                let own_file = || std::env::current_exe().map(|file| vec![file.into()]);
-                let worker = self.own_command.clone().map_or_else(own_file, Ok);
-                let worker = worker.context("cannot find this program's file")?;
-                let signature = signature.unwrap_or_default();
-                let host_round = !self.no_host_round;
-                let options = Options { signature, batch, host_ftz, host_round, ..options };
-                Opened::Library(Library { path, symbol, worker, options })
-            }
-            Target::Program(command) => {
-                let options = Options { binary, ..options };
-                Opened::Program(Program::new(command, options, reading.clone()))
-            }
-            Target::File(path) => {
-                let options = Options { binary, partial, flags: self.flags, ..Options::default() };
-                Opened::File(ResultFile { path, options, reading: reading.clone() })
-            }
-        })
+        }
     }
 }

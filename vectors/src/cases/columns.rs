@@ -1,26 +1,26 @@
 //! Which field of a line holds what: by name under a header, and else by position.
 
-use allbits_float::{Format, Job, Op};
+use allbits_float::Job;
 
-use super::names::{self, Role};
-use super::{Expected, Settings, Side};
-use crate::export::operand_names;
+use super::names::{self, ColumnRole};
+use super::{LineLayout, LinePart, Settings};
+use crate::export::column_names;
 use crate::numbers::{Notation, hex_digits, is_number};
 
-/// The places of the fields, which are the same in every line.
+/// The position of each field, which is the same in every line.
 #[derive(Clone, Debug)]
 pub struct Columns {
     /// The job, with as many terms as the lines have.
     pub job: Job,
     /// How many fields a line has.
     pub count: usize,
-    /// Empty if the lines have only results.
+    /// The position of each operand. The list is empty if the lines have only results.
     pub operands: Vec<usize>,
-    /// `None` if results are not read.
+    /// The position of the result, or `None` if results are not read.
     pub result: Option<usize>,
-    /// `None` if there are no flags, or they are not read.
+    /// The position of the flags, or `None` if there are no flags or they are not read.
     pub flags: Option<usize>,
-    /// A header names them.
+    /// Whether a header names the columns.
     pub is_named: bool,
 }
 
@@ -33,47 +33,45 @@ impl Columns {
         (0..self.count).filter(move |at| !is_read(at))
     }
 
-    /// The columns of lines that have no header, of which this is the first.
+    /// The columns of lines that have no header. `fields` is the first line.
     pub(super) fn by_position(settings: &Settings, fields: &[&str]) -> Result<Self, String> {
         if let Some(column) = settings.reading.columns.first() {
             return Err(format!("--column {column} names a column, but there is no header"));
         }
-        let (count, job) = (fields.len(), job_of_line(settings, fields)?);
+        let count = fields.len();
+        let job = job_of_line(settings, fields)?;
         let arity = job.arity();
         let has_operands = match (settings.expected, fields) {
-            (Expected::Operands | Expected::AnyCases, _) => true,
+            (LineLayout::Operands | LineLayout::AnyCases, _) => true,
             (_, [_]) => false,
             (_, [_, _]) if arity > 1 || settings.needs_flags => false,
-            (Expected::Answers, [result, flags]) => !could_be_answer(settings, result, flags),
+            (LineLayout::Answers, [result, flags]) => !could_be_answer(settings, result, flags),
             _ => true,
         };
         let operands = if has_operands { arity } else { 0 };
         let least = operands + usize::from(settings.expected.has_results());
         if !(least..=operands + 2).contains(&count) {
-            let names = match job.terms() {
-                0 => operand_names(job).join(" "),
-                terms => format!("a1 ... a{terms} b1 ... b{terms} c"),
-            };
+            let names = job.operand_synopsis();
             let result = if least > operands { "result [flags]" } else { "[result [flags]]" };
             return Err(format!("{count} field(s), but a line of {job} is: {names} {result}"));
         }
         let answer = |at: usize| (settings.expected.has_results() && at < count).then_some(at);
-        let (result, flags) = (answer(operands), answer(operands + 1));
+        let result = answer(operands);
+        let flags = answer(operands + 1);
         Ok(Self { job, count, operands: (0..operands).collect(), result, flags, is_named: false })
     }
 
-    /// The columns that a header names, above this first case.
+    /// The columns that a header names. `first` is the first case below the header.
     pub(super) fn by_name(
         settings: &Settings,
         header: &[String],
         first: &[&str],
     ) -> Result<Self, String> {
         let job = job_of_header(settings, header);
-        let (mut roles, count) = (operand_names(job), header.len());
-        let arity = roles.len();
-        if settings.expected.has_results() {
-            roles.extend(["result".into(), "flags".into()]);
-        }
+        let roles =
+            if settings.expected.has_results() { column_names(job) } else { job.operand_names() };
+        let count = header.len();
+        let arity = job.arity();
         let mut places = stated_places(settings, header, &roles)?;
         let stated: Vec<_> = places.iter().flatten().copied().collect();
         for (place, role) in places.iter_mut().zip(&roles).filter(|(place, _)| place.is_none()) {
@@ -81,7 +79,8 @@ impl Columns {
             let mut candidates = (0..count).filter(fits);
             *place = candidates.next();
             if let (Some(one), Some(other)) = (*place, candidates.next()) {
-                let (one, other) = (&header[one], &header[other]);
+                let one = &header[one];
+                let other = &header[other];
                 return Err(format!(
                     "either {one:.40} or {other:.40} could be the column {role}: say which with \
                      --column {role}=NAME"
@@ -100,7 +99,7 @@ impl Columns {
             ))
         };
         let could_be_operand = |at: usize| {
-            names::role(&header[at]) == Role::Unknown
+            names::role(&header[at]) == ColumnRole::Unknown
                 && (result.is_none() || first.get(at).is_some_and(|field| is_number(field)))
         };
         match places[..arity].iter().position(Option::is_none) {
@@ -117,15 +116,19 @@ impl Columns {
     }
 }
 
-/// Flags that follow other results or right answers belong to those, unless their name has the
-/// name of the results that are judged.
+/// Whether the flags column at `at` belongs to the results that are judged. Flags that follow
+/// another column of results belong to that column, unless their name contains the name of the
+/// judged results.
 fn are_own_flags(header: &[String], at: usize, result: Option<usize>) -> bool {
     let Some(result) = result.filter(|&result| at > 0 && at - 1 != result) else { return true };
     names::words(&header[at]).any(|word| word.eq_ignore_ascii_case(&header[result]))
-        || !matches!(names::role(&header[at - 1]), Role::Result | Role::Target | Role::RightAnswers)
+        || !matches!(
+            names::role(&header[at - 1]),
+            ColumnRole::Result | ColumnRole::Target | ColumnRole::RightAnswers
+        )
 }
 
-/// Where `--column` puts each role.
+/// The position that `--column` gives to each of `roles`.
 fn stated_places(
     settings: &Settings,
     header: &[String],
@@ -149,15 +152,17 @@ fn stated_places(
     Ok(places)
 }
 
-/// Only the lines tell how many terms a `dot` has, unless a program was asked about them.
+/// The job with as many terms as a line without a header has. A program that was asked about cases
+/// has to keep their number of terms.
 fn job_of_line(settings: &Settings, fields: &[&str]) -> Result<Job, String> {
-    let (job, count) = (settings.job, fields.len());
+    let job = settings.job;
+    let count = fields.len();
     let ends_in_flags = fields[count - 1].len() == 2 && job.to().hex_digits() > 2;
     let answers = match settings.expected {
-        Expected::Operands => return job.with_arity(count).map_err(|error| error.to_string()),
-        Expected::Answers | Expected::TestFloat => return Ok(job),
-        _ if count % 2 == 0 => 1,
-        Expected::AnyCases if !ends_in_flags => 0,
+        LineLayout::Operands => return job.with_arity(count).map_err(|error| error.to_string()),
+        LineLayout::Answers | LineLayout::TestFloat => return Ok(job),
+        _ if count.is_multiple_of(2) => 1,
+        LineLayout::AnyCases if !ends_in_flags => 0,
         _ => 2,
     };
     Ok(job.with_arity(count.saturating_sub(answers)).unwrap_or(job))
@@ -165,20 +170,21 @@ fn job_of_line(settings: &Settings, fields: &[&str]) -> Result<Job, String> {
 
 fn job_of_header(settings: &Settings, header: &[String]) -> Job {
     let job = settings.job;
-    if job.op() != Op::Dot || settings.expected == Expected::Answers {
+    if !job.has_vector_operands() || settings.expected == LineLayout::Answers {
         return job;
     }
     let stated = settings.reading.columns.iter().map(|column| &column.role);
-    let terms = header.iter().chain(stated).filter_map(|name| names::term(name)).max();
-    job.with_arity(terms.map_or(header.len(), |terms| 2 * terms + 1)).unwrap_or(job)
+    let terms = header.iter().chain(stated).filter_map(|name| names::term(name, job.op())).max();
+    terms.map_or(job.with_arity(header.len()).ok(), |terms| job.with_terms(terms)).unwrap_or(job)
 }
 
 /// Whether a program's two fields are a result and its flags, and not an operand and a result.
 fn could_be_answer(settings: &Settings, result: &str, flags: &str) -> bool {
     let Settings { job, container, .. } = *settings;
-    let most = container.word(job.to()).hex_digits().max(1);
-    let is_value = job.format() != Format::Decimal
-        && Notation::of(result).or(settings.reading.stated(Side::Result)) == Some(Notation::Values);
-    (is_value || hex_digits(result).is_some_and(|digits| digits.len() <= most))
+    let max_digits = container.word(job.to()).hex_digits().max(1);
+    let is_value = !job.has_text_operand()
+        && Notation::of(result).or(settings.reading.stated(LinePart::Result))
+            == Some(Notation::Values);
+    (is_value || hex_digits(result).is_some_and(|digits| digits.len() <= max_digits))
         && hex_digits(flags).is_some_and(|digits| digits.len() <= 2)
 }

@@ -6,7 +6,8 @@ use super::{CaseError, Columns, Settings, heading};
 
 #[derive(Default)]
 pub(super) struct Comments {
-    /// The first line before the cases that speaks of right answers or a target, with that word.
+    /// The first line before the cases that mentions right answers or a target, and the word that
+    /// does.
     about_results: Option<(u64, String)>,
     /// How many cases the input says that it has.
     pub stated_cases: Option<u64>,
@@ -31,8 +32,9 @@ impl Comments {
         }
     }
 
-    /// Holds the input to a comment such as `fp16 add: 5000 words of 56 bits`, which starts a file
-    /// for `$readmemh`. Files that were joined have one each.
+    /// Notes the number of cases in a comment such as `fp16 add: 5000 words of 56 bits`, and
+    /// refuses one about another job. Such a comment starts a file for `$readmemh`, so joined files
+    /// have several.
     pub fn add_statement(
         &mut self,
         number: u64,
@@ -56,7 +58,8 @@ impl Comments {
         Ok(())
     }
 
-    /// Two fields after the operands may be a right answer and a result, and not a result and flags.
+    /// Refuses to read columns by position if a title or a comment mentions results. The two fields
+    /// after the operands might then be a right answer and a result, and not a result and flags.
     pub fn refuse_positions(
         &self,
         settings: &Settings,
@@ -77,7 +80,7 @@ impl Comments {
         }
     }
 
-    /// Says which field was judged, if a line that is no header speaks of results.
+    /// A note on which field was judged, if a line that is not a header mentions results.
     pub fn opening_note(&self, columns: &Columns) -> Option<String> {
         let (number, word) = self.about_results.as_ref().filter(|_| !columns.is_named)?;
         let place = columns.result? + 1;
@@ -86,9 +89,10 @@ impl Comments {
         ))
     }
 
-    /// Counts the comments among the cases.
+    /// A note on how many comments there are among the cases.
     pub fn late_note(&self) -> Option<String> {
-        let (count, first) = (group_digits(self.late), self.first_late);
+        let count = group_digits(self.late);
+        let first = self.first_late;
         (self.late > 0)
             .then(|| format!("Comments among the cases: {count} line(s), from line {first}"))
     }

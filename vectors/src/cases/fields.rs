@@ -3,72 +3,77 @@
 use allbits_float::{Flags, Format};
 
 use super::columns::Columns;
-use super::{Cases, Expected, Settings, Side};
-use crate::numbers::{Evidence, Notation, NumberError, NumberReader, Role, hex_digits, is_hex};
+use super::{LineLayout, LinePart, ParsedCases, Settings};
+use crate::numbers::{
+    Evidence, Notation, NumberError, NumberReader, NumberRole, hex_digits, is_hex,
+};
 
-/// Flags are read like a pattern of five bits.
-pub const FLAGS: Format = Format::Integer { bits: FLAG_BITS as u32, signed: false };
+/// The format in which flags are read: a pattern of five bits.
+pub(super) const FLAGS: Format = Format::Integer { bits: FLAG_BITS as u32, signed: false };
 
-/// Under a header, so many digits of flags are in binary, as `%b` prints them.
-pub const FLAG_BITS: usize = Flags::ALL.0.count_ones() as usize;
+/// The number of flags. Under a header, a flags field with this many digits is binary, as `%b`
+/// prints it.
+pub(super) const FLAG_BITS: usize = Flags::ALL.0.count_ones() as usize;
 
 /// A column of operands or of results.
-struct Column {
+struct NumberColumn {
     place: usize,
     reader: NumberReader,
-    /// What an option says.
+    /// The notation that an option states for the column.
     stated: Option<Notation>,
     seen: Evidence,
-    /// One of its first fields lacks the full width of a pattern.
+    /// Whether one of the column's first fields lacks the full width of a pattern.
     has_other_width: bool,
-    /// One of its first fields starts with a zero that no value needs.
+    /// Whether one of the column's first fields starts with a zero that no value needs.
     has_leading_zero: bool,
-    /// Its widths speak against the notation of the other columns, which so do not settle it.
+    /// Whether the column's field widths contradict the notation of the other columns. If so, the
+    /// other columns do not decide its notation.
     stands_apart: bool,
-    /// How a field was read that could have been read two ways, with nothing in its line to tell.
+    /// The notation that was assumed for a field which could be read either way, when nothing else
+    /// in its line decided.
     assumed: Option<Notation>,
 }
 
-/// So many rounded operands are named, and one more note says that there are others.
-const MOST_ROUNDED: usize = 3;
+/// The most rounded operands that the notes name. One more note says that there are others.
+const MAX_ROUNDED: usize = 3;
 
 pub(super) struct Fields {
-    /// The operands, unless they are decimal text, and then any result.
-    numbers: Vec<Column>,
+    /// The columns of numbers: the operands, unless they are text, and then any result.
+    numbers: Vec<NumberColumn>,
     has_result: bool,
-    /// Where the operand of a conversion from decimal is.
+    /// The position of the text operand, if the job has one.
     text: Option<usize>,
     flags: Option<usize>,
-    /// A header says that the flags are flags, so they may have any width.
+    /// Whether a header names the flags column, in which case its fields may have any width.
     has_named_flags: bool,
     /// The option that states a notation.
     option: Option<&'static str>,
     strict_nan: bool,
-    /// What the first lines show, all columns together.
+    /// The notations that the first lines show, in all columns together.
     seen: Evidence,
-    /// Some column has both notations, so each line has to speak for itself.
+    /// Whether some column has both notations, so that each line has to show its own.
     is_mixed: bool,
-    /// The first lines are past.
+    /// Whether the first lines, which decide the notations, have all been seen.
     pub is_settled: bool,
-    /// The first case has all its digits and no `0x`, as a simulator writes it. Among such fields
-    /// `0x3C` is four digits, of which the second is unknown.
+    /// Whether the first case has all its digits and no `0x`, as a simulator writes it. Among such
+    /// fields `0x3C` is four digits, of which the second is unknown.
     pub is_padded: bool,
     words: Vec<u64>,
-    /// Notes on the operands that were no values of their format.
+    /// Notes on the operands that had to be rounded to their format.
     pub rounded: Vec<String>,
-    /// How the arguments were read that only their width made patterns.
+    /// Notes on the arguments that were read as patterns only because of their width.
     pub assumed: Vec<String>,
     pub has_nan_operand: bool,
 }
 
 impl Fields {
     pub fn new(settings: &Settings, columns: &Columns, first: &[&str]) -> Self {
-        let column = |place, format, role| Column {
+        let column = |place, format, role| NumberColumn {
             place,
             reader: NumberReader::new(format, settings.container, role),
             stated: settings.reading.stated(match role {
-                Role::Result => Side::Result,
-                _ => Side::Operands,
+                NumberRole::Result => LinePart::Result,
+                _ => LinePart::Operands,
             }),
             seen: Evidence::default(),
             has_other_width: false,
@@ -76,15 +81,16 @@ impl Fields {
             stands_apart: false,
             assumed: None,
         };
-        let (job, is_typed) = (columns.job, settings.expected == Expected::Operands);
-        let role = if is_typed { Role::Operand } else { Role::PrintedOperand };
-        let text = columns.operands.first().copied().filter(|_| job.format() == Format::Decimal);
+        let job = columns.job;
+        let is_typed = settings.expected == LineLayout::Operands;
+        let role = if is_typed { NumberRole::Operand } else { NumberRole::PrintedOperand };
+        let text = columns.operands.first().copied().filter(|_| job.has_text_operand());
         let operands =
             columns.operands.iter().zip(job.operand_formats()).filter(|_| text.is_none());
         let mut numbers: Vec<_> = operands.map(|(&at, format)| column(at, format, role)).collect();
         numbers.extend(columns.result.map(|at| {
             let seen = Evidence::default().settled(settings.results_so_far);
-            Column { seen, ..column(at, job.to(), Role::Result) }
+            NumberColumn { seen, ..column(at, job.to(), NumberRole::Result) }
         }));
         let field = |at: usize| first.get(at).copied().unwrap_or_default();
         let is_padded = columns.result.is_some()
@@ -110,7 +116,7 @@ impl Fields {
         }
     }
 
-    /// Takes one of the first lines as evidence.
+    /// Learns the columns' notations from one of the first lines.
     pub fn learn(&mut self, fields: &[&str]) {
         for column in &mut self.numbers {
             let field = fields.get(column.place).copied().unwrap_or_default();
@@ -128,6 +134,9 @@ impl Fields {
         with_values.dedup();
         for column in &mut self.numbers {
             let format = column.reader.format;
+            // In lines of results, the other columns decide a column's notation only if its widths
+            // agree. Unpadded integers are not taken for patterns. A column of full width is not
+            // taken for values if it has leading zeros, or a format that no column of values has.
             column.stands_apart = match self.seen.notation().filter(|_| self.has_result) {
                 Some(Notation::Patterns) => {
                     column.has_other_width && matches!(format, Format::Integer { .. })
@@ -148,7 +157,7 @@ impl Fields {
 
     /// Whether from now on every field of full width is a pattern in hexadecimal.
     pub fn is_hexadecimal(&self) -> bool {
-        let is_hex = |column: &Column| {
+        let is_hex = |column: &NumberColumn| {
             let notation = self.notation(column).or(column.assumed);
             !column.seen.binary
                 && (notation == Some(Notation::Patterns) || column.reader.format == Format::Boolean)
@@ -157,15 +166,20 @@ impl Fields {
     }
 
     /// How a column's fields are read where they could be read two ways.
-    fn notation(&self, column: &Column) -> Option<Notation> {
+    fn notation(&self, column: &NumberColumn) -> Option<Notation> {
         let is_class = column.reader.format == Format::Class;
         let others = self.seen.notation().filter(|_| !column.stands_apart);
         let shown = column.seen.notation().or(others).filter(|_| !self.is_mixed);
         is_class.then_some(Notation::Patterns).or(column.stated).or(shown)
     }
 
-    /// Adds the case of a line, or nothing.
-    pub fn read(&mut self, number: u64, fields: &[&str], cases: &mut Cases) -> Result<(), String> {
+    /// Adds the case in a line. After an error, nothing has been added.
+    pub fn read(
+        &mut self,
+        number: u64,
+        fields: &[&str],
+        cases: &mut ParsedCases,
+    ) -> Result<(), String> {
         self.words.clear();
         for index in 0..self.numbers.len() {
             let column = &self.numbers[index];
@@ -196,10 +210,11 @@ impl Fields {
 
     fn read_number(&mut self, index: usize, number: u64, fields: &[&str]) -> Result<u64, String> {
         let column = &self.numbers[index];
-        let (field, is_result) =
-            (fields[column.place], self.has_result && index + 1 == self.numbers.len());
+        let field = fields[column.place];
+        let is_result = self.has_result && index + 1 == self.numbers.len();
         self.refuse_unknown_digit(field, column.reader.word)?;
-        let (shown, notation) = (Notation::of(field), self.notation(column));
+        let shown = Notation::of(field);
+        let notation = self.notation(column);
         if let Some(shown) = shown {
             self.refuse_change(column, field, shown)?;
         }
@@ -241,10 +256,10 @@ impl Fields {
                 "--strict-nan compares a NaN's bits, and {field} does not show them"
             ));
         }
-        if read.is_rounded && self.rounded.len() <= MOST_ROUNDED {
+        if read.is_rounded && self.rounded.len() <= MAX_ROUNDED {
             let place = if number > 0 { format!(" in line {number}") } else { String::new() };
             self.rounded.push(match self.rounded.len() {
-                MOST_ROUNDED => "Later operands were rounded too.".into(),
+                MAX_ROUNDED => "Later operands were rounded too.".into(),
                 _ => format!(
                     "{field:.40}{place} was rounded to {}.",
                     column.reader.describe(read.word)
@@ -254,7 +269,7 @@ impl Fields {
         Ok(read.word)
     }
 
-    /// The end of a sentence that has named `--patterns` or `--values`.
+    /// Advice to append to a message that has named `--patterns` or `--values`.
     fn advice_on_sides(&self) -> &'static str {
         match self.has_result && self.numbers.len() > 1 {
             true => ", or with --values=result or --values=operands if the rest are patterns",
@@ -263,7 +278,12 @@ impl Fields {
     }
 
     /// Refuses a field that shows that others of its column were misread, or have been damaged.
-    fn refuse_change(&self, column: &Column, field: &str, shown: Notation) -> Result<(), String> {
+    fn refuse_change(
+        &self,
+        column: &NumberColumn,
+        field: &str,
+        shown: Notation,
+    ) -> Result<(), String> {
         let is_value = shown == Notation::Values;
         if !is_value && !is_hex(field) && self.notation(column) == Some(Notation::Values) {
             // `0x` is the way to give a NaN's bits among values.
@@ -322,7 +342,7 @@ impl Fields {
     }
 }
 
-/// As in `3.00E+00`.
+/// Whether a field looks like `3.00E+00`, which is what a spreadsheet makes of the pattern `3E00`.
 fn is_spreadsheet_number(field: &str) -> bool {
     field.contains("E+") && field.starts_with(|c: char| c.is_ascii_digit())
 }

@@ -1,13 +1,11 @@
 //! The lines before the first case: titles, and a header.
 
-use allbits_float::Op;
-
-use super::names::{self, Role};
+use super::names::{self, ColumnRole};
 use super::{Line, Settings};
-use crate::export::operand_names;
 use crate::numbers::{Notation, hex_digits, is_number, truth};
 
-/// Whether a line has words, and nothing that could be left of a damaged case.
+/// Whether a line is a title or a header: it has words, and nothing that could be part of a damaged
+/// case.
 pub(super) fn is_heading(settings: &Settings, fields: &[&str]) -> bool {
     let Settings { job, container, .. } = *settings;
     let digits = container.word(job.format()).hex_digits();
@@ -49,33 +47,37 @@ pub(super) fn is_header(settings: &Settings, fields: &[impl AsRef<str>]) -> bool
     let fields = || fields.iter().map(AsRef::as_ref);
     let is_stated = |field: &str| settings.reading.columns.iter().any(|it| it.is_named(field));
     let has = |name: &String| fields().any(|field| names::fits(field, name, settings.job));
-    let job = settings.job.with_arity(3).unwrap_or(settings.job);
+    let job = settings.job.with_terms(1).unwrap_or(settings.job);
     let is_data = |field: &str| {
         is_number(field)
-            && !(field.len() == 1 || names::term(field).is_some() || is_stated(field))
+            && !(field.len() == 1 || names::is_term(field) || is_stated(field))
             && !field.chars().all(char::is_alphabetic)
     };
     !fields().any(is_data)
-        && (operand_names(job).iter().all(has)
-            || fields().any(|field| is_stated(field) || names::role(field) == Role::Result))
+        && (job.operand_names().iter().all(has)
+            || fields().any(|field| is_stated(field) || names::role(field) == ColumnRole::Result))
 }
 
-/// Whether a comment names the columns, and as something other than their positions say.
+/// Whether a comment names the columns, in another order than the default one.
 pub(super) fn is_commented_header(settings: &Settings, words: &[&str]) -> bool {
-    let (job, operands) = (settings.job, operand_names(settings.job));
+    let job = settings.job;
+    let operands = settings.job.operand_names();
     let is_operand = |word: &&str| operands.iter().any(|name| names::fits(word, name, job));
     let is_in_place = |(at, word): (usize, &&str)| match at.checked_sub(operands.len()) {
         None => names::fits(word, &operands[at], job),
-        Some(0) => matches!(names::role(word), Role::Result | Role::Target | Role::Unknown),
-        Some(after) => after == 1 && names::role(word) == Role::Flags,
+        Some(0) => matches!(
+            names::role(word),
+            ColumnRole::Result | ColumnRole::Target | ColumnRole::Unknown
+        ),
+        Some(after) => after == 1 && names::role(word) == ColumnRole::Flags,
     };
     let named = || words.iter().filter(|word| is_operand(word));
     let is_name = |word: &&str| word.is_empty() || word.contains(char::is_alphanumeric);
     // `a plus b` has the operands in their order, and names no other column.
-    let says_more = words.iter().any(|word| names::role(word) != Role::Unknown)
+    let says_more = words.iter().any(|word| names::role(word) != ColumnRole::Unknown)
         || !named().zip(&operands).all(|(word, name)| names::fits(word, name, job));
     let is_list =
-        words.first().is_some_and(|it| is_operand(it) || names::role(it) != Role::Unknown)
+        words.first().is_some_and(|it| is_operand(it) || names::role(it) != ColumnRole::Unknown)
             && named().count() == operands.len()
             && words.iter().all(is_name)
             && says_more;
@@ -85,19 +87,20 @@ pub(super) fn is_commented_header(settings: &Settings, words: &[&str]) -> bool {
     }
 }
 
-/// The word by which a title or a comment speaks of right answers or of a target's results. In
-/// `res flags` the word only says what the positions do.
+/// The word with which a title or a comment mentions right answers or a target's results. `res
+/// flags` does not count, since it only describes the default order.
 pub(super) fn word_for_results<'a>(fields: &[&'a str]) -> Option<&'a str> {
     let words: Vec<_> = fields.iter().flat_map(|field| names::words(field)).collect();
     let role = |at: usize| words.get(at).map(|word| names::role(word));
     let speaks = |&at: &usize| match role(at) {
-        Some(Role::Target) => role(at + 1) != Some(Role::Flags),
-        role => role == Some(Role::RightAnswers),
+        Some(ColumnRole::Target) => role(at + 1) != Some(ColumnRole::Flags),
+        role => role == Some(ColumnRole::RightAnswers),
     };
     (0..words.len()).find(speaks).map(|at| words[at])
 }
 
-/// The header among the headings: the last that names columns, or else is as long as the first case.
+/// The index of the header among the headings. It is the last that names columns, or else the last
+/// that has as many fields as the first case.
 pub(super) fn header_among(settings: &Settings, headings: &[Line], fields: usize) -> Option<usize> {
     let is_as_long = |line: &Line| line.fields.len() == fields;
     let names_columns = |line: &Line| is_header(settings, &line.fields);
@@ -108,11 +111,12 @@ pub(super) fn header_among(settings: &Settings, headings: &[Line], fields: usize
 
 fn is_operand_name(settings: &Settings, field: &str) -> bool {
     let is_named = |name: &String| name.eq_ignore_ascii_case(field);
-    operand_names(settings.job).iter().any(is_named)
-        || (settings.job.op() == Op::Dot && names::term(field).is_some())
+    settings.job.operand_names().iter().any(is_named)
+        || names::term(field, settings.job.op()).is_some()
 }
 
-/// As a simulator prints a signal that nothing drives: `xxxx`, or `3Cz0`.
+/// Whether a field has digits that a simulator prints for an undriven signal, as in `xxxx` or
+/// `3Cz0`.
 pub(super) fn has_unknown_digits(field: &str) -> bool {
     let digits = field.strip_prefix("0x").unwrap_or(field);
     digits.len() > 1

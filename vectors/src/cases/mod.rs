@@ -1,29 +1,34 @@
-//! The one reader of cases, from arguments or from lines of fields. `docs/numbers.md` has the rules.
+//! The one reader of cases, from arguments or from lines of fields. `docs/numbers.md` has the
+//! rules.
 
 mod columns;
 mod comments;
+mod fast_hex;
 mod fields;
 mod heading;
 mod names;
 mod settings;
+mod testfloat;
 mod unread;
 
 use std::io;
 
-use allbits_float::{Batch, Job, Patterns};
+use allbits_float::{Batch, Job, Patterns, Span, with_patterns};
 
+use crate::export::Container;
 use crate::lines::{COMMENT, LineError, LineReader, filled};
 use crate::numbers::{Notation, assumption, is_hex, is_number, truth};
 pub use columns::Columns;
 use comments::Comments;
-use fields::Fields;
-pub use fields::{FLAG_BITS, FLAGS};
+use fast_hex::{FastHexParser, LineShape};
+use fields::{FLAGS, Fields};
 pub use names::NamedColumn;
-pub use settings::{Expected, Reading, Settings, Side};
+pub use settings::{LineLayout, LinePart, Reading, Settings};
+pub use testfloat::TestFloatReader;
 
-/// Lines of titles and column names that may come before the first case.
-const MOST_HEADINGS: usize = 8;
-/// So many cases are looked at to learn how numbers are written, before any is read.
+/// The most lines of titles and column names that may come before the first case.
+const MAX_HEADINGS: usize = 8;
+/// The number of cases that are looked at to learn how numbers are written, before any is read.
 pub const FIRST_LINES: usize = 1000;
 
 /// Why lines are not cases.
@@ -49,27 +54,56 @@ impl From<LineError> for CaseError {
     }
 }
 
-/// Cases that have been read, as words of their container.
+/// Consecutive cases that have been read, as words of their container until they are unpacked.
 #[derive(Clone, Debug)]
-pub struct Cases {
-    /// Empty if the lines have only results.
+pub struct ParsedCases {
+    /// The operands. The batch is empty if the lines have only results.
     pub operands: Batch,
-    /// Empty if results are not read.
+    /// The results. The column is empty if results are not read.
     pub results: Patterns,
-    /// Empty if flags are not read.
+    /// The flags. The list is empty if flags are not read.
     pub flags: Vec<u8>,
 }
 
-impl Cases {
-    fn new(job: Job) -> Self {
+impl ParsedCases {
+    /// An empty list of cases.
+    pub fn new(job: Job) -> Self {
         Self { operands: Batch::new(job), results: Patterns::new(job.to()), flags: Vec::new() }
     }
 
-    /// Empties it.
+    /// Removes every case.
     pub fn clear(&mut self) {
         self.operands.clear();
         self.results.resize(0);
         self.flags.clear();
+    }
+
+    /// Turns the words of the operands and the results into bit patterns.
+    pub fn unpack(&mut self, container: Container) {
+        container.unpack(&mut self.operands);
+        container.unpack_results(self.operands.job().to(), &mut self.results);
+    }
+
+    /// Removes the cases that have an operand outside its span. Every case must have a result.
+    pub fn retain_within(&mut self, spans: &[Span]) {
+        let all = std::mem::replace(self, Self::new(self.operands.job()));
+        let is_within = |&index: &usize| {
+            let mut operands = spans.iter().zip(all.operands.columns());
+            operands.all(|(span, column)| span.contains(column.get(index)))
+        };
+        for index in (0..all.operands.len()).filter(is_within) {
+            self.operands.extend_from(&all.operands, index..index + 1);
+            self.results.push(all.results.get(index));
+            self.flags.extend(all.flags.get(index));
+        }
+    }
+
+    /// Roughly how many bytes of memory a copy takes.
+    pub fn memory_bytes(&self) -> usize {
+        let size = |column: &Patterns| with_patterns!(column, bits => size_of_val(&bits[..]));
+        let columns = self.operands.columns().iter().chain([&self.results]);
+        let texts = self.operands.texts().iter().map(|text| text.len() + 2 * size_of::<String>());
+        columns.map(size).chain(texts).sum::<usize>() + self.flags.len() + 256
     }
 }
 
@@ -84,37 +118,38 @@ impl Line {
     }
 }
 
-/// What is known from the first case on.
-struct Table {
+/// What the reader knows about the table once it has seen the first case.
+struct TableState {
     columns: Columns,
     header: Option<Line>,
-    /// Its fields are joined by `_`, as in a file for `$readmemh`.
+    /// Whether the fields of a line are joined by `_`, as in a file for `$readmemh`.
     is_joined: bool,
     fields: Fields,
 }
 
 /// Turns lines into cases. Every line is a case, an error, or is accounted for in the notes.
 pub struct CaseReader {
-    /// What has been read and not yet cleared by the caller.
-    pub cases: Cases,
+    /// The cases that have been read, and that the caller has not yet cleared.
+    pub cases: ParsedCases,
     settings: Settings,
     /// The titles, and until the first case also the header.
     headings: Vec<Line>,
     /// The last comment before the first case that names columns, as `numpy.savetxt` writes them.
     commented_header: Option<Line>,
     comments: Comments,
-    table: Option<Table>,
-    /// Cases that wait for more of the first lines.
+    table: Option<TableState>,
+    /// The first cases, which are held back until enough lines have shown the notation.
     held: Vec<Line>,
     lines_seen: usize,
     follows_header: bool,
+    fast_parser: FastHexParser,
 }
 
 impl CaseReader {
     /// A reader that has seen no line.
     pub fn new(settings: Settings) -> Self {
         Self {
-            cases: Cases::new(settings.job),
+            cases: ParsedCases::new(settings.job),
             settings,
             headings: Vec::new(),
             commented_header: None,
@@ -123,6 +158,7 @@ impl CaseReader {
             held: Vec::new(),
             lines_seen: 0,
             follows_header: false,
+            fast_parser: FastHexParser::default(),
         }
     }
 
@@ -146,29 +182,45 @@ impl CaseReader {
         Ok(reader)
     }
 
-    /// Waits for input once, and adds its cases, but for any that are held back as first lines.
-    /// Returns false at the end of the input. The cases before an error are still added.
+    /// Waits for input once, and adds the cases that arrive. The first [`FIRST_LINES`] may be held
+    /// back. Returns false at the end of the input. The cases before an error are still added.
     pub fn read(&mut self, lines: &mut LineReader) -> Result<bool, CaseError> {
-        let more = lines.read(|number, fields| self.take(number, fields));
-        self.finish_read(more)
-    }
-
-    /// Ends a read whose lines went to [`CaseReader::take`].
-    pub fn finish_read(&mut self, more: Result<bool, CaseError>) -> Result<bool, CaseError> {
+        let more = lines.read_quickly(self, Self::take_hex_lines, Self::take);
         if !matches!(more, Ok(true)) {
             self.flush()?;
         }
         more
     }
 
+    /// Takes lines of results from the start of `bytes` by the fast path, once it is known that
+    /// every full-width field is a pattern in hexadecimal. Returns how many bytes and lines it
+    /// took.
+    fn take_hex_lines(&mut self, bytes: &[u8]) -> (usize, u64) {
+        let Settings { container, expected, .. } = self.settings;
+        let Some(TableState { columns, is_joined, fields, .. }) = &self.table else {
+            return (0, 0);
+        };
+        if !expected.has_results() || !fields.is_hexadecimal() || self.follows_header {
+            return (0, 0);
+        }
+        // In padded lines, a field such as `0x3C` has a simulator's unknown digit.
+        let needs_all_digits = fields.is_padded || expected == LineLayout::TestFloat;
+        let shape = LineShape { columns, container, is_joined: *is_joined, needs_all_digits };
+        self.fast_parser.take(bytes, shape, &mut self.cases)
+    }
+
     /// Takes the fields of the next line.
     pub fn take(&mut self, number: u64, fields: &[&str]) -> Result<(), CaseError> {
+        if self.settings.expected == LineLayout::TestFloat {
+            testfloat::check_line(&self.settings, filled(fields))
+                .map_err(|message| CaseError::Field(number, message))?;
+        }
         if let [COMMENT, words @ ..] = fields {
             return self.take_comment(number, filled(words));
         }
         let words = filled(fields);
         if self.table.is_some()
-            || self.settings.expected == Expected::TestFloat
+            || self.settings.expected == LineLayout::TestFloat
             || joined(words).is_some()
             || self.fits_header(words)
             || !heading::is_heading(&self.settings, words)
@@ -176,9 +228,8 @@ impl CaseReader {
             return self
                 .take_case(number, fields)
                 .map_err(|error| with_hint(error, number, fields));
-        } else if self.headings.len() == MOST_HEADINGS {
-            let message =
-                format!("more than {MOST_HEADINGS} lines are no cases: put # before them");
+        } else if self.headings.len() == MAX_HEADINGS {
+            let message = format!("more than {MAX_HEADINGS} lines are no cases: put # before them");
             return Err(CaseError::Field(number, message));
         } else {
             self.comments.add_opening(number, words);
@@ -210,31 +261,15 @@ impl CaseReader {
         Ok(())
     }
 
-    /// How many of the first lines have been cases, whether or not they are still held back.
+    /// How many of the first [`FIRST_LINES`] cases have been seen, including any that are held
+    /// back.
     pub fn first_lines(&self) -> usize {
         self.lines_seen
     }
 
-    /// The columns, from the first case on.
+    /// The columns, which are known once the first case has been seen.
     pub fn columns(&self) -> Option<&Columns> {
         self.table.as_ref().map(|table| &table.columns)
-    }
-
-    /// The columns, if from now on any line of full-width hexadecimal fields is just those patterns.
-    /// The caller may then read such lines in a quicker way, and add them to [`CaseReader::cases`].
-    pub fn hexadecimal_columns(&self) -> Option<&Columns> {
-        let table = self.table.as_ref().filter(|table| table.fields.is_hexadecimal())?;
-        (!self.follows_header).then_some(&table.columns)
-    }
-
-    /// Whether the fields of a line are joined by `_`.
-    pub fn is_joined(&self) -> bool {
-        self.table.as_ref().is_some_and(|table| table.is_joined)
-    }
-
-    /// Whether a field such as `0x3C` would be a simulator's unknown digit.
-    pub fn is_padded(&self) -> bool {
-        self.table.as_ref().is_some_and(|table| table.fields.is_padded)
     }
 
     /// The notation that the results have shown.
@@ -257,7 +292,7 @@ impl CaseReader {
         self.table.as_ref().is_some_and(|table| table.fields.has_nan_operand)
     }
 
-    /// A sentence about the arguments that only their width made patterns.
+    /// A sentence about the arguments that were read as patterns only because of their width.
     pub fn assumption(&self) -> Option<String> {
         assumption(&self.table.as_ref()?.fields.assumed)
     }
@@ -267,9 +302,11 @@ impl CaseReader {
         self.lasting_notes().into_iter().chain(self.comments.late_note()).collect()
     }
 
-    /// Those of the notes that later lines do not change.
+    /// The [notes](CaseReader::notes) that later lines cannot change.
     pub fn lasting_notes(&self) -> Vec<String> {
-        let Some(Table { columns, header, fields, .. }) = &self.table else { return Vec::new() };
+        let Some(TableState { columns, header, fields, .. }) = &self.table else {
+            return Vec::new();
+        };
         let titles = self.headings.iter().map(|Line { number, fields }| {
             format!("Line {number} was taken as a title: {:.60?}", fields.join(" "))
         });
@@ -297,11 +334,12 @@ impl CaseReader {
             Some(table) => table,
             None => {
                 let table = self.start(number, fields, parts.is_some())?;
-                self.cases = Cases::new(table.columns.job);
+                self.cases = ParsedCases::new(table.columns.job);
                 self.table.insert(table)
             }
         };
-        let (given, count) = (filled(fields).len(), table.columns.count);
+        let given = filled(fields).len();
+        let count = table.columns.count;
         if let Some(header) = &table.header {
             // Files that were joined repeat their header.
             if header.fields == fields[..given]
@@ -313,7 +351,7 @@ impl CaseReader {
             if !(given..=fields.len()).contains(&count) {
                 return Err(at_line(format!("{given} field(s), where the header has {count}")));
             }
-        } else if self.settings.expected == Expected::AnyCases {
+        } else if self.settings.expected == LineLayout::AnyCases {
             unread::refuse_other_job(&self.settings, &table.columns, &fields[..given])
                 .map_err(at_line)?;
         } else if given != count {
@@ -326,22 +364,33 @@ impl CaseReader {
             return table.fields.read(number, fields, &mut self.cases).map_err(at_line);
         }
         if let Some(header) = &table.header {
-            unread::refuse_rivals(&self.settings, &table.columns, &header.fields, fields)
-                .map_err(|message| CaseError::Field(header.number, message))?;
+            unread::refuse_ambiguous_columns(
+                &self.settings,
+                &table.columns,
+                &header.fields,
+                fields,
+            )
+            .map_err(|message| CaseError::Field(header.number, message))?;
         }
         table.fields.learn(fields);
         self.held.push(Line::new(number, fields));
         self.lines_seen += 1;
-        if self.lines_seen == FIRST_LINES || self.settings.expected == Expected::TestFloat {
+        if self.lines_seen == FIRST_LINES || self.settings.expected == LineLayout::TestFloat {
             self.flush()?;
             self.table.iter_mut().for_each(|table| table.fields.is_settled = true);
         }
         Ok(())
     }
 
-    /// Settles the columns, on seeing the first case.
-    fn start(&mut self, number: u64, first: &[&str], is_joined: bool) -> Result<Table, CaseError> {
-        let (settings, given) = (&self.settings, filled(first));
+    /// Decides the columns, on seeing the first case.
+    fn start(
+        &mut self,
+        number: u64,
+        first: &[&str],
+        is_joined: bool,
+    ) -> Result<TableState, CaseError> {
+        let settings = &self.settings;
+        let given = filled(first);
         let is_as_long = |line: &Line| line.fields.len() == given.len();
         let header = heading::header_among(settings, &self.headings, given.len())
             .map(|at| self.headings.remove(at))
@@ -368,11 +417,11 @@ impl CaseReader {
         }
         self.comments.refuse_positions(settings, &columns)?;
         let fields = Fields::new(settings, &columns, first);
-        Ok(Table { columns, header, is_joined, fields })
+        Ok(TableState { columns, header, is_joined, fields })
     }
 }
 
-/// Adds to the error of a line that has a `#` why that started no comment.
+/// If the line of an error has a `#`, adds a hint on why that did not start a comment.
 fn with_hint(error: CaseError, number: u64, fields: &[&str]) -> CaseError {
     match error {
         CaseError::Field(at, message)
@@ -391,14 +440,15 @@ fn joined<'a>(fields: &[&'a str]) -> Option<Vec<&'a str>> {
     (is_hex(first) || heading::has_unknown_digits(first)).then(|| word.split('_').collect())
 }
 
-/// In `3F80_0000` the `_` may only group the digits of one pattern.
+/// Refuses fields joined by `_` that lack digits. In `3F80_0000` the `_` may just group the digits
+/// of one pattern.
 fn refuse_grouped_digits(
     settings: &Settings,
     columns: &Columns,
     fields: &[&str],
 ) -> Result<(), String> {
     let formats = columns.operands.iter().copied().zip(columns.job.operand_formats());
-    let mut formats = formats.chain(columns.result.map(|at| (at, columns.job.to())));
+    let mut formats = formats.chain(columns.result.into_iter().zip(columns.job.result_formats()));
     match formats
         .all(|(at, format)| fields[at].len() == settings.container.word(format).hex_digits())
     {

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use allbits_float::Job;
+use allbits_float::{Job, Op};
 
 const RESULTS: [&str; 4] = ["result", "got", "output", "out"];
-/// With two operands, `x` and `y` do not say which comes first.
+/// Names for the operand of a job that has only one. With two operands, `x` and `y` would not say
+/// which comes first.
 const ONLY_OPERANDS: [&str; 4] = ["x", "input", "in", "operand"];
 const EXCEPTIONS: [&str; 5] = ["exc", "excs", "except", "exception", "exceptions"];
 const RIGHT_ANSWERS: [&str; 8] =
@@ -16,21 +17,22 @@ const LABELS: [&str; 14] = [
     "", "#", "n", "i", "id", "idx", "index", "case", "row", "line", "time", "cycle", "op", "format",
 ];
 
-/// What a column holds, going by its name. Operands are [`Role::Unknown`].
+/// What a column holds, going by its name. Operands are [`ColumnRole::Unknown`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum ColumnRole {
     Result,
     Flags,
-    /// It sounds like the target's results, but is not a name for them.
+    /// The name suggests the target's results, but is not one of the usual names for results.
     Target,
-    /// Someone's own right answers, which must not be judged in place of the target's.
+    /// The user's own right answers, which must not be judged in place of the target's results.
     RightAnswers,
-    /// It numbers the lines, or names their job.
+    /// The column numbers the lines, or names their job.
     Label,
     Unknown,
 }
 
-/// In lower case, and without a unit or a width, as in `A (hex)` or `result[15:0]`.
+/// A name in lower case, and without a unit or a width such as those in `A (hex)` and
+/// `result[15:0]`.
 fn plain(name: &str) -> String {
     let end = name.find(['(', '[']).unwrap_or(name.len());
     name[..end].trim().to_lowercase()
@@ -41,37 +43,52 @@ pub(super) fn words(name: &str) -> impl Iterator<Item = &str> {
     name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
-pub(super) fn role(name: &str) -> Role {
-    let (whole, plain) = (name.to_lowercase(), plain(name));
+pub(super) fn role(name: &str) -> ColumnRole {
+    let whole = name.to_lowercase();
+    let plain = plain(name);
     let has = |known: &[&str]| words(&whole).any(|it| known.contains(&it));
     let has_flags = whole.contains("flag") || has(&EXCEPTIONS);
     if has(&TARGETS) && !has_flags && !RESULTS.contains(&&*plain) {
-        Role::Target
+        ColumnRole::Target
     } else if has(&RIGHT_ANSWERS) {
-        Role::RightAnswers
+        ColumnRole::RightAnswers
     } else if has_flags {
-        Role::Flags
+        ColumnRole::Flags
     } else if RESULTS.contains(&&*plain) {
-        Role::Result
+        ColumnRole::Result
     } else if LABELS.contains(&&*plain) {
-        Role::Label
+        ColumnRole::Label
     } else {
-        Role::Unknown
+        ColumnRole::Unknown
     }
 }
 
 /// Whether a column of this name holds `result`, `flags` or the operand that is called `wanted`.
 pub(super) fn fits(name: &str, wanted: &str, job: Job) -> bool {
     match wanted {
-        "result" => role(name) == Role::Result,
-        "flags" => role(name) == Role::Flags,
+        "result" => role(name) == ColumnRole::Result,
+        "flags" => role(name) == ColumnRole::Flags,
         _ => plain(name) == wanted || (job.arity() == 1 && ONLY_OPERANDS.contains(&&*plain(name))),
     }
 }
 
-/// The number of a factor of `dot`, such as `a3`.
-pub(super) fn term(name: &str) -> Option<usize> {
-    plain(name).strip_prefix(['a', 'b'])?.parse::<u16>().ok().map(usize::from)
+/// The number in a name such as `a3`, if that names an element of one of the operation's vectors.
+pub(super) fn term(name: &str, op: Op) -> Option<usize> {
+    let name = plain(name);
+    let mut vectors = op.row().signature.operands.iter().filter(|group| group.is_vector);
+    vectors.find_map(|group| name.strip_prefix(group.name)?.parse::<u16>().ok()).map(usize::from)
+}
+
+/// Whether a name such as `a3` names an element of a vector in any operation.
+pub(super) fn is_term(name: &str) -> bool {
+    Op::ALL.iter().any(|&op| term(name, op).is_some())
+}
+
+/// Whether some operation has an operand or a result with this name.
+fn is_in_a_signature(name: &str) -> bool {
+    let signatures = Op::ALL.iter().map(|op| &op.row().signature);
+    let mut groups = signatures.flat_map(|it| it.operands.iter().chain(it.results));
+    groups.any(|group| group.name == name) || is_term(name)
 }
 
 /// The option `--column ROLE=NAME`.
@@ -94,8 +111,9 @@ impl FromStr for NamedColumn {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (role, name) = text.split_once('=').unwrap_or_default();
-        let (role, name) = (role.trim().to_lowercase(), name.trim().to_owned());
-        let is_role = ["result", "flags", "a", "b", "c"].contains(&&*role) || term(&role).is_some();
+        let role = role.trim().to_lowercase();
+        let name = name.trim().to_owned();
+        let is_role = role == "flags" || is_in_a_signature(&role);
         (is_role && !name.is_empty())
             .then_some(Self { role, name })
             .ok_or("write result=NAME, flags=NAME, or for an operand a=NAME, b=NAME or c=NAME")

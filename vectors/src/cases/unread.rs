@@ -1,16 +1,16 @@
-//! Columns that are not read, and so must not be the ones that were meant.
+//! Checks on the columns that are not read, in case one of them is the column that the user meant.
 
 use allbits_float::Format;
 
 use super::columns::Columns;
 use super::fields::FLAGS;
 use super::heading::is_unknown_digit;
-use super::names::{self, Role};
-use super::{Settings, Side};
+use super::names::{self, ColumnRole};
+use super::{LinePart, Settings};
 use crate::numbers::{Notation, hex_digits, is_number, truth};
 
 /// Refuses a line in which an unread field could be the target's result or its flags.
-pub(super) fn refuse_rivals(
+pub(super) fn refuse_ambiguous_columns(
     settings: &Settings,
     columns: &Columns,
     header: &[String],
@@ -18,25 +18,28 @@ pub(super) fn refuse_rivals(
 ) -> Result<(), String> {
     let Some(result) = columns.result else { return Ok(()) };
     let is_stated = |role| settings.reading.columns.iter().any(|column| column.role == role);
-    let (word, own) = (settings.container.word(columns.job.to()), &header[result]);
-    let named_flags = header.iter().position(|name| names::role(name) == Role::Flags);
+    let word = settings.container.word(columns.job.to());
+    let own = &header[result];
+    let named_flags = header.iter().position(|name| names::role(name) == ColumnRole::Flags);
     for at in columns.unread() {
-        let (name, field, role) = (name_of(header, at), fields[at], names::role(&header[at]));
+        let name = name_of(header, at);
+        let field = fields[at];
+        let role = names::role(&header[at]);
         // pandas leaves the name of its first column empty.
-        if role == Role::RightAnswers
-            || (role == Role::Label && (at == 0 || !header[at].is_empty()))
+        if role == ColumnRole::RightAnswers
+            || (role == ColumnRole::Label && (at == 0 || !header[at].is_empty()))
         {
             continue;
         }
         let is_like_result = field.len() > 2 && field.len() == word.hex_digits();
         let could_be_flags = FLAGS.parse_hex(field).is_ok() && !is_like_result;
-        if !is_stated("result") && (role == Role::Target || could_be_number(field, word)) {
+        if !is_stated("result") && (role == ColumnRole::Target || could_be_number(field, word)) {
             let flags = match could_be_flags && columns.flags.is_none() {
                 true => format!(", and if {name} has its flags, add --column flags={name}"),
                 false => String::new(),
             };
             return Err(match role {
-                Role::Flags => format!(
+                ColumnRole::Flags => format!(
                     "{name} follows other results than {own}: give --column flags={name} if they \
                      are the target's flags, or else --column result={own}"
                 ),
@@ -46,7 +49,8 @@ pub(super) fn refuse_rivals(
                 ),
             });
         }
-        if let Some(flags) = named_flags.filter(|_| role != Role::Flags && role != Role::Result)
+        if let Some(flags) =
+            named_flags.filter(|_| role != ColumnRole::Flags && role != ColumnRole::Result)
             && could_be_flags
             && !is_stated("flags")
         {
@@ -60,7 +64,8 @@ pub(super) fn refuse_rivals(
     Ok(())
 }
 
-/// A number may be wrapped, as in `16'h4001` or `tensor(2.0)`, or have only unknown digits.
+/// Whether a field could be a number, even a wrapped one such as `16'h4001` or `tensor(2.0)`, or
+/// one with only unknown digits.
 fn could_be_number(field: &str, word: Format) -> bool {
     let is_wrapped = field.contains(|c: char| c.is_ascii_digit())
         && !field.contains(|c: char| c.is_whitespace() || c.is_control());
@@ -71,23 +76,24 @@ fn could_be_number(field: &str, word: Format) -> bool {
         || (truth(field).is_some() && word == Format::Boolean)
 }
 
-/// Keeps the lines of another job from passing for this one's, where the answers are not read.
+/// Refuses a line whose unread result and flags do not fit the job, since it may be of another job.
 pub(super) fn refuse_other_job(
     settings: &Settings,
     columns: &Columns,
     fields: &[&str],
 ) -> Result<(), String> {
-    let (given, arity) = (fields.len(), columns.job.arity());
+    let given = fields.len();
+    let arity = columns.job.arity();
     if !(arity..=arity + 2).contains(&given) {
         let job = columns.job;
         return Err(format!(
             "{given} field(s), where {job} has {arity} operand(s), a result and flags"
         ));
     }
-    let (job, is_value) =
-        (columns.job, |field: &&str| Notation::of(field) == Some(Notation::Values));
+    let job = columns.job;
+    let is_value = |field: &&str| Notation::of(field) == Some(Notation::Values);
     let has_values = || {
-        settings.reading.stated(Side::Result) == Some(Notation::Values)
+        settings.reading.stated(LinePart::Result) == Some(Notation::Values)
             || fields.iter().any(is_value)
     };
     let words = [settings.container.word(job.to()), FLAGS];
@@ -117,7 +123,7 @@ fn name_of(header: &[String], at: usize) -> String {
     }
 }
 
-/// The sentence that lists them.
+/// A note that lists the columns that are not read.
 pub(super) fn note(columns: &Columns, header: &[String]) -> Option<String> {
     let names: Vec<_> = columns.unread().map(|at| name_of(header, at)).collect();
     let flags = match (columns.result, columns.flags) {

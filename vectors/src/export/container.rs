@@ -1,8 +1,8 @@
 //! Where a pattern sits in the word that is read or written.
 
-use allbits_float::{Batch, Error, Format};
+use allbits_float::{Batch, Error, Format, Patterns};
 
-/// How the formats that are a shortened fp32 are held.
+/// How a format such as tf32 or ef32 is aligned in its 32-bit word, as `--container` chooses.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Container {
     /// Right-aligned, like every other format.
@@ -13,7 +13,7 @@ pub enum Container {
 }
 
 impl Container {
-    /// The format whose width and digits a word has.
+    /// The format that has the same width as the word in which `format` is held.
     pub fn word(self, format: Format) -> Format {
         let is_short_fp32 = format
             .layout()
@@ -31,9 +31,20 @@ impl Container {
         self.move_operands(batch, |bits, shift| bits << shift);
     }
 
-    /// Turns their words into patterns.
+    /// Turns the words of a batch's operands into patterns.
     pub fn unpack(self, batch: &mut Batch) {
         self.move_operands(batch, |bits, shift| bits >> shift);
+    }
+
+    /// Turns result words into patterns of the format `to`. Nonzero padding moves above the pattern,
+    /// where it makes the result a mismatch. The padding of a NaN is discarded.
+    pub fn unpack_results(self, to: Format, results: &mut Patterns) {
+        if let (shift @ 1.., Some(layout)) = (self.shift(to), to.layout()) {
+            for word in results.narrow_mut() {
+                let is_nan = layout.is_nan((*word >> shift).into());
+                *word = if is_nan { *word >> shift } else { word.rotate_right(shift) };
+            }
+        }
     }
 
     fn move_operands(self, batch: &mut Batch, moved: impl Fn(u32, u32) -> u32) {
@@ -50,13 +61,9 @@ impl Container {
         self.word(format).hex(bits << self.shift(format))
     }
 
-    /// [`Batch::case_text`], with each operand in its word.
+    /// The operands of one case as strings: each pattern's word in hexadecimal, and text as it is.
     pub fn case_text(self, batch: &Batch, index: usize) -> Vec<String> {
-        if batch.job().format() == Format::Decimal {
-            return batch.case_text(index);
-        }
-        let operands = batch.job().operand_formats().zip(batch.case(index));
-        operands.map(|(format, bits)| self.hex(format, bits)).collect()
+        batch.get(index).fields(|format, bits| self.hex(format, bits))
     }
 
     /// Reads a word in hexadecimal. The bits below the pattern are ignored.

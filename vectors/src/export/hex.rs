@@ -4,7 +4,7 @@ use allbits_float::simd::vectorised;
 
 /// Digits are made eight at a time, as the bytes of a word.
 const WORD_DIGITS: usize = 8;
-/// Lines whose digits are made together before they are put in place.
+/// The number of lines whose digits are made together before they are put in place.
 const STRIP: usize = 256;
 
 /// How one column is written.
@@ -82,7 +82,8 @@ fn ascii(word: u32) -> u64 {
 
 type Placer = fn(&[u64], u8, &mut [u8], usize, usize);
 
-/// By number of digits: a copy of constant size is a store or two, where any other is a call.
+/// [`place`] for each number of digits. A copy of constant size is a store or two, and any other is
+/// a call.
 const PLACERS: [Placer; WORD_DIGITS + 1] = [
     place::<0>, place::<1>, place::<2>, place::<3>, place::<4>, place::<5>, place::<6>, place::<7>,
     place::<8>,

@@ -2,28 +2,22 @@
 
 mod container;
 mod hex;
-pub mod raw;
 
 use allbits_float::{Answers, Batch, Flags, Format, Job, Rules};
 
+use crate::{npy, raw};
 pub use container::Container;
 use hex::Field;
 
-/// The names of the columns that follow the operands.
-pub const ANSWER_NAMES: [&str; 2] = ["result", "flags"];
-
-/// The names of the operands' columns: `a`, `b` and `c`, with the factors of a `dot` numbered.
-pub fn operand_names(job: Job) -> Vec<String> {
-    let numbered = |letter| (1..=job.terms()).map(move |term| format!("{letter}{term}"));
-    match job.terms() {
-        0 => ["a", "b", "c"][..job.arity()].iter().map(|&name| name.into()).collect(),
-        _ => numbered('a').chain(numbered('b')).chain(["c".into()]).collect(),
-    }
+/// The name of each column of a line: the operands, the results, and then `flags`.
+pub fn column_names(job: Job) -> Vec<String> {
+    [job.operand_names(), job.result_names(), vec!["flags".to_owned()]].concat()
 }
 
-/// Appends a line for each case with only its operands, as patterns of the formats `words`.
+/// Appends a line for each case with only its operands. `words` gives the format of each operand's
+/// word.
 pub fn append_operand_lines(batch: &Batch, words: &[Format], out: &mut Vec<u8>) {
-    if batch.job().format() == Format::Decimal {
+    if batch.job().has_text_operand() {
         return out.extend(batch.texts().iter().flat_map(|text| text.bytes().chain(*b"\n")));
     }
     let line_bytes = words.iter().map(|word| word.hex_digits() + 1).sum();
@@ -66,13 +60,13 @@ impl Form {
         }
     }
 
-    /// Whether it is unfit for a terminal.
+    /// Whether the form is binary, and so unfit for a terminal.
     pub fn is_binary(self) -> bool {
         self.separator().is_none()
     }
 }
 
-/// The one combination that cannot be written.
+/// The error for decimal text in `memh`, which is the one combination that cannot be written.
 #[derive(Debug, thiserror::Error)]
 #[error("memh has no way to hold decimal text: use --as text or --as csv")]
 pub struct DecimalInMemh;
@@ -88,34 +82,35 @@ pub struct Encoder {
 impl Encoder {
     /// An encoder for a job.
     pub fn new(form: Form, job: Job, container: Container) -> Result<Self, DecimalInMemh> {
-        if form == Form::Memh && job.format() == Format::Decimal {
+        if form == Form::Memh && job.has_text_operand() {
             return Err(DecimalInMemh);
         }
         Ok(Self { form, job, container })
     }
 
-    /// What comes before the first of `cases` cases that were answered under `rules`.
+    /// The bytes that come before the first case, in a file of `cases` cases answered under
+    /// `rules`.
     pub fn header(&self, cases: u64, rules: Rules) -> Vec<u8> {
-        let names = [operand_names(self.job), ANSWER_NAMES.map(String::from).into()].concat();
+        let names = column_names(self.job);
         match self.form {
             Form::Text | Form::Raw => Vec::new(),
             Form::Csv => format!("{}\n", names.join(",")).into(),
-            Form::Npy => raw::npy_header(self.result_bytes(), cases),
+            Form::Npy => npy::header(self.result_bytes(), cases),
             Form::Memh => {
                 let bits: usize = self.fields().map(|field| 4 * field.digits).sum();
-                let (job, fields) = (self.job, names.join(", "));
+                let job = self.job;
+                let fields = names.join(", ");
                 format!("// {job}: {cases} words of {bits} bits, each {{{fields}}}\n// {rules}\n")
                     .into()
             }
         }
     }
 
-    /// The size of every case, unless that varies, as decimal text does.
+    /// The number of bytes that each case takes. `None` if that varies, as it does for text.
     pub fn case_bytes(&self) -> Option<usize> {
-        match self.job.format() {
-            _ if self.form.is_binary() => Some(self.result_bytes()),
-            Format::Decimal => None,
-            _ => Some(self.line_bytes()),
+        match self.form.is_binary() {
+            true => Some(self.result_bytes()),
+            false => (!self.job.has_text_operand()).then(|| self.line_bytes()),
         }
     }
 
@@ -126,7 +121,7 @@ impl Encoder {
                 let shift = self.container.shift(self.job.to());
                 raw::append(&answers.results, shift, self.result_bytes(), out);
             }
-            Some(separator) if self.job.format() == Format::Decimal => {
+            Some(separator) if self.job.has_text_operand() => {
                 let mut rests = Vec::new();
                 self.append_lines(separator, batch, answers, &mut rests);
                 for (text, rest) in batch.texts().iter().zip(rests.chunks(self.line_bytes())) {
@@ -151,7 +146,7 @@ impl Encoder {
     }
 
     fn fields(&self) -> impl Iterator<Item = Field> {
-        let formats = self.job.operand_formats().chain([self.job.to()]);
+        let formats = self.job.operand_formats().chain(self.job.result_formats());
         formats.map(|format| self.field(format)).chain([FLAGS])
     }
 
@@ -161,7 +156,7 @@ impl Encoder {
 
     fn append_lines(&self, separator: u8, batch: &Batch, answers: &Answers, out: &mut Vec<u8>) {
         let mut lines = hex::Lines::append(out, batch.len(), self.line_bytes());
-        for (column, field) in batch.columns().iter().chain([&answers.results]).zip(self.fields()) {
+        for (column, field) in batch.columns().iter().chain(answers.columns()).zip(self.fields()) {
             allbits_float::with_patterns!(column, bits => lines.put(bits, field, separator));
         }
         lines.put(&answers.marks, FLAGS, b'\n');

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use allbits_float::{Format, Value};
 
-/// Far outside the range of every format, and inside that of a [`Value`].
+/// A scale that is far outside the range of every format, and inside the range of a [`Value`].
 const FARTHEST_SCALE: i64 = 1900;
-/// Far above every integer format, and inside 128 bits.
-const MOST_WHOLE_DIGITS: i64 = 30;
+/// A number of digits that is far above every integer format, and that still fits 128 bits.
+const MAX_WHOLE_DIGITS: i64 = 30;
 
 /// A value as it is written, before any rounding.
 #[derive(Clone, Copy)]
@@ -24,11 +24,11 @@ pub(super) enum Literal<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Decimal<'a> {
     pub negative: bool,
-    /// The nearest double to its magnitude.
+    /// The double that is nearest to the number's magnitude.
     pub double: f64,
-    /// Its digits, with any point.
+    /// The number's digits, with any point.
     mantissa: &'a str,
-    /// The power of ten that its last digit stands for.
+    /// The power of ten that the last digit stands for.
     last_place: i64,
     has_exponent: bool,
 }
@@ -50,7 +50,8 @@ impl<'a> Literal<'a> {
     }
 }
 
-/// It may have any number of digits. Past 32 bits they all mean zero or an overflow.
+/// Parses an exponent of any length. Every exponent past 32 bits means zero or an overflow, so
+/// those are clamped.
 fn exponent_of(text: &str) -> Option<i64> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
     let is_whole = !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
@@ -64,7 +65,8 @@ fn hex_float(negative: bool, text: &str) -> Option<Value> {
         None => (text.contains('.').then_some(text)?, 0),
     };
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let (mut significand, mut scale) = (0_u128, exponent - 4 * fraction.len() as i64);
+    let mut significand = 0_u128;
+    let mut scale = exponent - 4 * fraction.len() as i64;
     for digit in whole.chars().chain(fraction.chars()) {
         let digit = u128::from(digit.to_digit(16)?);
         if significand >> 100 == 0 {
@@ -92,28 +94,29 @@ impl<'a> Decimal<'a> {
             None => (text, 0),
         };
         let places = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        let (last_place, has_exponent) = (exponent - places as i64, mantissa != text);
+        let last_place = exponent - places as i64;
+        let has_exponent = mantissa != text;
         Some(Self { negative, double, mantissa, last_place, has_exponent })
     }
 
-    /// Its digits, from the first that is not zero.
+    /// The number's digits, from the first that is not zero.
     pub fn digits(&self) -> impl Iterator<Item = u8> + use<'a> {
         self.mantissa.bytes().filter(|&byte| byte != b'.').skip_while(|&digit| digit == b'0')
     }
 
-    /// What a 1 in its last place is worth.
+    /// What a 1 in the number's last place is worth.
     pub fn unit(&self) -> f64 {
         10_f64.powi(self.last_place.clamp(-400, 400) as i32)
     }
 
-    /// Whether it ends in zeros that no shortest print has, as `%f` leaves them. With an exponent,
-    /// only zero itself prints as zero.
+    /// Whether the number ends in zeros that `%f` leaves and a shortest print does not. Zero with
+    /// an exponent does not count, since only zero itself prints that way.
     pub fn is_padded(&self) -> bool {
         let fraction = self.mantissa.split_once('.').map_or("", |(_, fraction)| fraction);
         fraction.len() > 1 && fraction.ends_with('0') && !(self.has_exponent && self.double == 0.0)
     }
 
-    /// How many digits stand before the point. Below 0.1 that is negative.
+    /// How many digits stand before the point. For a number below 0.1 the count is negative.
     fn whole_digits(&self) -> i64 {
         self.last_place + self.digits().count() as i64
     }
@@ -128,12 +131,12 @@ impl<'a> Decimal<'a> {
         key(self).cmp(&key(other))
     }
 
-    /// Compares its magnitude with a printed number.
+    /// Compares the number's magnitude with a printed number.
     pub fn compare_with(&self, printed: &str) -> Ordering {
         self.compare(&Decimal::parse(false, printed).expect("the print of a finite double"))
     }
 
-    /// On which side of its nearest double its magnitude lies. This is slow.
+    /// Compares the number's magnitude with its nearest double. This is slow.
     pub fn side(&self) -> Ordering {
         match Value::of(Format::FP64, self.double.to_bits()) {
             Value::Finite { significand, scale, .. } => {
@@ -146,7 +149,7 @@ impl<'a> Decimal<'a> {
         }
     }
 
-    /// Its nearest double, or a value just to one side of that.
+    /// The number's nearest double, or a value just to one `side` of that double.
     pub fn beside_double(&self, side: Ordering) -> Value {
         let (significand, scale) = match Value::of(Format::FP64, self.double.to_bits()) {
             Value::Finite { significand, scale, .. } => (significand, scale),
@@ -156,10 +159,11 @@ impl<'a> Decimal<'a> {
         finite(self.negative, (significand << 8).saturating_add_signed(side as i128), scale - 8)
     }
 
-    /// In quarters, rounded to odd. A double would lose the last digits of a 64-bit integer.
+    /// The number in quarters, rounded to odd. A double would lose the last digits of a 64-bit
+    /// integer.
     pub fn in_quarters(&self) -> Value {
         let mut digits = self.digits().map(|digit| u128::from(digit - b'0'));
-        let whole_digits = self.whole_digits().min(MOST_WHOLE_DIGITS);
+        let whole_digits = self.whole_digits().min(MAX_WHOLE_DIGITS);
         let whole = (0..whole_digits).fold(0, |whole, _| 10 * whole + digits.next().unwrap_or(0));
         let tenths = if whole_digits < 0 { 0 } else { digits.next().unwrap_or(0) };
         let quarters = match (tenths, digits.any(|digit| digit != 0)) {

@@ -1,4 +1,5 @@
-//! Numbers as people and programs write them: bit patterns, or values. `docs/numbers.md` has the rules.
+//! Numbers as people and programs write them: bit patterns, or values. `docs/numbers.md` has the
+//! rules.
 
 mod literal;
 mod nearest;
@@ -16,14 +17,14 @@ pub use range::{Spans, operand_spans, spans};
 /// The two ways to write a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Notation {
-    /// Its bits, as in `3C00`.
+    /// The number's bits, as in `3C00`.
     Patterns,
-    /// What it is worth, as in `1.0`.
+    /// The number's value, as in `1.0`.
     Values,
 }
 
 impl Notation {
-    /// The option that states it.
+    /// The option that states this notation.
     pub const fn option(self) -> &'static str {
         match self {
             Self::Patterns => "--patterns",
@@ -31,7 +32,7 @@ impl Notation {
         }
     }
 
-    /// The notation that a field has to be in, if it cannot be in the other.
+    /// The notation of a field, if the field can be read in only one.
     pub fn of(field: &str) -> Option<Self> {
         if is_hex(field) {
             field.parse::<f64>().is_err().then_some(Self::Patterns)
@@ -87,12 +88,12 @@ pub enum NumberError {
 
 type Result<T> = std::result::Result<T, NumberError>;
 
-/// What some fields show about how they are written, which decides those that could be read two ways.
+/// The notations that some fields show. This decides how to read a field that could be in either.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Evidence {
     pub patterns: bool,
     pub values: bool,
-    /// Patterns are written as `0b0011`.
+    /// Whether patterns are written in binary, as in `0b0011`.
     pub binary: bool,
     pub decimal_comma: bool,
 }
@@ -115,7 +116,7 @@ impl Evidence {
         }
     }
 
-    /// The one notation that it shows.
+    /// The notation that the fields show, if they show exactly one.
     pub fn notation(self) -> Option<Notation> {
         (self.patterns != self.values).then_some(if self.values {
             Notation::Values
@@ -128,7 +129,7 @@ impl Evidence {
         self.patterns && self.values
     }
 
-    /// With this notation alone, if there is one.
+    /// The same evidence, but for `notation` alone if that is given.
     pub fn settled(self, notation: Option<Notation>) -> Self {
         notation.map_or(self, |notation| Self {
             patterns: notation == Notation::Patterns,
@@ -140,12 +141,14 @@ impl Evidence {
 
 /// What a number is read for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// It counts as rounded unless it is exact.
+pub(crate) enum NumberRole {
+    /// A typed operand, which counts as rounded unless it is exact.
     Operand,
-    /// A program has printed it, so it counts as rounded only if no value prints like that.
+    /// An operand that a program has printed, which counts as rounded only if no value prints that
+    /// way.
     PrintedOperand,
-    /// Rounding could turn a wrong result into the right one, so it is refused.
+    /// A result. Rounding could turn a wrong result into the right one, so a text is refused unless
+    /// some value prints that way.
     Result,
 }
 
@@ -162,13 +165,13 @@ pub(crate) struct NumberReader {
     pub format: Format,
     pub word: Format,
     container: Container,
-    role: Role,
-    /// Made for the first value, as most input has none.
+    role: NumberRole,
+    /// The rounder for values. It is only made at the first value, since most input has none.
     nearest: Option<Box<Nearest>>,
 }
 
 impl NumberReader {
-    pub fn new(format: Format, container: Container, role: Role) -> Self {
+    pub fn new(format: Format, container: Container, role: NumberRole) -> Self {
         Self { format, word: container.word(format), container, role, nearest: None }
     }
 
@@ -207,7 +210,7 @@ impl NumberReader {
         })
     }
 
-    /// As in `3E00 (1.5)`.
+    /// A word and its value, as in `3E00 (1.5)`.
     pub fn describe(&self, word: u64) -> String {
         let value = match Value::of(self.format, word >> self.container.shift(self.format)) {
             Value::Finite { negative, significand, .. } if self.format.layout().is_none() => {
@@ -218,10 +221,11 @@ impl NumberReader {
         format!("{} ({value})", self.word.hex(word))
     }
 
-    /// How a field was read, if it could have been another word. Digits with a letter among them,
-    /// as in `3E00`, are hardly meant as a value.
+    /// A note on how a field was read, if the other notation would have given another word. There
+    /// is no note for a pattern with a letter in it, such as `3E00`, which is hardly meant as a
+    /// value.
     pub fn reading_of(&self, field: &str, word: u64) -> Option<String> {
-        let mut reader = Self::new(self.format, self.container, Role::Operand);
+        let mut reader = Self::new(self.format, self.container, NumberRole::Operand);
         let pattern = self.word.parse_hex(field).ok().filter(|_| is_hex(field))?;
         let value = reader.value(field, Evidence::default()).ok()?.word;
         let is_decimal = field.bytes().all(|byte| byte.is_ascii_digit());
@@ -232,9 +236,9 @@ impl NumberReader {
 
     /// The error that shows both readings of a field.
     pub fn ambiguity(&self, field: &str) -> NumberError {
-        let mut reader = Self::new(self.format, self.container, Role::Operand);
-        let (pattern, value) =
-            (self.word.parse_hex(field), reader.value(field, Evidence::default()));
+        let mut reader = Self::new(self.format, self.container, NumberRole::Operand);
+        let pattern = self.word.parse_hex(field);
+        let value = reader.value(field, Evidence::default());
         NumberError::Ambiguous {
             text: field.to_owned(),
             format: self.format,
@@ -260,7 +264,8 @@ impl NumberReader {
     }
 
     fn value(&mut self, field: &str, evidence: Evidence) -> Result<Number> {
-        let (format, text) = (self.format, with_point(field));
+        let format = self.format;
+        let text = with_point(field);
         let literal = Literal::parse(&text).ok_or_else(|| NumberError::NotNumber(field.into()))?;
         if could_group_thousands(field, if evidence.decimal_comma { '.' } else { ',' }) {
             return Err(NumberError::Grouped(field.into()));
@@ -270,12 +275,12 @@ impl NumberReader {
         let rounded = nearest.round(literal).ok_or_else(out_of_range)?;
         let word = rounded.bits << self.container.shift(format);
         let is_rounded = match self.role {
-            Role::Operand => !nearest.is_exact(rounded, literal),
-            Role::Result if !rounded.is_print => {
+            NumberRole::Operand => !nearest.is_exact(rounded, literal),
+            NumberRole::Result if !rounded.is_print => {
                 let nearest = self.describe(word);
                 return Err(NumberError::NotInFormat { text: field.into(), format, nearest });
             }
-            Role::Result if nearest.is_vague(rounded, literal) => {
+            NumberRole::Result if nearest.is_vague(rounded, literal) => {
                 let nearest = self.describe(word);
                 return Err(NumberError::TooFewDigits { text: field.into(), format, nearest });
             }
@@ -285,7 +290,7 @@ impl NumberReader {
     }
 }
 
-/// One line on the numbers that a rule has settled, from each [`NumberReader::reading_of`].
+/// A sentence that lists the notes from [`NumberReader::reading_of`], if there are any.
 pub(crate) fn assumption(readings: &[String]) -> Option<String> {
     (!readings.is_empty()).then(|| {
         format!("Read {}. --values or --patterns says which is meant.", readings.join("; "))
@@ -303,7 +308,7 @@ pub(crate) fn truth(field: &str) -> Option<bool> {
     (is("true") || is("false")).then(|| is("true"))
 }
 
-/// Whether a field is a pattern or a value, if it is a number and is not bare hexadecimal.
+/// The notation that a field has if it is a number at all. The field must not be bare hexadecimal.
 fn notation_if_any(field: &str) -> Notation {
     if hex_digits(field).is_some() { Notation::Patterns } else { Notation::Values }
 }
@@ -318,12 +323,13 @@ pub(crate) fn is_hex(field: &str) -> bool {
     !field.is_empty() && field.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-/// A comma that did not part fields is a decimal mark.
+/// The field with a decimal comma replaced by a point. A comma that did not separate fields is a
+/// decimal mark.
 fn with_point(field: &str) -> Cow<'_, str> {
     if field.contains(',') { field.replacen(',', ".", 1).into() } else { field.into() }
 }
 
-/// As in `1,024`.
+/// Whether `mark` could group thousands in a field, as in `1,024`.
 fn could_group_thousands(field: &str, mark: char) -> bool {
     field.trim_start_matches(['-', '+', '\u{2212}']).split_once(mark).is_some_and(|(high, low)| {
         (1..=3).contains(&high.len()) && !high.starts_with('0') && low.len() == 3

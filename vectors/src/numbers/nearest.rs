@@ -3,18 +3,19 @@
 use std::cmp::Ordering;
 
 use allbits_float::{
-    Answer, Answers, Batch, Coding, Flags, Format, Job, Op, Rounder, Rules, Value, Values,
+    Answer, Answers, Batch, Flags, Format, Job, Op, Rounder, Rules, Value, ValueCodec, Values,
 };
 
 use super::literal::{Decimal, Literal};
 
-/// A double has so many zeros at its end if it is a value, or a tie, of a format of up to 32 bits.
+/// The fewest trailing zero bits in a double that is a value, or a tie, of a format of up to 32
+/// bits.
 const ZEROS_OF_A_TIE: u32 = 53 - 25;
 
 /// Rounds values to one format, to nearest with ties to even.
 pub(super) struct Nearest {
     format: Format,
-    coding: Coding<i128>,
+    codec: ValueCodec<i128>,
     rounder: Rounder,
     case: Batch,
     values: Values,
@@ -23,9 +24,10 @@ pub(super) struct Nearest {
 
 /// A pattern, and how well it fits the text.
 #[derive(Clone, Copy)]
-pub(super) struct Rounded {
+pub(super) struct NearestPattern {
     pub bits: u64,
-    /// The text is the pattern's value, or is what that value prints as in so many digits.
+    /// Whether the text is the pattern's value, or is that value printed with as many digits as the
+    /// text has.
     pub is_print: bool,
 }
 
@@ -34,19 +36,22 @@ impl Nearest {
         let to =
             if matches!(format, Format::Boolean | Format::Class) { Format::U16 } else { format };
         let job = Job::new(Format::Decimal, Op::Convert, Some(to)).expect("a format of patterns");
-        let (mut case, mut values) = (Batch::new(job), Values::new(job));
+        let mut case = Batch::new(job);
+        let mut values = Values::new(job);
         case.push(&[0]);
         values.resize(1);
-        let (rounder, answers) = (Rounder::new(job, Rules::default()), Answers::new(to));
-        Self { format, coding: Coding::new(to), rounder, case, values, answers }
+        let rounder = Rounder::new(job, Rules::default());
+        let answers = Answers::new(to);
+        Self { format, codec: ValueCodec::new(to), rounder, case, values, answers }
     }
 
-    /// `None` if the format has nothing like it. Too large a number gives any infinity that it has.
-    pub fn round(&mut self, literal: Literal) -> Option<Rounded> {
+    /// The pattern nearest to a value. `None` if the format cannot hold such a value. Too large a
+    /// number gives infinity, if the format has one.
+    pub fn round(&mut self, literal: Literal) -> Option<NearestPattern> {
         let (value, decimal) = match (literal, self.format.layout()) {
             (Literal::Nan { negative }, layout) => {
                 let sign = if negative { layout?.sign_bit() } else { 0 };
-                return Some(Rounded { bits: layout?.nan()? | sign, is_print: true });
+                return Some(NearestPattern { bits: layout?.nan()? | sign, is_print: true });
             }
             (Literal::Binary(Value::Infinite { .. }), layout) if layout?.infinity().is_none() => {
                 return None;
@@ -68,14 +73,14 @@ impl Nearest {
         }
         let Answer { bits, flags, open } = answer;
         let is_number = !(open || flags.contains(Flags::INVALID) || self.format.is_nan(bits));
-        (is_number && bits <= self.format.mask()).then(|| Rounded {
+        (is_number && bits <= self.format.mask()).then(|| NearestPattern {
             bits,
             is_print: decimal.map_or(is_exact, |decimal| self.prints_as(bits, decimal)),
         })
     }
 
     /// Whether a pattern that came from a text has the very value of that text.
-    pub fn is_exact(&self, rounded: Rounded, literal: Literal) -> bool {
+    pub fn is_exact(&self, rounded: NearestPattern, literal: Literal) -> bool {
         match literal {
             Literal::Decimal(decimal) if self.format.layout().is_some() => {
                 self.magnitude(rounded.bits) == decimal.double && decimal.side().is_eq()
@@ -85,7 +90,7 @@ impl Nearest {
     }
 
     /// Whether a text was printed to a fixed number of places, at which a neighbour looks the same.
-    pub fn is_vague(&self, rounded: Rounded, literal: Literal) -> bool {
+    pub fn is_vague(&self, rounded: NearestPattern, literal: Literal) -> bool {
         let (Literal::Decimal(text), Some(layout)) = (literal, self.format.layout()) else {
             return false;
         };
@@ -97,7 +102,7 @@ impl Nearest {
     }
 
     fn answer(&mut self, value: Value) -> Answer {
-        self.values.set(0, self.coding.encode(value));
+        self.values.set(0, self.codec.encode(value));
         self.rounder.round(&self.case, &self.values, &mut self.answers);
         self.answers.get(0)
     }
@@ -117,9 +122,10 @@ impl Nearest {
                 || text.compare_with(&format!("{value:.places$e}")).is_eq();
         }
         let unit = text.unit();
-        let (error, noise) = (text.double - value, 2.0 * f64::EPSILON * value);
-        // Just below a power of two the values lie twice as close. So its shortest print is rounded
-        // up, if the print that is rounded down would stand for another value.
+        let error = text.double - value;
+        let noise = 2.0 * f64::EPSILON * value;
+        // Just below a power of two the values lie twice as close. So the power's shortest print is
+        // rounded up, if the print that is rounded down would stand for another value.
         let below = bits.checked_sub(1).map_or(0.0, |bits| self.magnitude(bits));
         let is_shortest = (0.0..0.99 * unit).contains(&error)
             && value.to_bits().trailing_zeros() >= 52

@@ -4,13 +4,13 @@ use allbits_float::{Error, Format, Span, Value};
 
 use super::literal::Literal;
 use super::{
-    Evidence, Notation, NumberError, NumberReader, Result, Role, assumption, hex_digits, is_hex,
-    is_number,
+    Evidence, Notation, NumberError, NumberReader, NumberRole, Result, assumption, hex_digits,
+    is_hex, is_number,
 };
 use crate::export::Container;
 
 #[derive(Clone, Copy)]
-enum Written<'a> {
+enum RangeText<'a> {
     One(&'a str),
     Patterns([&'a str; 2]),
     Values([&'a str; 2]),
@@ -18,30 +18,30 @@ enum Written<'a> {
     Either(&'a str, [&'a str; 2]),
 }
 
-/// The ranges of one command.
+/// The ranges that one command was given.
 pub struct Spans<T> {
-    /// What each narrows its operand to.
+    /// The span to which each range narrows its operand.
     pub spans: T,
-    /// A sentence about the numbers that could have been two things.
+    /// A sentence about the numbers that could have been either patterns or values.
     pub assumption: Option<String>,
 }
 
-/// Reads the ranges of one command, each of which may show how the others are meant.
+/// Reads the ranges of one command. An unambiguous range sets the notation of the ambiguous ones.
 pub fn spans(
     texts: &[&str],
     format: Format,
     container: Container,
     stated: Option<Notation>,
 ) -> Spans<Vec<Result<Span>>> {
-    let reader = NumberReader::new(format, container, Role::PrintedOperand);
-    let written: Vec<_> = texts.iter().map(|text| Written::new(text.trim(), &reader)).collect();
+    let reader = NumberReader::new(format, container, NumberRole::PrintedOperand);
+    let written: Vec<_> = texts.iter().map(|text| RangeText::new(text.trim(), &reader)).collect();
     let mut evidence = Evidence::default();
     written.iter().for_each(|written| written.add_to(&mut evidence, &reader));
     let mut ranges =
         RangeReader { reader, stated, evidence: evidence.settled(stated), readings: Vec::new() };
-    let read = |(written, text): (Written, &&str)| match format {
-        Format::Decimal => Err(Error::DecimalDomain.into()),
-        _ => ranges.read(written, text.trim()),
+    let read = |(written, text): (RangeText, &&str)| match format.is_text() {
+        true => Err(Error::DecimalDomain.into()),
+        false => ranges.read(written, text.trim()),
     };
     let spans = written.into_iter().zip(texts).map(read).collect();
     Spans { spans, assumption: assumption(&ranges.readings).filter(|_| stated.is_none()) }
@@ -64,7 +64,7 @@ pub fn operand_spans(
     Ok(Spans { spans: [a?, b?, c?], assumption })
 }
 
-impl<'a> Written<'a> {
+impl<'a> RangeText<'a> {
     fn new(text: &'a str, reader: &NumberReader) -> Self {
         let ends = |mark| text.split_once(mark).map(|(low, high)| [low.trim(), high.trim()]);
         match (ends(".."), ends("-")) {
@@ -99,22 +99,24 @@ fn is_plainly_values(ends: [&str; 2], reader: &NumberReader) -> bool {
 struct RangeReader {
     reader: NumberReader,
     stated: Option<Notation>,
-    /// What is stated, or else what all the ranges show.
+    /// The stated notation, or else the notations that are seen in any range.
     evidence: Evidence,
+    /// How each ambiguous end was interpreted, for a note to the user.
     readings: Vec<String>,
 }
 
 impl RangeReader {
-    fn read(&mut self, written: Written, text: &str) -> Result<Span> {
-        let (reader, evidence) = (&mut self.reader, self.evidence);
+    fn read(&mut self, written: RangeText, text: &str) -> Result<Span> {
+        let reader = &mut self.reader;
+        let evidence = self.evidence;
         match written {
-            Written::One(text) => {
+            RangeText::One(text) => {
                 let word = reader.read(text, evidence)?.word;
                 self.readings.extend(reader.reading_of(text, word));
                 Ok(Span::only(word >> reader.container.shift(reader.format)))
             }
-            Written::Either(text, ends) => match evidence.notation() {
-                Some(Notation::Values) => self.read(Written::One(text), text),
+            RangeText::Either(text, ends) => match evidence.notation() {
+                Some(Notation::Values) => self.read(RangeText::One(text), text),
                 None if !ends.iter().all(|end| reader.has_full_width(end)) => {
                     Err(NumberError::Ambiguous {
                         text: text.into(),
@@ -128,18 +130,19 @@ impl RangeReader {
                 }
                 _ => self.patterns(ends, Some(Notation::Patterns), text),
             },
-            Written::Patterns(ends) => {
+            RangeText::Patterns(ends) => {
                 let is_full = ends.iter().all(|end| reader.has_full_width(end));
                 let by_width = (is_full && self.stated.is_none()).then_some(Notation::Patterns);
                 self.patterns(ends, Evidence::of(ends).notation().or(by_width), text)
             }
-            Written::Values(ends) => self.values(ends, text),
+            RangeText::Values(ends) => self.values(ends, text),
         }
     }
 
-    /// `LO-HI`, whose ends show the notation `shown`.
+    /// Reads `LO-HI`, whose ends show the notation `shown`.
     fn patterns(&mut self, ends: [&str; 2], shown: Option<Notation>, text: &str) -> Result<Span> {
-        let (reader, evidence) = (&mut self.reader, self.evidence.settled(shown));
+        let reader = &mut self.reader;
+        let evidence = self.evidence.settled(shown);
         if evidence.notation() == Some(Notation::Values)
             || ends.iter().any(|end| hex_digits(end).is_none())
         {
@@ -150,27 +153,29 @@ impl RangeReader {
         Ok(Span { low: low?.word >> shift, high: high?.word >> shift, gap: None })
     }
 
-    /// `LO..HI`.
+    /// Reads `LO..HI`.
     fn values(&mut self, ends: [&str; 2], text: &str) -> Result<Span> {
-        let (reader, shown) = (&mut self.reader, Evidence::of(ends).notation());
+        let reader = &mut self.reader;
+        let shown = Evidence::of(ends).notation();
         let is_plain = is_plainly_values(ends, reader);
         let is_full = ends.map(|end| reader.has_full_width(end));
-        let is_open = |end: &&str| Notation::of(end).is_none() && *end != "0";
+        let is_ambiguous = |end: &&str| Notation::of(end).is_none() && *end != "0";
         if let (Some(stated), Some(shown)) = (self.stated, shown)
             && stated != shown
-            && ends.iter().any(is_open)
+            && ends.iter().any(is_ambiguous)
         {
             return Err(NumberError::MixedRange(text.into(), stated.option()));
         }
         let own = shown.or(is_plain.then_some(Notation::Values));
         let notation = match (self.stated.or(own).or(self.evidence.notation()), is_full) {
             (Some(notation), _) => notation,
-            (None, _) if !ends.iter().any(is_open) => Notation::Values,
+            (None, _) if !ends.iter().any(is_ambiguous) => Notation::Values,
             (None, [true, _]) => return Err(reader.ambiguity(ends[0])),
             (None, _) => return Err(reader.ambiguity(ends[1])),
         };
         let [low, high] = ends.map(|end| limit(end, reader, notation));
-        let (format, words) = (reader.format, [low?, high?]);
+        let format = reader.format;
+        let words = [low?, high?];
         if own != Some(Notation::Values) {
             let readings = ends.into_iter().zip(words);
             self.readings.extend(readings.filter_map(|(end, word)| reader.reading_of(end, word)));
@@ -183,7 +188,8 @@ impl RangeReader {
     }
 }
 
-/// An end of a range of values. One that lies outside the format stops at its last value.
+/// Reads one end of a range of values. In a format without infinities, an end that is out of range
+/// is clamped to the lowest or highest finite value.
 fn limit(end: &str, reader: &mut NumberReader, notation: Notation) -> Result<u64> {
     let error = match reader.read(end, Evidence::default().settled(Some(notation))) {
         Ok(number) => return Ok(number.word),
@@ -196,7 +202,8 @@ fn limit(end: &str, reader: &mut NumberReader, notation: Notation) -> Result<u64
         (_, Some(Literal::Binary(Value::Infinite { negative }))) => !negative,
         _ => return Err(error),
     };
-    let (format, sign) = (reader.format, sign_bit(reader.format));
+    let format = reader.format;
+    let sign = sign_bit(reader.format);
     Ok(match format.layout() {
         Some(layout) if is_positive => layout.max_finite(),
         Some(layout) if sign != 0 => sign | layout.max_finite(),
@@ -215,7 +222,8 @@ fn sign_bit(format: Format) -> u64 {
 
 /// The patterns whose values lie from that of `low` up to that of `high`, with -0 below +0.
 fn between(format: Format, low: u64, high: u64) -> Option<Span> {
-    let (sign, is_float) = (sign_bit(format), format.layout().is_some());
+    let sign = sign_bit(format);
+    let is_float = format.layout().is_some();
     let run = |low, high| (low <= high).then_some(Span { low, high, gap: None });
     match (low & sign != 0, high & sign != 0) {
         (true, true) if is_float => run(high, low),

@@ -20,7 +20,8 @@ fn inputs() -> Inputs {
 }
 
 fn intact() -> (TempDir, PathBuf, Vec<u8>) {
-    let (folder, inputs) = (tempfile::tempdir().unwrap(), inputs());
+    let folder = tempfile::tempdir().unwrap();
+    let inputs = inputs();
     let path = folder.path().join("set.abv");
     write_values(&path, &inputs, |_, batch, values| {
         Exact::new(inputs.job()).unwrap().evaluate(batch, values)

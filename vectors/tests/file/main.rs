@@ -18,8 +18,8 @@ fn header(inputs: &Inputs, content: Content) -> Header {
 /// Writes a file of whatever `evaluate` gives for each batch and the index of its first case.
 fn write_values(path: &Path, inputs: &Inputs, mut evaluate: impl FnMut(u64, &Batch, &mut Values)) {
     let header = header(inputs, Content::Values);
-    let (mut writer, mut values) =
-        (Writer::create(path, &header).unwrap(), Values::new(inputs.job()));
+    let mut writer = Writer::create(path, &header).unwrap();
+    let mut values = Values::new(inputs.job());
     for block in 0..header.block_count() {
         let mut encoder = BlockEncoder::new(inputs, 0);
         inputs.for_each_batch(header.block_cases(block), |first, batch| {

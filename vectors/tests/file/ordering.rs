@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use allbits_float::digest::hash;
-use allbits_vectors::parallel::{Allowance, in_order};
+use allbits_vectors::parallel::{Limits, in_order};
 
-const SMALL: Allowance = Allowance { block_bytes: 1, granted_threads: 0 };
+const SMALL: Limits = Limits { block_bytes: 1, granted_threads: 0 };
 
 fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
@@ -22,7 +22,8 @@ fn blocks_arrive_in_order_and_few_are_held() {
     for (threads, megabytes, most) in
         [(1, 1, 1), (2, 1, 8), (7, 1, 28), (100, 1, 48), (100, 40, 4), (100, 500, 1)]
     {
-        let (mut seen, held) = (Vec::new(), AtomicU64::new(0));
+        let mut seen = Vec::new();
+        let held = AtomicU64::new(0);
         let make = |number| {
             assert!(held.fetch_add(1, Ordering::SeqCst) < most);
             dawdle(number);
@@ -34,7 +35,7 @@ fn blocks_arrive_in_order_and_few_are_held() {
             Ok(())
         };
         on_threads(threads, || {
-            in_order(500, Allowance { block_bytes: megabytes << 20, ..SMALL }, make, consume)
+            in_order(500, Limits { block_bytes: megabytes << 20, ..SMALL }, make, consume)
         })
         .unwrap();
         assert_eq!(seen, Vec::from_iter(0..500));
@@ -43,11 +44,11 @@ fn blocks_arrive_in_order_and_few_are_held() {
 
 #[test]
 fn granted_threads_all_work_at_once_whatever_a_block_takes() {
-    let (allowance, all) =
-        (Allowance { block_bytes: 40 << 20, granted_threads: 64 }, Barrier::new(64));
-    assert_eq!(on_threads(64, || allowance.threads()), 64);
+    let limits = Limits { block_bytes: 40 << 20, granted_threads: 64 };
+    let all = Barrier::new(64);
+    assert_eq!(on_threads(64, || limits.threads()), 64);
     let make = |_| Ok::<_, ()>(all.wait());
-    on_threads(64, || in_order(128, allowance, make, |_| Ok(()))).unwrap();
+    on_threads(64, || in_order(128, limits, make, |_| Ok(()))).unwrap();
 }
 
 #[test]

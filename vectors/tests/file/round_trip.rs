@@ -1,7 +1,7 @@
 //! What is written comes back.
 
 use allbits_float::{
-    Batch, Coding, Exact, Format, InputKind, Inputs, Job, Op, Selection, Source, Span, Value,
+    Batch, Exact, Format, InputKind, Inputs, Job, Op, Selection, Source, Span, Value, ValueCodec,
     Values, digest,
 };
 use allbits_vectors::{Table, VectorFile};
@@ -21,10 +21,11 @@ fn read_whole(file: &VectorFile) -> Values {
 
 /// Jumps of every size, between values of every kind.
 fn scattered(to: Format, index: u64) -> i128 {
-    let (coding, random) = (Coding::new(to), digest::hash(index, 7));
-    coding.encode(match (to, random % 16) {
+    let codec = ValueCodec::new(to);
+    let random = digest::hash(index, 7);
+    codec.encode(match (to, random % 16) {
         (Format::Boolean | Format::Class, _) => {
-            Value::Verdict { bits: (random >> 8 & to.mask()) as u32, invalid: random & 1 == 1 }
+            Value::Predicate { bits: (random >> 8 & to.mask()) as u32, invalid: random & 1 == 1 }
         }
         (_, 0) => Value::Invalid,
         (_, 1) => Value::Pole { negative: true },
@@ -95,12 +96,11 @@ fn edge_sets_of_several_blocks_come_back_with_their_operands() {
         Job::new(Format::FP16, Op::Fma, None),
         Job::new(Format::FP64, Op::Convert, Some(Format::E5M2)),
     ] {
-        let (job, path) = (job.unwrap(), folder.path().join("set.abv"));
-        let (inputs, exact, mut written) = (
-            Inputs::new(job, InputKind::EDGES).unwrap(),
-            Exact::new(job).unwrap(),
-            Values::new(job),
-        );
+        let job = job.unwrap();
+        let path = folder.path().join("set.abv");
+        let inputs = Inputs::new(job, InputKind::EDGES).unwrap();
+        let exact = Exact::new(job).unwrap();
+        let mut written = Values::new(job);
         write_values(&path, &inputs, |_, batch, values| {
             exact.evaluate(batch, values);
             written.extend_from(values, 0..values.len());
@@ -119,11 +119,9 @@ fn a_table_answers_any_operands() {
         Job::new(Format::E4M3FN, Op::Div, None).unwrap(),
         Job::new(Format::BF16, Op::Sqrt, None).unwrap(),
     ] {
-        let (inputs, exact, path) = (
-            Inputs::new(job, InputKind::All).unwrap(),
-            Exact::new(job).unwrap(),
-            folder.path().join("set.abv"),
-        );
+        let inputs = Inputs::new(job, InputKind::All).unwrap();
+        let exact = Exact::new(job).unwrap();
+        let path = folder.path().join("set.abv");
         write_values(&path, &inputs, |_, batch, values| exact.evaluate(batch, values));
         let table = Table::load(&VectorFile::open(&path).unwrap()).unwrap();
         let agree = |batch: &Batch| {

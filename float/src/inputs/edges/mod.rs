@@ -8,23 +8,23 @@ pub(super) mod version2;
 
 use super::Span;
 use super::boundary::{SWEPT_BITS, landmarks, partner_pairs, partners, sorted, specials, survey};
-use super::segment::{Axis, Segment};
+use super::segment::{OperandAxis, Segment};
 use crate::{Format, Job, Layout, Op, Value};
 pub(super) use ties::Ties;
 
 const AIMED_CASES: u64 = 1 << 20;
 
 /// The patterns that an operand sweeps through.
-fn sweep(format: Format, span: Span) -> Axis {
+fn sweep(format: Format, span: Span) -> OperandAxis {
     if is_swept_whole(span) {
-        return Axis::Span(span);
+        return OperandAxis::Span(span);
     }
-    // These are many and in order already, which makes `within` needlessly slow.
+    // The landmarks are many and already sorted, so `within` would be needlessly slow.
     let mut patterns = landmarks(format);
     patterns.retain(|&bits| span.low < bits && bits < span.high && span.contains(bits));
     patterns.insert(0, span.low);
     patterns.push(span.high);
-    Axis::List(patterns)
+    OperandAxis::List(patterns)
 }
 
 fn is_swept_whole(span: Span) -> bool {
@@ -32,7 +32,9 @@ fn is_swept_whole(span: Span) -> bool {
 }
 
 fn crossed_specials(layout: Layout, spans: &[Span]) -> Segment {
-    Segment::grid(spans.iter().map(|&span| Axis::List(within(specials(layout), span))).collect())
+    Segment::grid(
+        spans.iter().map(|&span| OperandAxis::List(within(specials(layout), span))).collect(),
+    )
 }
 
 /// The patterns that are in the span, and its two ends.
@@ -59,7 +61,7 @@ fn fixed_operands(layout: Layout, spans: &[Span], position: usize) -> Vec<Vec<u6
     choices
 }
 
-/// Quarters of the way from one result to the next.
+/// How far a point lies from one result towards the next, in quarters.
 const EXACT: u128 = 0;
 const TIE: u128 = 2;
 
@@ -68,9 +70,11 @@ pub(super) fn rounded_to(job: Job) -> Format {
     if job.op() == Op::Rint { Format::I32 } else { job.to() }
 }
 
-/// Each bit of the operand that can lie below a tie's, taken off and added.
+/// Offsets from a tie: minus and plus each bit of the operand that can lie below the tie's last
+/// bit.
 pub(super) fn distances(job: Job) -> impl Iterator<Item = i64> {
-    let (from, to) = (job.format(), rounded_to(job));
+    let from = job.format();
+    let to = rounded_to(job);
     let precision =
         |format: Format| format.layout().map_or(format.bits(), |layout| layout.fraction_bits + 1);
     let spare_bits =
@@ -110,7 +114,7 @@ fn anchors(from: Format, to: Format, quarters: u128) -> Vec<u64> {
     )
 }
 
-/// `None` if an integer format cannot come near the value.
+/// The pattern of a value, rounded toward zero. `None` if the value is outside an integer format.
 pub(super) fn pattern_toward_zero(
     format: Format,
     negative: bool,
@@ -118,7 +122,8 @@ pub(super) fn pattern_toward_zero(
     scale: i32,
 ) -> Option<u64> {
     let excess = (128 - significand.leading_zeros()).saturating_sub(64);
-    let (significand, scale) = ((significand >> excess) as u64, scale + excess as i32);
+    let significand = (significand >> excess) as u64;
+    let scale = scale + excess as i32;
     match format {
         Format::Float(layout) => {
             Some(layout.floor(significand, scale) | if negative { layout.sign_bit() } else { 0 })

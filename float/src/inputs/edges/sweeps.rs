@@ -4,17 +4,17 @@ use super::{fixed_operands, is_swept_whole, sweep};
 use crate::digest::INDEX_FACTOR;
 use crate::inputs::Span;
 use crate::inputs::boundary::is_landmark;
-use crate::inputs::distinct::Listed;
-use crate::inputs::segment::{Axis, Segment};
+use crate::inputs::distinct::KnownCases;
+use crate::inputs::segment::{OperandAxis, Segment};
 use crate::{Batch, Format, Layout};
 
 const FILTER_BITS: u32 = 10;
 
-/// One operand goes through its patterns while the others are fixed.
+/// A run of cases in which one operand goes through its patterns while the others are fixed.
 #[derive(Clone, Copy, Debug)]
-struct Sweep {
+struct OperandSweep {
     position: usize,
-    /// The operand at `position` and those past the last are 0.
+    /// The fixed operands. The entry at `position`, and any past the arity, are 0.
     fixed: [u64; 3],
 }
 
@@ -22,8 +22,9 @@ struct Sweep {
 pub(super) struct Sweeps {
     layout: Layout,
     spans: Vec<Span>,
-    sweeps: Vec<Sweep>,
-    /// For each operand, at the [`slot`] of a pattern, a bit for each sweep that may have it.
+    sweeps: Vec<OperandSweep>,
+    /// A filter for each operand. At the [`slot`] of a pattern, it has a bit for each sweep that
+    /// may contain the pattern.
     filters: Vec<[u32; 1 << FILTER_BITS]>,
 }
 
@@ -34,7 +35,7 @@ impl Sweeps {
             for mut others in fixed_operands(layout, spans, position) {
                 others.insert(position, 0);
                 let fixed = [0, 1, 2].map(|at| others.get(at).copied().unwrap_or(0));
-                sweeps.push(Sweep { position, fixed });
+                sweeps.push(OperandSweep { position, fixed });
             }
         }
         let mut filters = vec![[0; 1 << FILTER_BITS]; spans.len()];
@@ -52,8 +53,8 @@ impl Sweeps {
         let format = Format::Float(self.layout);
         let patterns: Vec<_> = self.spans.iter().map(|&span| sweep(format, span)).collect();
         let mut segments = Vec::new();
-        for (number, &Sweep { position, fixed }) in self.sweeps.iter().enumerate() {
-            let crossing = |earlier: &Sweep| {
+        for (number, &OperandSweep { position, fixed }) in self.sweeps.iter().enumerate() {
+            let crossing = |earlier: &OperandSweep| {
                 let mut case = fixed;
                 case[position] = earlier.fixed[position];
                 (earlier.position != position && self.is_on(earlier, case))
@@ -61,7 +62,7 @@ impl Sweeps {
             };
             let crossings = self.sweeps[..number].iter().filter_map(crossing).collect();
             for part in without(&patterns[position], crossings) {
-                let only = |&bits: &u64| Axis::Span(Span::only(bits));
+                let only = |&bits: &u64| OperandAxis::Span(Span::only(bits));
                 let mut axes: Vec<_> = fixed[..self.spans.len()].iter().map(only).collect();
                 axes[position] = part;
                 segments.push(Segment::grid(axes));
@@ -70,8 +71,8 @@ impl Sweeps {
         segments
     }
 
-    /// Whether a sweep has a case that is within the spans.
-    fn is_on(&self, &Sweep { position, fixed }: &Sweep, case: [u64; 3]) -> bool {
+    /// Whether a sweep contains `case`, which has to lie within the spans.
+    fn is_on(&self, &OperandSweep { position, fixed }: &OperandSweep, case: [u64; 3]) -> bool {
         let (span, bits) = (self.spans[position], case[position]);
         (0..3).fold(true, |all, at| all & ((at == position) | (case[at] == fixed[at])))
             && (is_swept_whole(span)
@@ -80,9 +81,10 @@ impl Sweeps {
     }
 }
 
-impl Listed for Sweeps {
-    fn strike(&self, batch: &Batch, hashes: &mut [u64]) {
-        let (columns, mut possible) = (batch.columns(), vec![u32::MAX; batch.len()]);
+impl KnownCases for Sweeps {
+    fn zero_known(&self, batch: &Batch, hashes: &mut [u64]) {
+        let columns = batch.columns();
+        let mut possible = vec![u32::MAX; batch.len()];
         for (column, filter) in columns.iter().zip(&self.filters) {
             let operands = possible.iter_mut().zip(column.narrow());
             operands.for_each(|(sweeps, &bits)| *sweeps &= filter[slot(bits.into())]);
@@ -104,26 +106,29 @@ fn slot(bits: u64) -> usize {
     (bits.wrapping_mul(INDEX_FACTOR) >> (64 - FILTER_BITS)) as usize
 }
 
-/// An axis less some patterns. A span stays in spans, which are quicker to evaluate than lists.
-fn without(axis: &Axis, mut holes: Vec<u64>) -> Vec<Axis> {
+/// An axis without the patterns in `holes`. A span is split into spans, which are quicker to
+/// evaluate than lists.
+fn without(axis: &OperandAxis, mut holes: Vec<u64>) -> Vec<OperandAxis> {
     holes.sort_unstable();
     match axis {
-        Axis::List(patterns) => {
+        OperandAxis::List(patterns) => {
             let mut patterns = patterns.clone();
             for hole in holes {
                 if let Ok(place) = patterns.binary_search(&hole) {
                     patterns.remove(place);
                 }
             }
-            vec![Axis::List(patterns)]
+            vec![OperandAxis::List(patterns)]
         }
-        Axis::Span(span) => {
+        OperandAxis::Span(span) => {
             let parts = span.runs().flat_map(|run| {
                 let holes = holes.iter().copied().filter(move |&hole| run.contains(hole));
                 let lows = [run.low].into_iter().chain(holes.clone().map(|hole| hole + 1));
                 lows.zip(holes.chain([run.high + 1])).filter(|(low, end)| low < end)
             });
-            parts.map(|(low, end)| Axis::Span(Span { low, high: end - 1, gap: None })).collect()
+            parts
+                .map(|(low, end)| OperandAxis::Span(Span { low, high: end - 1, gap: None }))
+                .collect()
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use super::{TIE, anchors};
 use crate::inputs::decimal::{Expansion, SPELLINGS, VARIANTS, length};
-use crate::inputs::distinct::Listed;
+use crate::inputs::distinct::KnownCases;
 use crate::inputs::segment::Segment;
 use crate::{Batch, Format};
 
-/// About so many of the shorter texts are candidates, from ties that are evenly spread.
+/// Roughly how many of the shorter texts are candidates. They come from evenly spread ties.
 const SHORT_TEXTS: usize = 1 << 17;
 
 #[derive(Debug)]
@@ -45,7 +45,7 @@ impl LongTexts {
         Segment::DecimalAround { anchors: self.ties.clone(), variants: self.variants(true) }
     }
 
-    /// The other texts, which may have repeats.
+    /// The texts that [`LongTexts::segment`] leaves out, which may have repeats.
     pub fn others(&self) -> Vec<Segment> {
         let variants = self.variants(false);
         let stride = (self.ties.len() * variants.len()).div_ceil(SHORT_TEXTS).max(1);
@@ -69,7 +69,7 @@ impl LongTexts {
             text.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
         let next = self.ties.partition_point(|&tie| tie < value.to_bits());
         let is_of = |&tie: &u64| {
-            // Digits take long to make, so only those of a tie that is close enough are.
+            // Digits take long to make, so they are only made for a tie that is close enough.
             let reach = 1e-15_f64.max(10.0 / 10_u64.pow(self.digits as u32) as f64);
             let is_near = (value / f64::from_bits(tie) - 1.0).abs() <= reach;
             let could_be = |&variant: &usize| match length(variant) {
@@ -82,8 +82,8 @@ impl LongTexts {
     }
 }
 
-impl Listed for LongTexts {
-    fn strike(&self, batch: &Batch, hashes: &mut [u64]) {
+impl KnownCases for LongTexts {
+    fn zero_known(&self, batch: &Batch, hashes: &mut [u64]) {
         for (hash, text) in hashes.iter_mut().zip(batch.texts()) {
             *hash *= u64::from(!self.has(text));
         }

@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use super::{EXACT, TIE, anchors, distances, rounded_to};
 use crate::inputs::Span;
-use crate::inputs::distinct::Listed;
+use crate::inputs::distinct::KnownCases;
 use crate::patterns::Pattern;
 use crate::{Batch, Job, with_patterns};
 
@@ -12,7 +12,8 @@ use crate::{Batch, Job, with_patterns};
 const CENTRE: usize = 64;
 /// The negative powers of two, 0, and the positive ones, as they wrap in a word.
 const OFFSETS: [u64; 2 * CENTRE + 1] = {
-    let (mut offsets, mut bit) = ([0; 2 * CENTRE + 1], 0);
+    let mut offsets = [0; 2 * CENTRE + 1];
+    let mut bit = 0;
     while bit < CENTRE {
         offsets[CENTRE - 1 - bit] = u64::MAX << bit;
         offsets[CENTRE + 1 + bit] = 1 << bit;
@@ -21,8 +22,9 @@ const OFFSETS: [u64; 2 * CENTRE + 1] = {
     offsets
 };
 
-/// Each result with its two neighbours, and each tie with the patterns 1, 2, 4 and so on to either
-/// side. Those stop short of the next result or tie, so no pattern comes twice.
+/// The cases of a conversion: each result with its two neighbours, and each tie with the patterns
+/// at distances 1, 2, 4 and so on to either side. The distances stop short of the next result or
+/// tie, so no pattern comes twice.
 #[derive(Debug)]
 pub(in crate::inputs) struct Ties {
     /// The lowest case of each anchor, which is a result or a tie.
@@ -59,14 +61,16 @@ impl Ties {
             let all = anchors(job.format(), rounded_to(job), quarters);
             all.into_iter().filter(|&bits| span.contains(bits)).peekable()
         };
-        let (mut ties, mut results) = (of(TIE), of(EXACT));
+        let mut ties = of(TIE);
+        let mut results = of(EXACT);
         // Where the source is too coarse to tell a tie from a result, it counts as a tie.
         let merged = std::iter::from_fn(|| {
             let tie = ties.next_if(|tie| results.peek().is_none_or(|result| tie <= result));
             let result = results.next_if(|&result| tie.is_none_or(|tie| tie == result));
             Some((tie.or(result)?, tie.is_some()))
         });
-        let (mut merged, tie_depth) = (merged.peekable(), distances(job).count() as u32 / 2);
+        let mut merged = merged.peekable();
+        let tie_depth = distances(job).count() as u32 / 2;
         let mut room_below = merged.peek().map_or(0, |(first, _)| first - span.low);
         while let Some((anchor, is_tie)) = merged.next() {
             let gap = merged.peek().map_or(span.high, |(next, _)| next - 1) - anchor;
@@ -118,14 +122,15 @@ fn extend<P: Pattern>(column: &mut Vec<P>, patterns: impl Iterator<Item = u64>) 
     column.extend(patterns.map(P::wrap));
 }
 
-impl Listed for Ties {
-    fn strike(&self, batch: &Batch, hashes: &mut [u64]) {
+impl KnownCases for Ties {
+    fn zero_known(&self, batch: &Batch, hashes: &mut [u64]) {
         let cases: Vec<_> = (0..batch.len()).map(|index| batch.columns()[0].get(index)).collect();
         // An anchor's cases are consecutive, so only the last one that starts early enough can have a case.
         let ends = [cases.iter().min(), cases.iter().max()];
         let [first, end] = ends.map(|bits| self.lowest.partition_point(|it| Some(it) <= bits));
         let first = first.saturating_sub(1);
-        let (mut places, mut left) = (vec![first; cases.len()], end - first);
+        let mut places = vec![first; cases.len()];
+        let mut left = end - first;
         if left == 0 {
             return;
         }
@@ -141,8 +146,8 @@ impl Listed for Ties {
         for ((hash, bits), place) in hashes.iter_mut().zip(cases).zip(places) {
             let Reach { below, above, .. } = self.reaches[place];
             let anchor = self.anchor(place);
-            let (distance, depth) =
-                (bits.abs_diff(anchor), select_unpredictable(bits < anchor, below, above));
+            let distance = bits.abs_diff(anchor);
+            let depth = select_unpredictable(bits < anchor, below, above);
             let is_listed = (distance & distance.wrapping_sub(1) == 0)
                 & (64 - distance.leading_zeros() <= depth.into());
             *hash *= u64::from(!is_listed);

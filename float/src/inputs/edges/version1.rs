@@ -4,7 +4,7 @@ use super::{
     AIMED_CASES, EXACT, TIE, anchors, crossed_specials, distances, fixed_operands, rounded_to,
     sweep,
 };
-use crate::inputs::segment::{Axis, Segment};
+use crate::inputs::segment::{OperandAxis, Segment};
 use crate::inputs::{Span, decimal};
 use crate::{Format, Job, Op};
 
@@ -35,8 +35,10 @@ pub(in crate::inputs) fn segments(job: Job, spans: &[Span]) -> Vec<Segment> {
             for (position, &span) in spans.iter().enumerate().filter(|(_, span)| span.count() > 1) {
                 let sweep = sweep(format, span);
                 for others in fixed_operands(layout, spans, position) {
-                    let mut axes: Vec<_> =
-                        others.into_iter().map(|bits| Axis::Span(Span::only(bits))).collect();
+                    let mut axes: Vec<_> = others
+                        .into_iter()
+                        .map(|bits| OperandAxis::Span(Span::only(bits)))
+                        .collect();
                     axes.insert(position, sweep.clone());
                     segments.push(Segment::grid(axes));
                 }
@@ -51,7 +53,9 @@ pub(in crate::inputs) fn segments(job: Job, spans: &[Span]) -> Vec<Segment> {
 /// Each result with its two neighbours in the source, and each tie with the values beside it at
 /// every distance, so that a sticky bit lost at any position shows.
 fn around_ties(job: Job) -> Vec<Segment> {
-    let (from, to, mask) = (job.format(), rounded_to(job), job.format().mask());
+    let from = job.format();
+    let to = rounded_to(job);
+    let mask = job.format().mask();
     vec![
         Segment::Around { anchors: anchors(from, to, EXACT), offsets: vec![-1, 0, 1], mask },
         Segment::Around {

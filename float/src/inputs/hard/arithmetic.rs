@@ -4,7 +4,7 @@
 
 use super::shapes::shaped;
 use super::{HardCases, Kind};
-use crate::inputs::aimed::Aim;
+use crate::inputs::aimed::OperandSolver;
 use crate::{Draws, Job, Op};
 
 /// A positive result, and the far-off bit to take from it or add to it.
@@ -16,115 +16,127 @@ struct Goal {
 
 impl HardCases {
     #[inline]
-    pub(super) fn operands<D: Draws>(&self, kind: Kind, aim: &mut Aim<D>) -> [u64; 3] {
-        let [a, b, c] = match (kind, aim.op) {
-            (Kind::Edges, _) => return aim.case(),
-            (Kind::Cancellation, Op::Fma) => self.cancelled_product(aim),
-            (Kind::Cancellation, _) => aim.cancelled_sum(),
-            _ => self.solved(kind, aim),
+    pub(super) fn operands<D: Draws>(&self, kind: Kind, solver: &mut OperandSolver<D>) -> [u64; 3] {
+        let [a, b, c] = match (kind, solver.op) {
+            (Kind::Edges, _) => return solver.case(),
+            (Kind::Cancellation, Op::Fma) => self.cancelled_product(solver),
+            (Kind::Cancellation, _) => solver.cancelled_sum(),
+            _ => self.solved(kind, solver),
         };
         // So far the result is positive, and a difference is written as a sum.
-        let (sign, other) = (aim.sign(), aim.sign());
-        match aim.op {
+        let (sign, other) = (solver.sign(), solver.sign());
+        match solver.op {
             Op::Add => [a ^ sign, b ^ sign, 0],
-            Op::Sub => [a ^ sign, b ^ sign ^ aim.from.sign_bit(), 0],
+            Op::Sub => [a ^ sign, b ^ sign ^ solver.from.sign_bit(), 0],
             Op::Sqrt | Op::Rsqrt => [a, 0, 0],
             _ => [a ^ sign, b ^ other, c ^ sign ^ other],
         }
     }
 
     #[inline]
-    fn solved<D: Draws>(&self, kind: Kind, aim: &mut Aim<D>) -> [u64; 3] {
-        let wanted = self.results.pick(kind, aim.draws);
-        let (value, far) = (wanted.value(), wanted.far);
+    fn solved<D: Draws>(&self, kind: Kind, solver: &mut OperandSolver<D>) -> [u64; 3] {
+        let desired = self.results.pick(kind, solver.draws);
+        let (value, far) = (desired.value(), desired.far);
         let goal = Goal { value, far };
-        match aim.op {
+        match solver.op {
             Op::Add | Op::Sub => {
-                let large = aim.near(value);
-                let small = aim.rest(goal, aim.value(large));
-                aim.draws.pick(&[[large, small, 0], [small, large, 0]])
+                let large = solver.near(value);
+                let small = solver.rest(goal, solver.value(large));
+                solver.draws.pick(&[[large, small, 0], [small, large, 0]])
             }
-            Op::Mul => self.product(kind, goal, aim),
-            Op::Fma => self.fused(kind, goal, aim),
+            Op::Mul => self.product(kind, goal, solver),
+            Op::Fma => self.fused(kind, goal, solver),
             // A normal quotient is never a tie.
-            Op::Div if kind <= Kind::Sticky => aim.quotient(exponent(value)),
+            Op::Div if kind <= Kind::Sticky => solver.quotient(exponent(value)),
             Op::Div => {
-                let (digits, share) = (aim.any_length(), aim.share_of(exponent(value)));
-                let divisor = aim.magnitude(digits, share - exponent(value));
-                [aim.beside(value * aim.value(divisor), far), divisor, 0]
+                let digits = solver.any_length();
+                let share = solver.share_of(exponent(value));
+                let divisor = solver.magnitude(digits, share - exponent(value));
+                [solver.beside(value * solver.value(divisor), far), divisor, 0]
             }
             Op::Hypot => {
-                let a = aim.near(value);
-                [a, aim.beside((value * value - aim.value(a) * aim.value(a)).abs().sqrt(), far), 0]
+                let a = solver.near(value);
+                [
+                    a,
+                    solver.beside(
+                        (value * value - solver.value(a) * solver.value(a)).abs().sqrt(),
+                        far,
+                    ),
+                    0,
+                ]
             }
-            Op::Sqrt => [aim.beside(value * value, far), 0, 0],
-            Op::Rsqrt => [aim.beside(1.0 / (value * value), far), 0, 0],
-            _ => [aim.beside(1.0 / value, far), 0, 0],
+            Op::Sqrt => [solver.beside(value * value, far), 0, 0],
+            Op::Rsqrt => [solver.beside(1.0 / (value * value), far), 0, 0],
+            _ => [solver.beside(1.0 / value, far), 0, 0],
         }
     }
 
-    /// Few values are a product, so where any leading digits will do, only the tail is solved for.
+    /// Two factors for a goal. Few values are exact products, so where any leading digits will do,
+    /// only the dropped bits are solved for.
     #[inline]
-    fn product<D: Draws>(&self, kind: Kind, goal: Goal, aim: &mut Aim<D>) -> [u64; 3] {
+    fn product<D: Draws>(&self, kind: Kind, goal: Goal, solver: &mut OperandSolver<D>) -> [u64; 3] {
         if kind > Kind::Exact {
-            let digits = [aim.any_length(), aim.draws.pick(&self.divisors_of_ones)];
-            let digits = aim.draws.pick(&digits);
-            return aim.divided(goal, digits);
+            let digits = [solver.any_length(), solver.draws.pick(&self.divisors_of_ones)];
+            let digits = solver.draws.pick(&digits);
+            return solver.divided(goal, digits);
         }
-        let (a, half) = (aim.significand() | 1, u32::from(kind != Kind::Exact));
+        let a = solver.significand() | 1;
+        let half = u32::from(kind != Kind::Exact);
         let digits = if goal.far == 0 {
-            let tie = aim.to.fraction_bits + half;
-            let (a, b) = aim.short_factors(a, tie);
+            let tie = solver.to.fraction_bits + half;
+            let (a, b) = solver.short_factors(a, tie);
             if (a * b).ilog2() > tie { ((a >> 1) | 1, b) } else { (a, b) }
         } else {
-            aim.factors_with_tail(a, |aim, dropped| {
-                let bit = goal.far << aim.between(0, dropped as i32 - 2);
+            solver.factors_with_tail(a, |solver, dropped| {
+                let bit = goal.far << solver.between(0, dropped as i32 - 2);
                 (u64::from(half) << (dropped - 1)).wrapping_add_signed(bit)
             })
         };
-        aim.factors(digits, exponent(goal.value))
+        solver.factors(digits, exponent(goal.value))
     }
 
     #[inline]
-    fn fused<D: Draws>(&self, kind: Kind, goal: Goal, aim: &mut Aim<D>) -> [u64; 3] {
-        match aim.below(3) {
+    fn fused<D: Draws>(&self, kind: Kind, goal: Goal, solver: &mut OperandSolver<D>) -> [u64; 3] {
+        match solver.below(3) {
             // The product is the result, and the addend only the far-off bit.
             0 => {
-                let [a, b, _] = self.product(kind, Goal { far: 0, ..goal }, aim);
-                [a, b, aim.rest(goal, goal.value)]
+                let [a, b, _] = self.product(kind, Goal { far: 0, ..goal }, solver);
+                [a, b, solver.rest(goal, goal.value)]
             }
             // The addend makes up what the product falls short by.
             1 => {
-                let (digits, far) = (aim.significand(), aim.nudge());
-                let [a, b, _] = aim.divided(Goal { far, ..goal }, digits);
-                [a, b, aim.rest(goal, aim.value(a) * aim.value(b))]
+                let digits = solver.significand();
+                let far = solver.nudge();
+                let [a, b, _] = solver.divided(Goal { far, ..goal }, digits);
+                [a, b, solver.rest(goal, solver.value(a) * solver.value(b))]
             }
             // The product makes up what the addend falls short by, even one of the other sign.
             _ => {
-                let (c, is_opposed) = (aim.near(goal.value), aim.below(8) == 0);
-                let value = goal.value + aim.value(c) * if is_opposed { 1.0 } else { -1.0 };
-                let digits = aim.any_length();
-                let [a, b, _] = aim.divided(Goal { value: value.abs(), ..goal }, digits);
-                [a | aim.minus_if(value < 0.0), b, c | aim.minus_if(is_opposed)]
+                let c = solver.near(goal.value);
+                let is_opposed = solver.below(8) == 0;
+                let value = goal.value + solver.value(c) * if is_opposed { 1.0 } else { -1.0 };
+                let digits = solver.any_length();
+                let [a, b, _] = solver.divided(Goal { value: value.abs(), ..goal }, digits);
+                [a | solver.minus_if(value < 0.0), b, c | solver.minus_if(is_opposed)]
             }
         }
     }
 
-    /// The addend takes away the product's high half, and the low half has any length.
-    fn cancelled_product<D: Draws>(&self, aim: &mut Aim<D>) -> [u64; 3] {
-        let a = aim.significand() | 1;
-        let digits = aim.factors_with_tail(a, |aim, dropped| {
-            let low = aim.draws.bits(dropped) >> aim.between(0, dropped as i32);
-            aim.draws.pick(&[low, low.wrapping_neg()])
+    /// Operands of `fma` whose addend cancels the product's high half. The low half has any length.
+    fn cancelled_product<D: Draws>(&self, solver: &mut OperandSolver<D>) -> [u64; 3] {
+        let a = solver.significand() | 1;
+        let digits = solver.factors_with_tail(a, |solver, dropped| {
+            let low = solver.draws.bits(dropped) >> solver.between(0, dropped as i32);
+            solver.draws.pick(&[low, low.wrapping_neg()])
         });
-        let exponent = self.results.exponent(aim.from, aim.draws);
-        let [a, b, _] = aim.factors(digits, exponent);
-        let step = aim.draws.pick(&[0, 0, 1, 1, -1]);
-        [a, b, aim.beside(aim.value(a) * aim.value(b), step) | aim.from.sign_bit()]
+        let exponent = self.results.exponent(solver.from, solver.draws);
+        let [a, b, _] = solver.factors(digits, exponent);
+        let step = solver.draws.pick(&[0, 0, 1, 1, -1]);
+        [a, b, solver.beside(solver.value(a) * solver.value(b), step) | solver.from.sign_bit()]
     }
 }
 
-impl<D: Draws> Aim<'_, D> {
+impl<D: Draws> OperandSolver<'_, D> {
     #[inline]
     pub(super) fn value(&self, magnitude: u64) -> f64 {
         let (digits, scale) = self.from.split(magnitude);
@@ -136,7 +148,7 @@ impl<D: Draws> Aim<'_, D> {
         u64::from(negative) * self.from.sign_bit()
     }
 
-    /// The magnitude that is `steps` from the largest one that does not exceed a value's.
+    /// The largest magnitude that does not exceed the size of `value`, moved by `steps` patterns.
     #[inline]
     pub(super) fn beside(&self, value: f64, steps: i64) -> u64 {
         let floor = self.from.floor(significand(value), exponent(value) - 52);
@@ -162,7 +174,8 @@ impl<D: Draws> Aim<'_, D> {
     /// The signed operand that takes a sum from `partial` to the goal.
     #[inline]
     fn rest(&mut self, Goal { value, far }: Goal, partial: f64) -> u64 {
-        let (missing, width) = (value - partial, self.from.fraction_bits as i32);
+        let missing = value - partial;
+        let width = self.from.fraction_bits as i32;
         if missing != 0.0 {
             let steps = far << self.between(-width, width - 1).max(0);
             return self.beside(missing, steps) | self.minus_if(missing < 0.0);
@@ -170,15 +183,16 @@ impl<D: Draws> Aim<'_, D> {
         if far == 0 {
             return self.sign();
         }
-        // Most designs change course within a few words' length.
-        let (first, lowest) =
-            (exponent(value) - self.to.fraction_bits as i32 - 2, self.from.split(0).1);
+        // Most implementations switch to a sticky bit within the length of a few words.
+        let first = exponent(value) - self.to.fraction_bits as i32 - 2;
+        let lowest = self.from.split(0).1;
         let last = self.draws.pick(&[lowest, lowest.max(first - 64)]);
         let position = self.between(last, first);
         self.magnitude(1, position) | self.minus_if(far < 0)
     }
 
-    /// A factor with these digits, and the one that brings the product closest to the goal.
+    /// A factor with these digits, and the second factor that brings the product closest to the
+    /// goal.
     #[inline]
     fn divided(&mut self, Goal { value, far }: Goal, digits: u64) -> [u64; 3] {
         let share = self.share_of(exponent(value));
@@ -213,13 +227,13 @@ pub(super) fn power(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
-/// All 53 bits of a normal double.
+/// The 53-bit significand of a normal double.
 #[inline]
 pub(super) fn significand(value: f64) -> u64 {
     value.to_bits() & ((1 << 52) - 1) | 1 << 52
 }
 
-/// That of zero is below every format's range.
+/// The exponent of a double. The exponent of zero is below every format's range.
 #[inline]
 pub(super) fn exponent(value: f64) -> i32 {
     (value.to_bits() >> 52 & 0x7FF) as i32 - 1023

@@ -1,6 +1,6 @@
 //! Solves for the operand of a conversion.
 
-use super::wanted::Wanted;
+use super::desired::DesiredResult;
 use super::{HardCases, Kind, source};
 use crate::Draws;
 use crate::inputs::decimal::{Expansion, SPELLINGS, VARIANTS};
@@ -13,24 +13,24 @@ impl HardCases {
     }
 
     #[inline]
-    fn pattern(&self, wanted: Wanted, draws: &mut impl Draws) -> u64 {
-        self.signed_pattern(wanted, draws.below(2) == 1, draws)
+    fn pattern(&self, desired: DesiredResult, draws: &mut impl Draws) -> u64 {
+        self.signed_pattern(desired, draws.below(2) == 1, draws)
     }
 
     #[inline]
     pub(super) fn signed_pattern(
         &self,
-        wanted: Wanted,
+        desired: DesiredResult,
         negative: bool,
         draws: &mut impl Draws,
     ) -> u64 {
-        let (from, Wanted { quarters, scale, far }) = (source(self.job), wanted);
+        let (from, DesiredResult { quarters, scale, far }) = (source(self.job), desired);
         let signed = |negative| pattern_toward_zero(from, negative, quarters, scale);
         let bits = signed(negative).or_else(|| signed(false)).unwrap_or(from.mask());
         let (last_bit, width) = from.layout().map_or((0, from.bits() - 1), |layout| {
             (layout.split(bits & layout.magnitude_mask()).1, layout.fraction_bits)
         });
-        // The operand's bits that lie below half of the result's last.
+        // This counts the operand's bits that lie below half of the result's last place.
         let spare = (scale + 1 - last_bit).min(width as i32);
         bits.wrapping_add_signed(far << draws.between(0, spare - 1)) & from.mask()
     }
@@ -43,10 +43,10 @@ impl HardCases {
             }
             _ => {
                 // The far-off digit is a decimal one.
-                let wanted = self.results.pick(kind, draws);
+                let desired = self.results.pick(kind, draws);
                 let variant =
-                    if wanted.far == 0 { 0 } else { draws.between(1, VARIANTS as i32 - 1) };
-                Expansion::of(self.pattern(Wanted { far: 0, ..wanted }, draws))
+                    if desired.far == 0 { 0 } else { draws.between(1, VARIANTS as i32 - 1) };
+                Expansion::of(self.pattern(DesiredResult { far: 0, ..desired }, draws))
                     .text(variant as usize)
             }
         }

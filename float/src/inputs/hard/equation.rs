@@ -1,16 +1,16 @@
-//! An operation with all operands known but one, and the ways to solve for that.
+//! An operation with all operands known but one, and the ways to solve for the unknown one.
 
 use super::arithmetic::exponent;
-use crate::inputs::aimed::Aim;
+use crate::inputs::aimed::OperandSolver;
 use crate::{Draws, Layout, Op, Span};
 
-/// The bits of a fraction of the result's last place, in the search for the closest operand.
+/// The precision with which the search for the closest operand holds a fraction of an ulp.
 pub(super) const FRACTION_BITS: i32 = 62;
 
 /// An operation as a function of one operand.
 pub(super) struct Equation {
     pub op: Op,
-    /// The operands' values, of which the one at `position` does not count.
+    /// The operands' values. The entry at `position` is ignored.
     pub known: [f64; 3],
     pub position: usize,
     pub span: Span,
@@ -41,7 +41,12 @@ impl Equation {
     }
 
     /// The operand that is `steps` from the one that gives `result`, if the span has it.
-    pub fn operand_for<D: Draws>(&self, result: f64, steps: i64, aim: &Aim<D>) -> Option<u64> {
+    pub fn operand_for<D: Draws>(
+        &self,
+        result: f64,
+        steps: i64,
+        solver: &OperandSolver<D>,
+    ) -> Option<u64> {
         let [a, b, c] = self.known;
         let other = if self.position == 0 { b } else { a };
         let value = match (self.op, self.position) {
@@ -58,8 +63,8 @@ impl Equation {
             (Op::Rsqrt, _) => 1.0 / (result * result),
             _ => 1.0 / result,
         };
-        let bits = aim.beside(value, steps) | aim.minus_if(value < 0.0);
-        (is_within(aim.from, value) && self.span.contains(bits)).then_some(bits)
+        let bits = solver.beside(value, steps) | solver.minus_if(value < 0.0);
+        (is_within(solver.from, value) && self.span.contains(bits)).then_some(bits)
     }
 }
 
@@ -69,23 +74,28 @@ fn is_within(layout: Layout, value: f64) -> bool {
 }
 
 /// A pattern's value, or NaN if it is not finite.
-pub(super) fn signed<D: Draws>(aim: &Aim<D>, bits: u64) -> f64 {
-    let magnitude = bits & aim.from.magnitude_mask();
-    let size = if magnitude > aim.from.max_finite() { f64::NAN } else { aim.value(magnitude) };
+pub(super) fn signed<D: Draws>(solver: &OperandSolver<D>, bits: u64) -> f64 {
+    let magnitude = bits & solver.from.magnitude_mask();
+    let size =
+        if magnitude > solver.from.max_finite() { f64::NAN } else { solver.value(magnitude) };
     f64::from_bits(size.to_bits() | u64::from(magnitude != bits) << 63)
 }
 
-/// The first count of steps, up to `most`, at which `offset + count * step` leaves the least
+/// The first count of steps, up to `max`, at which `offset + count * step` leaves the least
 /// remainder of 2^[`FRACTION_BITS`]. It follows the continued fraction of the step.
-pub(super) fn least_remainder(offset: u64, step: u64, most: u64) -> u64 {
-    // So many steps raise the remainder by `rise`, and so many lower it by `fall`.
-    let (mut up, mut rise, mut down, mut fall) = (1, step, 0, 1 << FRACTION_BITS);
-    let (mut count, mut remainder) = (0, offset);
-    while remainder > 0 && down <= most - count {
+pub(super) fn least_remainder(offset: u64, step: u64, max: u64) -> u64 {
+    // `up` steps raise the remainder by `rise`, and `down` steps lower it by `fall`.
+    let mut up = 1;
+    let mut rise = step;
+    let mut down = 0;
+    let mut fall = 1 << FRACTION_BITS;
+    let mut count = 0;
+    let mut remainder = offset;
+    while remainder > 0 && down <= max - count {
         if fall <= remainder {
-            let times = (remainder / fall).min((most - count) / down);
+            let times = (remainder / fall).min((max - count) / down);
             (count, remainder) = (count + times * down, remainder - times * fall);
-        } else if rise == 0 || up > most {
+        } else if rise == 0 || up > max {
             break;
         } else if fall > rise {
             let times = ((fall - 1) / rise).min((fall - remainder).div_ceil(rise));
@@ -111,9 +121,10 @@ mod tests {
             let [offset, step] =
                 [(); 2].map(|()| draws.bits(62) >> (draws.below(2) * draws.below(20)));
             let zeros = draws.below(62);
-            let (step, most) = (step >> zeros << zeros, draws.below(2000));
+            let step = step >> zeros << zeros;
+            let max = draws.below(2000);
             let remainder = |count: &u64| count.wrapping_mul(step).wrapping_add(offset) % (1 << 62);
-            assert_eq!(Some(least_remainder(offset, step, most)), (0..=most).min_by_key(remainder));
+            assert_eq!(Some(least_remainder(offset, step, max)), (0..=max).min_by_key(remainder));
         }
     }
 }

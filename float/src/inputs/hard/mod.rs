@@ -1,22 +1,24 @@
-//! The generator of the fuzzer, of sized sets and of `edges`: it picks the result that it wants, and
-//! solves for operands. Published versions of those sets depend on every draw here, and on their order.
+//! The generator of hard cases for the fuzzer, for sized sets and for `edges`. It picks a result,
+//! and solves for operands. Published versions of the sets depend on every random draw here, and on
+//! their order.
 
 mod arithmetic;
 mod conversion;
+mod desired;
 mod equation;
 mod narrowed;
 mod relatives;
 mod shapes;
-mod wanted;
 
-use super::aimed::Aim;
+use super::aimed::OperandSolver;
 use super::{Draws, Span, dots, is_narrowed};
 use crate::{Batch, Format, Inputs, Job, Op};
+use desired::ResultRange;
 pub(super) use shapes::specials;
-use wanted::Results;
 
 named_table! {
-    /// What a hard case aims at. An operation that cannot give that result comes as close as it can.
+    /// The kind of result or operand that a hard case aims at. If an operation cannot give such a
+    /// result, the case comes as close as it can.
     enum Kind, called "kind of case";
     struct KindRow {}
     Tie "tie" [] "halfway between two results" {}
@@ -49,20 +51,21 @@ named_table! {
 pub struct HardCases {
     job: Job,
     kinds: Vec<Kind>,
-    results: Results,
+    results: ResultRange,
     specials: Vec<u64>,
-    /// Only these can make a product that is all ones.
+    /// The factors that can make a product whose significand is all ones.
     divisors_of_ones: Vec<u64>,
-    /// Empty unless an operand is narrowed.
+    /// The range of each operand. The list is empty unless an operand is narrowed.
     spans: Vec<Span>,
-    /// Version 1 folds a case into the spans, which spoils its aim.
+    /// Whether a case is folded into the spans after solving, as in version 1. Folding spoils its
+    /// aim.
     folds: bool,
 }
 
 impl HardCases {
     /// A generator for a job's whole domain.
     pub fn new(job: Job) -> Self {
-        let results = Results::of(job);
+        let results = ResultRange::of(job);
         Self {
             job,
             kinds: Kind::ALL.iter().copied().filter(|&kind| suits(kind, job, &results)).collect(),
@@ -90,7 +93,7 @@ impl HardCases {
         Self { folds: version == 1, ..self }
     }
 
-    /// The first version of the sized sets that draws as it does.
+    /// The first version of the sized sets that makes the same draws as this generator.
     pub fn version(&self) -> u32 {
         if self.folds || self.spans.is_empty() { 1 } else { 2 }
     }
@@ -99,12 +102,12 @@ impl HardCases {
         Self { kinds: kinds.to_vec(), ..self }
     }
 
-    /// The kinds that mean something for the job: at least one.
+    /// The kinds of case that apply to the job. There is at least one.
     pub fn kinds(&self) -> &[Kind] {
         &self.kinds
     }
 
-    /// Adds one case of any kind to a batch of the job, and says which kind.
+    /// Adds one case of a random kind to a batch of the job, and returns the kind.
     pub fn push(&self, batch: &mut Batch, draws: &mut impl Draws) -> Kind {
         let kind = draws.pick(&self.kinds);
         self.extend(batch, kind, 1, draws);
@@ -122,8 +125,7 @@ impl HardCases {
         match job.op() {
             Op::Dot => (0..count).for_each(|_| batch.push(&dots::case(job, draws))),
             _ if job.format() == Format::Decimal => {
-                batch.texts.extend((0..count).map(|_| self.text(kind, draws)));
-                self.append(batch, count, || [0; 3]);
+                batch.extend_texts((0..count).map(|_| self.text(kind, draws)));
             }
             _ if self.version() > 1 => self.append(batch, count, || self.narrowed(kind, draws)),
             _ if !is_aimed => self.append(batch, count, || self.unaimed(kind, draws)),
@@ -131,8 +133,8 @@ impl HardCases {
                 self.append(batch, count, || [self.source(kind, draws), 0, 0])
             }
             _ => {
-                let mut aim = Aim::new(job, draws);
-                self.append(batch, count, || self.operands(kind, &mut aim));
+                let mut solver = OperandSolver::new(job, draws);
+                self.append(batch, count, || self.operands(kind, &mut solver));
             }
         }
     }
@@ -156,13 +158,13 @@ fn source(job: Job) -> Format {
     if job.format() == Format::Decimal { Format::FP64 } else { job.format() }
 }
 
-/// Whether there is a solver for the operands of this arithmetic.
+/// Whether there is a solver for the operands of this operation.
 fn is_solved(op: Op) -> bool {
     use Op::*;
     matches!(op, Add | Sub | Mul | Div | Fma | Sqrt | Recip | Rsqrt | Hypot)
 }
 
-fn suits(kind: Kind, job: Job, results: &Results) -> bool {
+fn suits(kind: Kind, job: Job, results: &ResultRange) -> bool {
     use Op::*;
     let (op, from) = (job.op(), job.format());
     let is_solved = is_solved(op);

@@ -1,4 +1,5 @@
-//! Solving is most of a case's cost, so a solved case comes again with small changes.
+//! Relatives of a solved case: copies with small changes, which are much cheaper than solving
+//! again.
 
 use std::ops::Range;
 
@@ -10,11 +11,11 @@ use crate::{Batch, Draws, Format, Layout, Op, with_patterns};
 const SOLVED: usize = 16;
 
 impl HardCases {
-    /// The cases that [`HardCases::add_run`] adds.
+    /// The number of cases that [`HardCases::add_run`] adds.
     pub(in crate::inputs) const RUN: usize = 16 * SOLVED;
 
-    /// Like [`HardCases::extend`] and several times as quick: only 16 cases in 64 are solved for.
-    /// They come again negated, and with an operand one step up and one step down.
+    /// Like [`HardCases::extend`], but several times as quick, since only 16 cases in 64 are solved
+    /// for. The others are copies of those: negated, or with an operand one step up or down.
     pub fn extend_with_relatives(
         &self,
         batch: &mut Batch,
@@ -22,7 +23,8 @@ impl HardCases {
         count: usize,
         draws: &mut impl Draws,
     ) {
-        let (job, end) = (self.job, batch.len() + count);
+        let job = self.job;
+        let end = batch.len() + count;
         if !self.has_relatives() {
             return self.extend(batch, kind, count, draws);
         }
@@ -42,12 +44,14 @@ impl HardCases {
         }
     }
 
-    /// Quicker again: some cases with their relatives, and then those in three other binades.
+    /// Adds [`HardCases::RUN`] cases: a quarter from [`HardCases::extend_with_relatives`], and
+    /// copies of those in three other binades.
     pub(in crate::inputs) fn add_run(&self, batch: &mut Batch, kind: Kind, draws: &mut impl Draws) {
         if !self.has_relatives() {
             return self.extend(batch, kind, Self::RUN, draws);
         }
-        let (job, first) = (self.job, batch.len()..batch.len() + Self::RUN / 4);
+        let job = self.job;
+        let first = batch.len()..batch.len() + Self::RUN / 4;
         self.extend_with_relatives(batch, kind, first.len(), draws);
         // A product or a quotient keeps its very value, and the others keep their digits.
         let directions = match job.op() {
@@ -66,14 +70,15 @@ impl HardCases {
     }
 
     fn has_relatives(&self) -> bool {
-        self.job.op() != Op::Dot && self.job.format() != Format::Decimal && self.spans.is_empty()
+        self.job.has_uniform_operands() && self.spans.is_empty()
     }
 }
 
 /// Adds some of a batch's cases again, with a step added to each operand and some bits flipped.
 #[inline]
 fn repeat(batch: &mut Batch, part: Range<usize>, steps: [i64; 3], flips: [u64; 3]) {
-    let (len, mask) = (batch.len(), batch.job().format().mask());
+    let len = batch.len();
+    let mask = batch.job().format().mask();
     for ((column, step), flip) in batch.columns_mut().iter_mut().zip(steps).zip(flips) {
         with_patterns!(column, bits => {
             bits.extend_from_within(part.clone());

@@ -4,13 +4,15 @@ use super::{HardCases, Kind, source};
 use crate::inputs::boundary;
 use crate::{Draws, Format, Layout};
 
-/// A field of `width` bits. Half are any bits; the rest are a run of ones or of zeros.
+/// A random field of `width` bits. Half of the fields are any bits, and the rest are a run of ones
+/// or of zeros.
 #[inline]
 pub(super) fn shaped(width: u32, draws: &mut impl Draws) -> u64 {
     let from = |position: u64| u64::MAX.unbounded_shl(position as u32);
     let [start, end] = [(); 2].map(|()| draws.below(u64::from(width) + 1));
-    let (any, run, bit) =
-        (draws.bits(width), from(start) ^ from(end), from(start) ^ from(start + 1));
+    let any = draws.bits(width);
+    let run = from(start) ^ from(end);
+    let bit = from(start) ^ from(start + 1);
     draws.pick(&[any, any, any, any & from(start), run, !run, bit, !from(start)])
         & !from(width.into())
 }
@@ -29,8 +31,10 @@ pub(in crate::inputs) fn specials(format: Format) -> Vec<u64> {
 impl HardCases {
     #[inline]
     pub(super) fn unaimed(&self, kind: Kind, draws: &mut impl Draws) -> [u64; 3] {
-        let (format, mut operands) = (source(self.job), [0; 3]);
-        let (arity, centre) = (self.job.arity(), draws.bits(11));
+        let format = source(self.job);
+        let mut operands = [0; 3];
+        let arity = self.job.arity();
+        let centre = draws.bits(11);
         for operand in &mut operands[..arity] {
             *operand = match kind {
                 Kind::Uniform => draws.bits(format.bits()),
@@ -45,11 +49,12 @@ impl HardCases {
     }
 }
 
-/// Its exponent field is near `centre`, near 1.0's, or at an end.
+/// A random pattern whose exponent field is near `centre`, near that of 1.0, or at an end.
 #[inline]
 fn pattern(format: Format, centre: u64, draws: &mut impl Draws) -> u64 {
     let Some(layout) = format.layout() else { return shaped(format.bits(), draws) };
-    let (width, top) = (layout.fraction_bits, layout.max_finite() >> layout.fraction_bits);
+    let width = layout.fraction_bits;
+    let top = layout.max_finite() >> layout.fraction_bits;
     let step = draws.between(-(width as i32) - 2, width as i32 + 2).into();
     let [near, middle, high] =
         [centre, layout.bias as u64, top].map(|field| field.wrapping_add_signed(step));

@@ -1,27 +1,29 @@
-//! The cases of the opening that are listed and not drawn.
+//! The cases in a sized set's prefix that come from fixed lists, and are not drawn at random.
 
 use crate::inputs::edges::{distances, pattern_toward_zero, rounded_to, within};
 use crate::inputs::hard::specials;
-use crate::inputs::segment::Axis;
+use crate::inputs::segment::OperandAxis;
 use crate::{Format, Job, Layout, Op, OperandClass, Span};
 
-/// The grids that the opening goes through, each with how many of its cases come in a turn.
-pub(super) fn lists(job: Job, spans: &[Span]) -> Vec<(Vec<Axis>, usize)> {
-    if !OperandClass::suits(job) {
+/// The grids that the prefix goes through, each with the number of cases that it gives in a turn.
+pub(super) fn lists(job: Job, spans: &[Span]) -> Vec<(Vec<OperandAxis>, usize)> {
+    if !job.has_uniform_operands() {
         return Vec::new();
     }
     let format = job.format();
     let crossed = |patterns: &[Vec<u64>]| {
-        let axis = |(list, &span): (&Vec<u64>, _)| Axis::List(within(list.clone(), span));
+        let axis = |(list, &span): (&Vec<u64>, _)| OperandAxis::List(within(list.clone(), span));
         patterns.iter().zip(spans).map(axis).collect()
     };
-    let classes = spans.iter().map(|&span| Axis::List(one_of_each_class(format, span))).collect();
+    let classes =
+        spans.iter().map(|&span| OperandAxis::List(one_of_each_class(format, span))).collect();
     let mut lists = vec![(classes, 6), (crossed(&vec![specials(format); spans.len()]), 3)];
     match (job.op(), format.layout()) {
         (Op::Convert | Op::Rint, _) => lists.push((crossed(&[ladder(job)]), 4)),
-        // Products at the thresholds, which few drawn addends leave there.
+        // These products lie at the thresholds, and few drawn addends would leave them there.
         (Op::Mul | Op::Fma, Some(from)) => {
-            let (normal, one) = (from.min_normal(), from.one());
+            let normal = from.min_normal();
+            let one = from.one();
             let ends = vec![1, normal - 1, from.max_finite()];
             lists.push((crossed(&[ends, vec![one - normal, one + 1], vec![0]]), 1));
         }
@@ -44,7 +46,8 @@ pub(in crate::inputs) fn one_of_each_class(format: Format, span: Span) -> Vec<u6
 
 /// For a conversion: an even result and the ties on both sides of it, with each far-off bit in turn.
 fn ladder(job: Job) -> Vec<u64> {
-    let (from, to) = (job.format(), rounded_to(job));
+    let from = job.format();
+    let to = rounded_to(job);
     let (even, scale) = match (to.layout(), from) {
         // An integer has the most bits to drop at the top of its range.
         (Some(to), Format::Integer { bits, .. }) => {
@@ -65,7 +68,8 @@ fn ladder(job: Job) -> Vec<u64> {
     distances(job).flat_map(rung).collect()
 }
 
-/// The operands from 1 to 4 whose roots come closest to a tie or to a result, and are neither.
+/// The operands from 1 to 4 whose roots come closest to a tie or to an exact result, without being
+/// one.
 pub(in crate::inputs) fn closest_squares(from: Layout, to: Format) -> Vec<u64> {
     let width = to.layout().map_or(0, |to| to.fraction_bits);
     let mut squares = Vec::new();
@@ -75,7 +79,8 @@ pub(in crate::inputs) fn closest_squares(from: Layout, to: Format) -> Vec<u64> {
         // An odd square is one more than a multiple of 8.
         for excess in (-31_i64..32).step_by(8) {
             let mend = |root: i64, bit: u32| root + ((root * root - excess) & 1 << bit) / 2;
-            let (root, half) = ((3..dropped).fold(1, mend), 1 << (dropped - 1));
+            let root = (3..dropped).fold(1, mend);
+            let half = 1 << (dropped - 1);
             let roots =
                 [root, half - root, half + root, 2 * half - root].map(|root| root | 1 << top);
             let fitting = roots.map(|root| root * root - excess).into_iter().filter(|&square| {

@@ -4,10 +4,13 @@ use rustc_hash::FxHashSet;
 
 use crate::{Batch, Classes, Classifier, Exact, OperandClass, Rules, Source};
 
-/// First a case for each corner, then one for each mix of corners with either sign and for each
-/// combination of operand classes, then the rest. Within those the order stays.
+/// The cases in order of rank. First comes a case for each corner class. Then comes one for each
+/// mix of corner classes with either sign, and for each combination of operand classes. The rest
+/// come last. Cases of one rank keep their order.
 pub(super) fn ranked(cases: &Batch) -> Batch {
-    let (mut corners, mut mixes, mut operands) = (0, FxHashSet::default(), FxHashSet::default());
+    let mut corners = 0;
+    let mut mixes = FxHashSet::default();
+    let mut operands = FxHashSet::default();
     // With their signs, the combinations of three operands would crowd out all else.
     let is_signed = cases.job().arity() < 3;
     let rank = |classes: &Classes| {
@@ -29,12 +32,12 @@ pub(super) fn ranked(cases: &Batch) -> Batch {
     ranked
 }
 
-/// A set must not depend on MPFR, so without an exact path only the operands count.
+/// The classes of each case. A set must not depend on MPFR, so a job without an exact path gets
+/// only the classes of its operands.
 fn classes(cases: &Batch) -> Vec<Classes> {
     let Some(exact) = Exact::new(cases.job()) else {
-        let of =
-            |index| Classes { operands: OperandClass::of_case(cases, index), ..Classes::default() };
-        return (0..cases.len()).map(of).collect();
+        let classes = |operands| Classes { operands, ..Classes::default() };
+        return OperandClass::of_each_case(cases).into_iter().map(classes).collect();
     };
     let finer = Classifier::finer_job(cases.job()).and_then(Exact::new);
     let finer = finer.as_ref().map(|finer| finer as &dyn Source);

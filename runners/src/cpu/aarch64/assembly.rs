@@ -3,7 +3,7 @@
 /// `kernel!(FEATURE, LANES x OPERAND_BYTES => RESULT_BYTES, "assembly"...)`.
 ///
 /// The assembly finds its operands in `v0`, `v1` and `v2`, a pattern in each lane, and leaves its
-/// results so in `v0`. It may use `x9`.
+/// results likewise in `v0`. It may use `x9`.
 macro_rules! kernel {
     (NEON, $($rest:tt)*) => { kernel!(NEON "neon", $($rest)*) };
     (FP16, $($rest:tt)*) => { kernel!(FP16 "fp16", $($rest)*) };
@@ -22,7 +22,7 @@ macro_rules! kernel {
                 $($body,)+
                 concat!("str ", register!($lanes x $to), "0, [{out}], ", $lanes, " * ", $to)
             ),
-            singly: || assembly_loop!(
+            per_case: || assembly_loop!(
                 $enable, 1,
                 "msr fpsr, xzr",
                 concat!("ld1r {{v0.", every_lane!($from), "}}, [{a}], ", $from),
@@ -36,7 +36,7 @@ macro_rules! kernel {
     };
 }
 
-/// The kind of register that holds so many lanes of so many bytes.
+/// The kind of register that holds `LANES x BYTES`.
 #[rustfmt::skip]
 macro_rules! register {
     (4 x 4) => { "q" };
@@ -46,13 +46,15 @@ macro_rules! register {
     (1 x 4) => { "s" };
 }
 
-/// A whole register in lanes of so many bytes.
+/// The arrangement specifier of a whole register whose lanes have the given number of bytes.
 #[rustfmt::skip]
 macro_rules! every_lane {
     (4) => { "4s" };
     (8) => { "2d" };
 }
 
+/// Makes an `AssemblyLoop`, which sets the control register, runs the given lines for every `$step`
+/// cases, and restores the register.
 macro_rules! assembly_loop {
     ($enable:literal, $step:tt, $($line:expr),+) => {{
         #[allow(unsafe_code, reason = "as for `Kernel::run`")]

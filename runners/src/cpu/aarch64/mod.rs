@@ -3,33 +3,37 @@
 #[macro_use]
 mod assembly;
 
-mod conduct;
 mod features;
 mod instructions;
+mod quirks;
 
 use allbits_float::{Format, Profile, Rules};
 
 use super::Departure;
-use super::control::{Control, Switch};
+use super::control::{Control, ControlBit};
 pub(super) use features::processor;
-pub(super) use instructions::{ADD_AND_OFFSET, ARITHMETIC, NARROW_TO_FP16, OTHERS};
+pub(super) use instructions::{
+    ADD_AND_OFFSET, FP32_ARITHMETIC, NARROW_TO_FP16, OTHER_INSTRUCTIONS,
+};
 
 /// FPCR for each of [`Control::MODES`].
-pub(super) const MODE_BITS: [u32; 4] = [0, 3 << 22, 1 << 22, 2 << 22];
+pub(super) const ROUNDING_BITS: [u32; 4] = [0, 3 << 22, 1 << 22, 2 << 22];
 /// Where FPSR has invalid, divide by zero, overflow, underflow and inexact.
 pub(super) const FLAG_BITS: [u32; 5] = [0, 1, 2, 3, 4];
 
-const FZ: Switch = Switch { name: "FZ", bit: 24, daz: true, ftz: true, needs: None };
-const FZ16: Switch = Switch { name: "FZ16", bit: 19, needs: Some(features::FP16), ..FZ };
-const DN: Switch = Switch { name: "DN", bit: 25, daz: false, ftz: false, needs: None };
-pub(super) const SWITCHES: &[Switch] = &[DN, FZ, FZ16];
+const FZ: ControlBit = ControlBit { name: "FZ", position: 24, daz: true, ftz: true, needs: None };
+const FZ16: ControlBit =
+    ControlBit { name: "FZ16", position: 19, needs: Some(features::FP16), ..FZ };
+const DN: ControlBit = ControlBit { name: "DN", position: 25, daz: false, ftz: false, needs: None };
+pub(super) const CONTROL_BITS: &[ControlBit] = &[DN, FZ, FZ16];
 
 pub(super) const DEPARTURES: &[Departure] =
-    &[("FZ flushes subnormals, and FZ16 those of fp16", |check| check.ftz)];
+    &[("FZ flushes subnormals, and FZ16 those of fp16", |probe| probe.configuration.ftz)];
 
-/// The rules of an instruction between these formats that obeys FPCR.
+/// The rules of an instruction that honours FPCR, with operands in `from` and its result in `to`.
 pub(super) fn rules(state: Control, from: Format, to: Format) -> Rules {
-    // `FPUnpackCV` and `FPRoundCV` clear FZ16, but conversions with integers do not use them.
+    // Float-to-float conversions ignore FZ16, as `FPUnpackCV` and `FPRoundCV` in Arm's pseudocode
+    // show. Conversions to or from integers honour it.
     let converts_floats = from != to && from.layout().is_some() && to.layout().is_some();
     let flushes = |format: Format| match format {
         Format::FP16 => state.has(&FZ16) && !converts_floats,

@@ -3,7 +3,7 @@
 /// `kernel!(FEATURE, LANES x OPERAND_BYTES => RESULT_BYTES, "assembly"...)`.
 ///
 /// The assembly finds its operands in vector registers 0, 1 and 2, a pattern in each lane, and
-/// leaves its results so in register 0. It may use `rax` and any other vector register.
+/// leaves its results likewise in register 0. It may use `rax` and any other vector register.
 macro_rules! kernel {
     ($feature:ident, $lanes:tt x $from:tt => $to:tt, $($body:expr),+) => {
         Kernel {
@@ -17,24 +17,26 @@ macro_rules! kernel {
             ),
             // Reading a flag that has just been raised takes Intel's cores 33 ns, or 15 behind a
             // fence. AMD's take 3 without one and 7 with it.
-            singly: || match super::features::is_intel() {
-                true => singly!($lanes x $from, $($body),+, "lfence"),
-                false => singly!($lanes x $from, $($body),+),
+            per_case: || match super::features::is_intel() {
+                true => per_case!($lanes x $from, $($body),+, "lfence"),
+                false => per_case!($lanes x $from, $($body),+),
             },
         }
     };
 }
 
-macro_rules! singly {
+/// Makes the loop for `Kernel::per_case`, which clears the flags before each case and stores MXCSR
+/// after it.
+macro_rules! per_case {
     ($lanes:tt x $from:tt, $($body:expr),+) => {
         assembly_loop!(
-            1 x $from, ["vldmxcsr [{states}]"], transfer!(spread $lanes x $from), [$($body),+],
+            1 x $from, ["vldmxcsr [{states}]"], transfer!(broadcast $lanes x $from), [$($body),+],
             "vstmxcsr [{out} + r10 * 4]"
         )
     };
 }
 
-/// The kind of register that holds so many lanes of so many bytes.
+/// The kind of register that holds `LANES x BYTES`.
 #[rustfmt::skip]
 macro_rules! register {
     (16 x 4) => { "zmm" };
@@ -44,20 +46,23 @@ macro_rules! register {
     ($lanes:tt x $bytes:tt) => { "xmm" };
 }
 
-/// The instruction that moves such lanes. A load comes with its kind of register.
+/// The instruction that loads, stores or broadcasts `LANES x BYTES`. For a load or a broadcast, the
+/// kind of register follows.
 #[rustfmt::skip]
 macro_rules! transfer {
     (store 1 x 4) => { "vmovd dword ptr" };
     (store 1 x 8) => { "vmovq qword ptr" };
     (store $lanes:tt x $bytes:tt) => { "vmovups" };
-    (spread 1 x $bytes:tt) => { transfer!(1 x $bytes) };
-    (spread $lanes:tt x 4) => { concat!("vbroadcastss ", register!($lanes x 4)) };
-    (spread $lanes:tt x 8) => { concat!("vbroadcastsd ", register!($lanes x 8)) };
+    (broadcast 1 x $bytes:tt) => { transfer!(1 x $bytes) };
+    (broadcast $lanes:tt x 4) => { concat!("vbroadcastss ", register!($lanes x 4)) };
+    (broadcast $lanes:tt x 8) => { concat!("vbroadcastsd ", register!($lanes x 8)) };
     (1 x 4) => { "vmovss xmm" };
     (1 x 8) => { "vmovsd xmm" };
     ($lanes:tt x $bytes:tt) => { concat!("vmovups ", register!($lanes x $bytes)) };
 }
 
+/// Makes an `AssemblyLoop`, which sets the control register, runs the given lines for every `$step`
+/// cases, and restores the register.
 macro_rules! assembly_loop {
     ($step:tt x $bytes:tt, [$($first:expr)?], $load:expr, [$($body:expr),+], $last:expr) => {{
         #[allow(unsafe_code, reason = "as for `Kernel::run`")]

@@ -1,4 +1,4 @@
-//! What this processor is and has.
+//! This processor's name and instruction set extensions.
 
 use std::sync::LazyLock;
 
@@ -10,15 +10,16 @@ macro_rules! has {
     ($($name:tt)*) => { $(std::arch::is_x86_feature_detected!($name))&&* };
 }
 
-pub(super) const AVX2: Feature = Feature("AVX2, FMA and F16C", || has!("avx2" "fma" "f16c"));
+pub(super) const AVX2: Feature =
+    Feature { name: "AVX2, FMA and F16C", detect: || has!("avx2" "fma" "f16c") };
 pub(super) const AVX512: Feature =
-    Feature("AVX-512", || has!("avx512f" "avx512dq" "avx512bw" "avx512vl"));
+    Feature { name: "AVX-512", detect: || has!("avx512f" "avx512dq" "avx512bw" "avx512vl") };
 pub(super) const FP16: Feature =
-    Feature("AVX512-FP16", || AVX512.is_present() && has!("avx512fp16"));
+    Feature { name: "AVX512-FP16", detect: || AVX512.is_present() && has!("avx512fp16") };
 pub(super) const BF16: Feature =
-    Feature("AVX512-BF16", || AVX512.is_present() && has!("avx512bf16"));
+    Feature { name: "AVX512-BF16", detect: || AVX512.is_present() && has!("avx512bf16") };
 
-/// The processor's own name for itself.
+/// The processor's brand string, family and model.
 pub(in crate::cpu) fn processor() -> String {
     let cpuid = CpuId::new();
     let brand = cpuid.get_processor_brand_string();
@@ -28,7 +29,8 @@ pub(in crate::cpu) fn processor() -> String {
     })
 }
 
-/// Asked once, since CPUID is slow in a virtual machine.
+/// Whether the processor is Intel's. The answer is cached, since CPUID is slow in a virtual
+/// machine.
 pub(super) fn is_intel() -> bool {
     static INTEL: LazyLock<bool> = LazyLock::new(|| {
         CpuId::new().get_vendor_info().is_some_and(|vendor| vendor.as_str() == "GenuineIntel")

@@ -3,12 +3,16 @@
 use std::fs;
 
 use allbits_float::{
-    Batch, Enclosure, Exact, Format, InputKind, Inputs, Op, Patterns, Reference, Solver, Value,
+    Batch, Enclosure, Exact, Format, Job, Op, Patterns, Reference, Solver, Source, Value,
 };
 
 use crate::cpu::probes;
-use crate::cpu::worker::Method;
-use crate::{Cases, Probe, Tally, Verdict};
+use crate::cpu::session::Routine;
+use crate::diagnosis::diagnose;
+use crate::error::Error;
+use crate::host::Host;
+use crate::probe::Probe;
+use crate::result::Verdict;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/recordings/sapphire-rapids");
 
@@ -18,12 +22,12 @@ fn unpacked(file: &str) -> Vec<u8> {
 
 /// Each recording that has a probe, with its file.
 fn recorded() -> Vec<(Probe, String)> {
-    let (index, probes) =
-        (fs::read_to_string(format!("{FOLDER}/index.csv")).unwrap(), probes::all());
+    let index = fs::read_to_string(format!("{FOLDER}/index.csv")).unwrap();
+    let probes = probes::all();
     let find = |row: &str| {
         let cells: Vec<_> = row.split(',').collect();
         let (probe, _) = probes.iter().find(|(probe, method)| {
-            matches!(method, Method::Direct(_, state) if format!("{:#x}", state.bits()) == cells[1])
+            matches!(method, Routine::Direct(_, state) if format!("{:#x}", state.bits()) == cells[1])
                 && probe.name == cells[0]
         })?;
         Some((probe.clone(), cells[4].to_owned()))
@@ -37,18 +41,13 @@ fn the_rules_give_the_recorded_samples() {
     for (probe, file) in recorded().into_iter().filter(|(_, file)| file.starts_with("crc/")) {
         let source = Exact::new(probe.job).unwrap();
         let mut solver = Solver::new(&source, probe.rules);
-        for line in String::from_utf8(unpacked(&file.replace("crc/", "samples/"))).unwrap().lines()
-        {
+        let samples = String::from_utf8(unpacked(&file.replace("crc/", "samples/"))).unwrap();
+        for line in samples.lines() {
             let words: Vec<_> =
                 line.split(' ').map(|word| u64::from_str_radix(word, 16).unwrap()).collect();
             let (result, operands) = words.split_last().unwrap();
-            assert_eq!(
-                solver.answer(operands).bits,
-                *result,
-                "{} {}: {line}",
-                probe.name,
-                probe.rules
-            );
+            let answer = solver.answer(operands).bits;
+            assert_eq!(answer, *result, "{} {}: {line}", probe.name, probe.rules);
         }
         files += 1;
     }
@@ -66,34 +65,34 @@ impl Reference for Doubles {
     }
 }
 
+impl Host for Doubles {
+    fn source(&self, job: Job) -> Result<Box<dyn Source>, Error> {
+        Ok(Box::new(Exact::new(job).unwrap()))
+    }
+
+    fn reference(&self, _: Job) -> Option<Box<dyn Reference>> {
+        Some(Box::new(Self))
+    }
+}
+
 #[test]
-fn the_recorded_tables_keep_their_promises() {
+fn the_recorded_tables_are_as_accurate_as_required() {
     let mut found = Vec::new();
     for (probe, file) in recorded().into_iter().filter(|(_, file)| file.starts_with("tables/")) {
         let bytes = unpacked(file.trim_end_matches(".zst"));
-        let result = |index: u64| {
-            u16::from_le_bytes([0, 1].map(|byte| bytes[2 * index as usize + byte])).into()
-        };
         let probe = Probe { flags: false, ..probe };
-        let (source, inputs) =
-            (Exact::new(probe.job).unwrap(), Inputs::new(probe.job, InputKind::All).unwrap());
-        let (mut cases, mut tally, mut next) =
-            (Cases::new(&source, Some(&Doubles)), Tally::new(&probe), 0);
-        while next < inputs.count() {
-            let taken = cases.fill(&inputs, next..inputs.count());
-            next = taken.end;
-            tally.compare(&cases, &Patterns::Narrow(taken.map(result).collect()), &[]);
-        }
-        let check = tally.finish(&inputs);
-        found.push((check.name, check.verdict, check.mismatches, check.max_ulp));
+        let mut operands = Batch::new(probe.job);
+        (0..=0xFFFF).for_each(|bits| operands.push(&[bits]));
+        let words = bytes.as_chunks().0.iter().map(|&word| u16::from_le_bytes(word).into());
+        let results = Patterns::Narrow(words.collect());
+        let check = diagnose(&probe, &operands, (&results, &[]), &Doubles).unwrap();
+        found.push((check.probe.name, check.verdict, check.mismatches, check.max_ulp));
     }
     let expected = [
         ("vsqrtph", Verdict::Exact, 0, 0.0),
         ("vrcpph", Verdict::WithinBound, 1254, 0.540),
         ("vrsqrtph", Verdict::WithinBound, 567, 0.569),
     ];
-    assert_eq!(
-        found,
-        expected.map(|(name, verdict, count, ulps)| (name.to_owned(), verdict, count, ulps))
-    );
+    let expected = expected.map(|(name, verdict, count, ulps)| (name.into(), verdict, count, ulps));
+    assert_eq!(found, expected);
 }

@@ -1,23 +1,25 @@
-//! Wrong results that a healthy card gives, each pinned to its inputs.
+//! Wrong results that a healthy GPU gives, each with the exact inputs that have them.
 
 use allbits_float::Layout;
 
 use super::{HOPPER, RECORDED_TOOLKIT};
-use crate::{Deviation, Probe, Promise};
+use crate::probe::{Accuracy, KnownDeviation, Probe};
 
 const FP32: Layout = Layout::ieee(8, 23);
 const SIGNALLING_NANS: u64 = 2 * (FP32.quiet_bit() - 1);
 
-/// What happens, the wrong result for some operands, and how many inputs have one.
-type Pin = (&'static str, fn(&[u64]) -> Option<u64>, u64);
+/// A description, a function that gives the wrong result for the operands that have one, and the
+/// number of such cases.
+type Deviation = (&'static str, fn(&[u64]) -> Option<u64>, u64);
 
-/// A deviation has to be there where it was recorded. Elsewhere it may be there or not.
-pub(super) fn of(probe: &Probe, capability: u32, toolkit: [u32; 2]) -> Option<Deviation> {
+/// A probe's known deviation, if it has one. The deviation must occur on the GPU and toolkit on
+/// which it was recorded, and is optional on others.
+pub(super) fn of(probe: &Probe, capability: u32, toolkit: [u32; 2]) -> Option<KnownDeviation> {
     let of_library = library(probe);
     let optional = capability != HOPPER || (of_library.is_some() && toolkit != RECORDED_TOOLKIT);
-    let (description, pinned, count) =
+    let (description, wrong_result, count) =
         of_library.or_else(|| assembler(&probe.name)).or_else(|| hardware(&probe.name))?;
-    Some(Deviation { description: description.to_owned(), pinned, count, optional })
+    Some(KnownDeviation { description: description.to_owned(), wrong_result, count, optional })
 }
 
 fn magnitude(bits: u64) -> u64 {
@@ -26,7 +28,7 @@ fn magnitude(bits: u64) -> u64 {
 
 /// Where NVIDIA's assembler departs from the PTX manual, in the same way from 7.5 to 9.0: it
 /// makes `cvt.rna` of integer instructions, and drops `.ftz` from a conversion to fp16.
-fn assembler(name: &str) -> Option<Pin> {
+fn assembler(name: &str) -> Option<Deviation> {
     const NOT_FLUSHED: &str =
         ".ftz does not flush the subnormal fp32 operand, so it rounds away from zero";
     Some(match name {
@@ -51,7 +53,7 @@ fn assembler(name: &str) -> Option<Pin> {
 }
 
 /// Where the hardware departs from the PTX manual.
-fn hardware(name: &str) -> Option<Pin> {
+fn hardware(name: &str) -> Option<Deviation> {
     Some(match name {
         "tanh.approx.bf16" | "tanh.approx.bf16x2" => (
             "at 0.74609375 and its negative the error is just above the documented 2^-8",
@@ -62,8 +64,9 @@ fn hardware(name: &str) -> Option<Pin> {
     })
 }
 
-/// CUDA treats every NaN as quiet, on any card. That shows where a quiet NaN gives a number.
-fn library(probe: &Probe) -> Option<Pin> {
+/// The deviations of the math library, which treats every NaN as quiet on any GPU. That shows in
+/// the cases where a quiet NaN gives a number.
+fn library(probe: &Probe) -> Option<Deviation> {
     const QUIET: &str =
         "a signalling NaN counts as quiet, as CUDA documents and IEEE 754 does not allow";
     fn power(x: &[u64], zeros: u64) -> Option<u64> {
@@ -76,7 +79,7 @@ fn library(probe: &Probe) -> Option<Pin> {
             .filter(|&infinity| signals && x.iter().any(|&bits| magnitude(bits) == infinity))
     }
     Some(match &*probe.name {
-        "powf" if matches!(probe.promise, Promise::Measured) => return None,
+        "powf" if matches!(probe.accuracy, Accuracy::Measured) => return None,
         "powf" if probe.rules.daz => {
             (QUIET, |x| power(x, FP32.min_normal()), (2 * FP32.min_normal() + 1) * SIGNALLING_NANS)
         }

@@ -3,15 +3,16 @@
 use allbits_float::{Format, Job, Op};
 
 use super::ptx::{self, modifier, type_name};
-use super::{APPROXIMATE, PLAIN, Row, SIXTEEN_BIT, flushing, job};
+use super::{APPROXIMATE_GROUP, CudaProbe, DEFAULT_RULES, SIXTEEN_BIT, flushing, job};
 use crate::cuda::kernel::OPERANDS;
-use crate::{Bound, Metric};
+use crate::probe::{Bound, Metric};
 
 const GROUP: &str = "fp16 and bf16 instructions";
-const REFERENCE: &str = "reference for every fma";
-const REFERENCE_NEEDS: u32 = 80;
+const REFERENCE_GROUP: &str = "reference for every fma";
+const REFERENCE_CAPABILITY: u32 = 80;
 
-/// The instruction on either side of `.ftz`, and the capabilities that fp16 and bf16 need.
+/// The correctly rounded instructions: the name before and after any `.ftz`, the operation, and the
+/// lowest compute capabilities for fp16 and for bf16.
 const EXACT: [(&str, &str, Op, [u32; 2]); 10] = [
     ("add.rn", "", Op::Add, [75, 90]),
     ("sub.rn", "", Op::Sub, [75, 90]),
@@ -25,21 +26,30 @@ const EXACT: [(&str, &str, Op, [u32; 2]); 10] = [
     ("max", ".NaN", Op::Maximum, [80, 80]),
 ];
 
-/// Each relation, and whether it is the operation with its operands swapped and its result negated.
-const RELATIONS: [(&str, Op, bool, bool); 10] = [
-    ("eq", Op::Eq, false, false),
-    ("neu", Op::Eq, false, true),
-    ("lt", Op::Lt, false, false),
-    ("gt", Op::Lt, true, false),
-    ("geu", Op::Lt, false, true),
-    ("leu", Op::Lt, true, true),
-    ("le", Op::Le, false, false),
-    ("ge", Op::Le, true, false),
-    ("gtu", Op::Le, false, true),
-    ("ltu", Op::Le, true, true),
+/// A comparison of `setp`, which is `op` with its operands perhaps swapped and its result perhaps
+/// negated.
+struct Relation {
+    name: &'static str,
+    op: Op,
+    swapped: bool,
+    negated: bool,
+}
+
+const RELATIONS: [Relation; 10] = [
+    Relation { name: "eq", op: Op::Eq, swapped: false, negated: false },
+    Relation { name: "neu", op: Op::Eq, swapped: false, negated: true },
+    Relation { name: "lt", op: Op::Lt, swapped: false, negated: false },
+    Relation { name: "gt", op: Op::Lt, swapped: true, negated: false },
+    Relation { name: "geu", op: Op::Lt, swapped: false, negated: true },
+    Relation { name: "leu", op: Op::Lt, swapped: true, negated: true },
+    Relation { name: "le", op: Op::Le, swapped: false, negated: false },
+    Relation { name: "ge", op: Op::Le, swapped: true, negated: false },
+    Relation { name: "gtu", op: Op::Le, swapped: false, negated: true },
+    Relation { name: "ltu", op: Op::Le, swapped: true, negated: true },
 ];
 
-/// The instruction, the capability that it needs, and the power of two that bounds its error.
+/// The approximate instructions: the name, format and operation, the lowest compute capability, and
+/// the metric and base-2 logarithm of the error bound.
 const APPROXIMATIONS: [(&str, Format, Op, u32, Metric, f64); 4] = [
     ("tanh.approx", Format::FP16, Op::Tanh, 75, Metric::Absolute, -10.987),
     ("tanh.approx", Format::BF16, Op::Tanh, 90, Metric::Absolute, -8.0),
@@ -47,50 +57,56 @@ const APPROXIMATIONS: [(&str, Format, Op, u32, Metric, f64); 4] = [
     ("ex2.approx.ftz", Format::BF16, Op::Exp2, 90, Metric::Relative, -7.0),
 ];
 
-pub(super) fn rows(capability: u32) -> Vec<Row> {
-    let mut rows = Vec::new();
+pub(super) fn probes(capability: u32) -> Vec<CudaProbe> {
+    let mut probes = Vec::new();
     // Only fp16 has `.ftz`.
     for (format, ftz) in [(Format::FP16, false), (Format::FP16, true), (Format::BF16, false)] {
-        let (which, flush) = (usize::from(format == Format::BF16), modifier(ftz, ".ftz"));
-        for (head, tail, op, needs) in EXACT {
+        let format_index = usize::from(format == Format::BF16);
+        let flush = modifier(ftz, ".ftz");
+        for (head, tail, op, min_capability) in EXACT {
             let forms = forms(GROUP, &format!("{head}{flush}{tail}"), job(format, op, format), ftz);
-            rows.extend(forms.map(|row| row.needing(needs[which])));
+            probes.extend(forms.map(|form| form.with_min_capability(min_capability[format_index])));
         }
         for relation in RELATIONS {
-            rows.extend(comparisons(format, ftz, relation).map(|row| row.needing([75, 90][which])));
+            let forms = comparisons(format, ftz, relation);
+            probes.extend(forms.map(|form| form.with_min_capability([75, 90][format_index])));
         }
     }
     for format in SIXTEEN_BIT {
         let name = format!("fma.rn.{}x2", type_name(format));
-        let packed = rows.iter_mut().find(|row| row.probe.name == name).expect("it is listed");
-        packed.kernel.sweep = (capability >= REFERENCE_NEEDS).then(|| sweep(format));
-        rows.extend(reference(format));
+        let packed = probes.iter_mut().find(|form| form.probe.name == name).expect("it is listed");
+        packed.kernel.cross_check_code =
+            (capability >= REFERENCE_CAPABILITY).then(|| cross_check_code(format));
+        probes.extend(reference(format));
     }
-    for (stem, format, op, needs, metric, power) in APPROXIMATIONS {
-        for row in forms(APPROXIMATE, stem, job(format, op, format), stem.ends_with(".ftz")) {
-            let mut row = row.needing(needs).within(&[Bound::new(metric, power.exp2())]);
-            row.probe.exact_specials = true;
-            rows.push(row);
+    for (stem, format, op, min_capability, metric, power) in APPROXIMATIONS {
+        let ftz = stem.ends_with(".ftz");
+        let bound = Bound::new(metric, power.exp2());
+        for mut form in forms(APPROXIMATE_GROUP, stem, job(format, op, format), ftz) {
+            form.probe.exact_specials = true;
+            probes.push(form.with_min_capability(min_capability).within(&[bound]));
         }
     }
-    rows
+    probes
 }
 
-/// The scalar form, and the packed form in each lane.
-fn forms(group: &str, stem: &str, job: Job, ftz: bool) -> [Row; 3] {
-    let (scalar, arity) = (format!("{stem}.{}", type_name(job.format())), job.arity());
-    let (packed, rules) = (format!("{scalar}x2"), flushing(ftz, PLAIN));
-    let [low, high] =
-        Row::new(group, &packed, job, rules, ptx::packed(&packed, arity, 16, 16)).in_both_lanes();
-    let code = ptx::plain(&scalar, &OPERANDS[..arity], 16, 16);
-    [Row::new(group, scalar, job, rules, code), low, high]
+/// The probes of an instruction's scalar form, and of its packed form in each lane.
+fn forms(group: &str, stem: &str, job: Job, ftz: bool) -> [CudaProbe; 3] {
+    let scalar = format!("{stem}.{}", type_name(job.format()));
+    let arity = job.arity();
+    let packed = format!("{scalar}x2");
+    let rules = flushing(ftz, DEFAULT_RULES);
+    let code = ptx::packed(&packed, arity, 16, 16);
+    let [low, high] = CudaProbe::new(group, packed, job, rules, code).in_both_lanes();
+    let code = ptx::scalar(&scalar, &OPERANDS[..arity], 16, 16);
+    [CudaProbe::new(group, scalar, job, rules, code), low, high]
 }
 
-fn comparisons(format: Format, ftz: bool, relation: (&str, Op, bool, bool)) -> [Row; 3] {
-    let (relation, op, swapped, negated) = relation;
+fn comparisons(format: Format, ftz: bool, relation: Relation) -> [CudaProbe; 3] {
+    let Relation { name: relation, op, swapped, negated } = relation;
     let name = format!("setp.{relation}{}.{}", modifier(ftz, ".ftz"), type_name(format));
-    let (x, y, yes, no) =
-        (u8::from(swapped), u8::from(!swapped), u8::from(!negated), u8::from(negated));
+    let [x, y] = [swapped, !swapped].map(u8::from);
+    let [yes, no] = [!negated, negated].map(u8::from);
     let scalar = format!(
         "cvt.u16.u32 %h0, %a;\ncvt.u16.u32 %h1, %b;\n{name} %p1, %h{x}, %h{y};\nselp.b32 %r, {yes}, {no}, %p1;\n"
     );
@@ -103,9 +119,11 @@ selp.b32 %r, %w5, %w6, %p0;
         ptx::pack(0, 16),
         ptx::pack(1, 16)
     );
-    let (job, rules) = (job(format, op, Format::BOOL), flushing(ftz, PLAIN));
-    let [low, high] = Row::new(GROUP, format!("{name}x2"), job, rules, packed).in_both_lanes();
-    [Row::new(GROUP, name, job, rules, scalar), low, high]
+    let job = job(format, op, Format::BOOL);
+    let rules = flushing(ftz, DEFAULT_RULES);
+    let [low, high] =
+        CudaProbe::new(GROUP, format!("{name}x2"), job, rules, packed).in_both_lanes();
+    [CudaProbe::new(GROUP, name, job, rules, scalar), low, high]
 }
 
 /// `fma` of both lanes without the 16-bit unit, from the fp32 operands in `low` and `high`.
@@ -118,13 +136,14 @@ fn reference_code(format: Format, result: &str, low: &str, high: &str) -> String
     )
 }
 
-/// Widens the lanes of a pair.
+/// Widens the two lanes of the register `pair` into the fp32 registers `low` and `high`.
 fn widen_pair(format: Format, pair: &str, low: &str, high: &str) -> String {
     let convert = format!("cvt.f32.{}", type_name(format));
     format!("mov.b32 {{%h0, %h1}}, {pair};\n{convert} {low}, %h0;\n{convert} {high}, %h1;\n")
 }
 
-fn sweep(format: Format) -> String {
+/// The PTX that computes a packed `fma` both with the 16-bit unit and with the reference.
+fn cross_check_code(format: Format) -> String {
     [
         widen_pair(format, "%a2", "%w0", "%w3"),
         widen_pair(format, "%b2", "%w1", "%w5"),
@@ -136,15 +155,15 @@ fn sweep(format: Format) -> String {
     .concat()
 }
 
-impl Row {
-    /// Whether this is what a sweep compares `fma` with.
-    pub fn is_reference(&self) -> bool {
-        self.probe.group == REFERENCE
+impl CudaProbe {
+    /// Whether this probe is the reference that the cross-check compares `fma` with.
+    pub fn is_fma_reference(&self) -> bool {
+        self.probe.group == REFERENCE_GROUP
     }
 }
 
-/// The sweep's reference as a probe of its own.
-fn reference(format: Format) -> [Row; 2] {
+/// The probes that check the cross-check's reference against the right answers.
+fn reference(format: Format) -> [CudaProbe; 2] {
     let code = [
         (0..3).map(|position| ptx::pack(position, 16)).collect(),
         widen_pair(format, "%w0", "%w0", "%w3"),
@@ -154,7 +173,7 @@ fn reference(format: Format) -> [Row; 2] {
         ptx::unpack(16),
     ];
     let name = format!("fma.rm+rp.f32.via_{}x2", type_name(format));
-    Row::new(REFERENCE, name, job(format, Op::Fma, format), PLAIN, code.concat())
-        .needing(REFERENCE_NEEDS)
-        .in_both_lanes()
+    let job = job(format, Op::Fma, format);
+    let cuda_probe = CudaProbe::new(REFERENCE_GROUP, name, job, DEFAULT_RULES, code.concat());
+    cuda_probe.with_min_capability(REFERENCE_CAPABILITY).in_both_lanes()
 }

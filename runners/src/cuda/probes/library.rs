@@ -1,17 +1,17 @@
 //! The math library, built four ways. The bounds are those of the CUDA Programming Guide.
 //!
-//! Where toolkits differ, `tests/cuda/toolkit.rs` holds the expectations to each one's PTX.
+//! Where toolkits differ, `tests/cuda/toolkit.rs` checks the expectations against each one's PTX.
 
 use allbits_float::{Format, Op, Round, Rules};
 
 use super::ptx::{self, type_name};
-use super::single::FAST_DIVISION;
-use super::{HOPPER, PLAIN, Row, SIXTEEN_BIT, flushing_fp32, job};
-use crate::cuda::kernel::Library;
-use crate::{Bound, Domain, Metric, Promise};
+use super::single::{FAST_DIVISION, ulps};
+use super::{CudaProbe, DEFAULT_RULES, HOPPER, SIXTEEN_BIT, flushing_fp32, job};
+use crate::cuda::kernel::CudaSource;
+use crate::probe::{Accuracy, Bound, Domain, Metric};
 
 /// The first toolkit whose float functions have the bounds below.
-const OLDEST: [u32; 2] = [12, 1];
+const OLDEST_TOOLKIT: [u32; 2] = [12, 1];
 /// From this toolkit on, no bfloat16 function loses a subnormal operand to `--ftz=true`.
 const KEEPS_SUBNORMALS: [u32; 2] = [12, 2];
 /// From this toolkit on, fast math turns `tanhf` into `tanh.approx`.
@@ -23,20 +23,21 @@ const ALWAYS_PRECISE: [u32; 2] = [13, 0];
 #[derive(Clone, Copy)]
 struct Build {
     options: &'static [&'static str],
+    /// Whether subnormals are flushed.
     flushes: bool,
+    /// Whether division and square root are correctly rounded.
     precise: bool,
+    /// Whether functions are replaced with their fast intrinsics.
     intrinsics: bool,
 }
 
+const DEFAULT_BUILD: Build =
+    Build { options: &[], flushes: false, precise: true, intrinsics: false };
+
 const BUILDS: [Build; 4] = [
-    Build { options: &[], flushes: false, precise: true, intrinsics: false },
-    Build { options: &["--ftz=true"], flushes: true, precise: true, intrinsics: false },
-    Build {
-        options: &["--prec-div=false", "--prec-sqrt=false"],
-        flushes: false,
-        precise: false,
-        intrinsics: false,
-    },
+    DEFAULT_BUILD,
+    Build { options: &["--ftz=true"], flushes: true, ..DEFAULT_BUILD },
+    Build { options: &["--prec-div=false", "--prec-sqrt=false"], precise: false, ..DEFAULT_BUILD },
     Build { options: &["--use_fast_math"], flushes: true, precise: false, intrinsics: true },
 ];
 
@@ -61,7 +62,8 @@ const HALF_FUNCTIONS: [(&str, Op, Round); 17] = [
     ("__hdiv", Op::Div, Round::Rne),
 ];
 
-/// The float functions, with their ulps from the correctly rounded result by default.
+/// The float functions, each with its greatest distance in ulps from the correctly rounded result
+/// in the default build.
 const FLOAT_FUNCTIONS: [(&str, Op, u8); 36] = [
     ("sqrtf", Op::Sqrt, 0),
     ("1/x", Op::Recip, 0),
@@ -101,56 +103,65 @@ const FLOAT_FUNCTIONS: [(&str, Op, u8); 36] = [
     ("remainderf", Op::Remainder, 0),
 ];
 
-pub(super) fn rows(capability: u32, toolkit: [u32; 2]) -> Vec<Row> {
-    let mut rows = Vec::new();
+pub(super) fn probes(capability: u32, toolkit: [u32; 2]) -> Vec<CudaProbe> {
+    let mut probes = Vec::new();
     for build in &BUILDS {
         for format in SIXTEEN_BIT {
-            rows.extend(HALF_FUNCTIONS.map(|(name, op, round)| {
-                // These widen the operand and call a float function, which flushes it.
+            probes.extend(HALF_FUNCTIONS.map(|(name, op, round)| {
+                // These functions widen the operand and call a float function, which flushes it.
                 let widens =
                     op == Op::Sin || (matches!(name, "hceil" | "hfloor") && capability < HOPPER);
                 let daz =
                     widens && format == Format::BF16 && build.flushes && toolkit < KEEPS_SUBNORMALS;
-                half(build, format, (name, op, Rules { daz, ..PLAIN.rounding(round) }))
+                half(build, format, name, op, Rules { daz, ..DEFAULT_RULES.rounding(round) })
             }));
         }
-        for function @ (_, op, _) in FLOAT_FUNCTIONS {
-            let formats = if op.row().arity == 1 { &Format::CORE[..] } else { &[Format::FP32] };
-            rows.extend(formats.iter().map(|&format| float(build, toolkit, format, function)));
+        for (name, op, ulps) in FLOAT_FUNCTIONS {
+            let formats = if op.arity() == 1 { &Format::CORE[..] } else { &[Format::FP32] };
+            let on_format = |&format| float(build, toolkit, format, name, op, ulps);
+            probes.extend(formats.iter().map(on_format));
         }
     }
-    if toolkit < OLDEST {
-        let [major, minor] = OLDEST;
+    if toolkit < OLDEST_TOOLKIT {
+        let [major, minor] = OLDEST_TOOLKIT;
         let reason = format!("needs CUDA toolkit {major}.{minor} or later: set CUDA_HOME to one");
-        rows.iter_mut().for_each(|row| row.probe.skipped = Some(reason.clone()));
+        probes.iter_mut().for_each(|cuda_probe| cuda_probe.probe.skipped = Some(reason.clone()));
     }
-    rows
+    probes
 }
 
-fn half(build: &Build, format: Format, (name, op, rules): (&str, Op, Rules)) -> Row {
+/// The probe of a half or bfloat16 function.
+fn half(build: &Build, format: Format, name: &str, op: Op, rules: Rules) -> CudaProbe {
     let (header, kind) =
         if format == Format::FP16 { ("fp16", "half") } else { ("bf16", "bfloat16") };
     let operands = ["a", "b"].map(|operand| format!("__ushort_as_{kind}({operand})"));
-    let result = format!("__{kind}_as_ushort({name}({}))", operands[..op.row().arity].join(", "));
-    let (job, load) = (job(format, op, format), "mov.b32 %w0, %a;\nmov.b32 %w1, %b;\n".to_owned());
-    let row = Row::new("half functions", name, job, rules, load);
+    let result = format!("__{kind}_as_ushort({name}({}))", operands[..op.arity()].join(", "));
+    let job = job(format, op, format);
+    let load = "mov.b32 %w0, %a;\nmov.b32 %w1, %b;\n".to_owned();
+    let cuda_probe = CudaProbe::new("half functions", name, job, rules, load);
     let symbol = format!("probe_{name}_{}", type_name(format));
-    let mut row = calling(row, build, symbol, &format!("#include <cuda_{header}.h>\n"), &result);
-    // These call a float function, for which fast math puts in an intrinsic.
-    let exposed = op == Op::Tanh || (format == Format::BF16 && matches!(op, Op::Sin | Op::Cos));
-    if build.intrinsics && exposed {
-        row.probe.promise = Promise::Measured;
+    let mut cuda_probe =
+        with_call(cuda_probe, build, symbol, &format!("#include <cuda_{header}.h>\n"), &result);
+    // These functions call a float function, which fast math replaces with an intrinsic.
+    let calls_intrinsic =
+        op == Op::Tanh || (format == Format::BF16 && matches!(op, Op::Sin | Op::Cos));
+    if build.intrinsics && calls_intrinsic {
+        cuda_probe.probe.accuracy = Accuracy::Measured;
     }
-    row
+    cuda_probe
 }
 
+/// The probe of a float function, on operands widened from `format`. `ulps` is the function's error
+/// bound in the default build.
 fn float(
     build: &Build,
     toolkit: [u32; 2],
     format: Format,
-    (name, op, ulps): (&str, Op, u8),
-) -> Row {
-    let arity = op.row().arity;
+    name: &str,
+    op: Op,
+    ulps: u8,
+) -> CudaProbe {
+    let arity = op.arity();
     let operands = ["__uint_as_float(a)", "__uint_as_float(b)"];
     let call = match op {
         Op::Recip => format!("1.0f / {}", operands[0]),
@@ -160,52 +171,57 @@ fn float(
     let intrinsics = build.intrinsics && (op != Op::Tanh || toolkit >= FAST_TANH);
     // `__tanhf` is documented to keep subnormals.
     let flushes = build.flushes && !(intrinsics && op == Op::Tanh);
-    let (job, rules) = (job(format, op, Format::FP32), flushing_fp32(flushes, format, PLAIN));
-    let mut row = Row::new("float functions", name, job, rules, ptx::widen(format, 2));
-    row.kernel.setting = ptx::widening_shift(format);
-    row.probe.promise = match op {
-        // Their bounds are for correctly rounded quotients and roots, which this build lacks.
+    let job = job(format, op, Format::FP32);
+    let rules = flushing_fp32(flushes, format, DEFAULT_RULES);
+    let mut cuda_probe = CudaProbe::new("float functions", name, job, rules, ptx::widen(format, 2));
+    cuda_probe.kernel.setting = ptx::widening_shift(format);
+    cuda_probe.probe.accuracy = match op {
+        // These functions' bounds assume correctly rounded quotients and roots, which this build
+        // lacks.
         Op::Asinh | Op::Acosh | Op::Atan2 if !build.precise && toolkit < ALWAYS_PRECISE => {
-            Promise::Measured
+            Accuracy::Measured
         }
-        _ => promise(&Build { intrinsics, ..*build }, op, ulps.into()),
+        _ => documented_accuracy(&Build { intrinsics, ..*build }, op, ulps.into()),
     };
     // A bound in ulps alone would let a zero have either sign, and exp(0) be next to 1.
-    row.probe.exact_specials = arity == 1 && !intrinsics;
-    calling(row, build, format!("probe_{op}"), "", &format!("__float_as_uint({call})"))
+    cuda_probe.probe.exact_specials = arity == 1 && !intrinsics;
+    with_call(cuda_probe, build, format!("probe_{op}"), "", &format!("__float_as_uint({call})"))
 }
 
-fn promise(build: &Build, op: Op, usual_ulps: f64) -> Promise {
-    let ulps = |limit| Bound::new(Metric::UlpFromRounded, limit);
+/// The accuracy that the Programming Guide states for a float function in one build.
+fn documented_accuracy(build: &Build, op: Op, usual_ulps: f64) -> Accuracy {
     let absolute = |power: f64| Bound::new(Metric::Absolute, power.exp2());
-    let logarithm = |power, limit| {
-        let near_one = absolute(power).on(Domain::NearOne);
-        vec![near_one, ulps(limit)]
-    };
-    let one_turn = |power| vec![absolute(power).on(Domain::WithinPi)];
-    Promise::Within(match op {
+    let logarithm = |power, limit| vec![absolute(power).on(Domain::NearOne), ulps(limit)];
+    let within_pi = |power| vec![absolute(power).on(Domain::WithinPi)];
+    Accuracy::Within(match op {
         Op::Exp if build.intrinsics => vec![Bound { growth: 1.173, ..ulps(2.0) }],
         Op::Exp10 if build.intrinsics => vec![Bound { growth: 2.97, ..ulps(2.0) }],
         Op::Log if build.intrinsics => logarithm(-21.41, 3.0),
         Op::Log2 if build.intrinsics => logarithm(-22.0, 2.0),
         Op::Log10 if build.intrinsics => logarithm(-24.0, 3.0),
-        Op::Sin if build.intrinsics => one_turn(-21.41),
+        Op::Sin if build.intrinsics => within_pi(-21.41),
         // The figure of older guides. Newer ones give that of the sine, which an H100 exceeds.
-        Op::Cos if build.intrinsics => one_turn(-21.19),
+        Op::Cos if build.intrinsics => within_pi(-21.19),
         Op::Tanh if build.intrinsics => vec![Bound::new(Metric::Relative, (-11_f64).exp2())],
         Op::Div if build.intrinsics => vec![FAST_DIVISION],
-        Op::Tan | Op::Pow if build.intrinsics => return Promise::Measured,
+        Op::Tan | Op::Pow if build.intrinsics => return Accuracy::Measured,
         Op::Div if !build.precise => vec![ulps(2.0)],
         Op::Recip | Op::Sqrt if !build.precise => vec![ulps(1.0)],
         Op::Lgamma => vec![ulps(usual_ulps).on(Domain::OffLgammaZeros)],
-        _ if usual_ulps == 0.0 => return Promise::Exact,
+        _ if usual_ulps == 0.0 => return Accuracy::Exact,
         _ => vec![ulps(usual_ulps)],
     })
 }
 
-/// Ends a row's code with a call, on `%w0` and `%w1`, of a function that returns `result`.
-fn calling(mut row: Row, build: &Build, symbol: String, includes: &str, result: &str) -> Row {
-    row.kernel.code += &format!(
+/// Ends a probe's code with a call, on `%w0` and `%w1`, of a function that returns `result`.
+fn with_call(
+    mut cuda_probe: CudaProbe,
+    build: &Build,
+    symbol: String,
+    includes: &str,
+    result: &str,
+) -> CudaProbe {
+    cuda_probe.kernel.code += &format!(
         "{{
 .param .b32 x; .param .b32 y; .param .b32 z;
 st.param.b32 [x], %w0;
@@ -218,11 +234,10 @@ ld.param.b32 %r, [z];
     let source = format!(
         "{includes}extern \"C\" __device__ unsigned {symbol}(unsigned a, unsigned b) {{ return {result}; }}\n"
     );
-    row.kernel.library = Some(Library { source, options: build.options });
-    row.probe.nan_bits = false;
-    row.probe.configuration.label = build.options.join(" ");
+    cuda_probe.kernel.cuda_source = Some(CudaSource { source, options: build.options });
+    cuda_probe.probe.nan_bits = false;
     if build.intrinsics {
-        row.probe.group += ", fast math";
+        cuda_probe.probe.group += ", fast math";
     }
-    row.asked_to_flush(build.flushes)
+    cuda_probe.with_label(build.options.join(" ")).with_ftz_option(build.flushes)
 }

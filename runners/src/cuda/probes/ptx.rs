@@ -25,15 +25,16 @@ pub fn mode(round: Round) -> &'static str {
     }
 }
 
-/// A modifier, if it is on.
+/// The text of a modifier if `on` is true, and otherwise nothing.
 pub fn modifier(on: bool, text: &str) -> &str {
     if on { text } else { "" }
 }
 
 /// One instruction from operands that are `from` bits wide to a result that is `to` bits wide.
-pub fn plain(instruction: &str, sources: &[&str], from: u32, to: u32) -> String {
+pub fn scalar(instruction: &str, sources: &[&str], from: u32, to: u32) -> String {
     let narrow = |bits, number| format!("%{}{number}", if bits == 8 { 'q' } else { 'h' });
-    let (mut code, mut registers) = (String::new(), Vec::new());
+    let mut code = String::new();
+    let mut registers = Vec::new();
     for (position, source) in sources.iter().enumerate() {
         if from > 16 {
             registers.push((*source).to_owned());
@@ -42,7 +43,8 @@ pub fn plain(instruction: &str, sources: &[&str], from: u32, to: u32) -> String 
             code += &format!("cvt.u{from}.u32 {}, {source};\n", registers[position]);
         }
     }
-    let (registers, result) = (registers.join(", "), narrow(to, 3));
+    let registers = registers.join(", ");
+    let result = narrow(to, 3);
     code + &match to {
         17.. => format!("{instruction} %r, {registers};\n"),
         _ => format!("{instruction} {result}, {registers};\ncvt.u32.u{to} %r, {result};\n"),
@@ -51,7 +53,8 @@ pub fn plain(instruction: &str, sources: &[&str], from: u32, to: u32) -> String 
 
 /// Puts operand `position` in lane `%setting` of `%w{position}`, and its complement in the other.
 pub fn pack(position: usize, lane_bits: u32) -> String {
-    let (operand, mask) = (OPERANDS[position], (1_u32 << lane_bits) - 1);
+    let operand = OPERANDS[position];
+    let mask = (1_u32 << lane_bits) - 1;
     format!(
         "setp.eq.u32 %p0, %setting, 0;
 selp.b32 %w4, {}, {mask}, %p0;
@@ -74,16 +77,17 @@ pub fn unpack(lane_bits: u32) -> String {
 /// One instruction on pairs of lanes, which are `from` bits wide in the operands.
 pub fn packed(instruction: &str, arity: usize, from: u32, to: u32) -> String {
     let packing: String = (0..arity).map(|position| pack(position, from)).collect();
-    packing + &plain(instruction, &["%w0", "%w1", "%w2"][..arity], 2 * from, 2 * to) + &unpack(to)
+    packing + &scalar(instruction, &["%w0", "%w1", "%w2"][..arity], 2 * from, 2 * to) + &unpack(to)
 }
 
-/// Puts the operands in `%w0` and on as fp32, exactly. It goes with [`widening_shift`].
+/// Widens the operands exactly to fp32, in the registers from `%w0` up. `%setting` must hold the
+/// format's [`widening_shift`].
 pub fn widen(format: Format, arity: usize) -> String {
-    let one = |(position, operand)| match format {
+    let widen_one = |(position, operand)| match format {
         Format::FP16 => format!("cvt.u16.u32 %h0, {operand};\ncvt.f32.f16 %w{position}, %h0;\n"),
         _ => format!("shl.b32 %w{position}, {operand}, %setting;\n"),
     };
-    OPERANDS[..arity].iter().enumerate().map(one).collect()
+    OPERANDS[..arity].iter().enumerate().map(widen_one).collect()
 }
 
 /// The bits that a format leaves free at the bottom of an fp32 pattern.
@@ -92,7 +96,8 @@ pub fn widening_shift(format: Format) -> u32 {
 }
 
 /// An fp32 instruction rounded to odd: of its downward and upward results the one with an odd last
-/// bit, or else the upward one. Rounding that again to 22 bits or fewer is as good as rounding once.
+/// bit, or else the upward one. Rounding that again to 22 bits or fewer is as good as rounding
+/// once.
 pub fn to_odd(stem: &str, ftz: bool, result: &str, sources: &str) -> String {
     let ftz = modifier(ftz, ".ftz");
     format!(

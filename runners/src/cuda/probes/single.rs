@@ -3,11 +3,13 @@
 use allbits_float::{Format, Op, Round, Rules, Tininess};
 
 use super::ptx::{self, mode, modifier, type_name};
-use super::{APPROXIMATE, MODES, PLAIN, Row, SIXTEEN_BIT, flushing, flushing_fp32, job};
-use crate::{Bound, Domain, Metric};
+use super::{
+    APPROXIMATE_GROUP, CudaProbe, DEFAULT_RULES, MODES, SIXTEEN_BIT, flushing, flushing_fp32, job,
+};
+use crate::probe::{Bound, Domain, Metric};
 
-const NARROWED: &str = "fp32 unit, narrowed";
-const DIRECT: &str = "fp32 unit, fp32 results";
+const NARROWED_GROUP: &str = "fp32 unit, narrowed";
+const DIRECT_GROUP: &str = "fp32 unit, fp32 results";
 
 const INSTRUCTIONS: [(&str, Op); 7] = [
     ("add", Op::Add),
@@ -19,7 +21,7 @@ const INSTRUCTIONS: [(&str, Op); 7] = [
     ("rcp", Op::Recip),
 ];
 
-const fn ulps(limit: f64) -> Bound {
+pub(super) const fn ulps(limit: f64) -> Bound {
     Bound::new(Metric::UlpFromRounded, limit)
 }
 
@@ -37,57 +39,54 @@ fn approximations() -> [(&'static str, Op, Bound); 5] {
     ]
 }
 
-pub(super) fn rows() -> Vec<Row> {
-    let mut rows = Vec::new();
+pub(super) fn probes() -> Vec<CudaProbe> {
+    let settings = [false, true].map(|ftz| MODES.map(|round| (ftz, round))).concat();
+    let mut probes = Vec::new();
     for format in Format::CORE.into_iter().chain([Format::FP32]) {
         for (stem, op) in INSTRUCTIONS {
-            for (ftz, round) in
-                [false, true].into_iter().flat_map(|ftz| MODES.map(|round| (ftz, round)))
-            {
+            for &(ftz, round) in &settings {
                 // A flushed fma follows fp32's tininess, which is no rule of a narrower format.
                 if format != Format::FP32 && !(op == Op::Fma && ftz) {
-                    rows.push(narrowed(stem, format, op, round, ftz));
+                    probes.push(narrowed(stem, format, op, round, ftz));
                 }
-                // On all pairs of a 16-bit format the narrowed result stands in, and has digests.
-                if !(SIXTEEN_BIT.contains(&format) && op.row().arity == 2) {
+                // For the pairs of a 16-bit format the narrowed probe suffices, and has published
+                // digests.
+                if !(SIXTEEN_BIT.contains(&format) && op.arity() == 2) {
                     let stem = format!("{stem}.{}", mode(round));
-                    rows.push(direct(
-                        DIRECT,
-                        &stem,
-                        format,
-                        op,
-                        flushing_fp32(ftz, format, PLAIN.rounding(round)),
-                    ));
+                    let rules = flushing_fp32(ftz, format, DEFAULT_RULES.rounding(round));
+                    probes.push(direct(DIRECT_GROUP, &stem, format, op, rules));
                 }
             }
         }
     }
     for (stem, op, bound) in approximations() {
-        for rules in [PLAIN, flushing(true, PLAIN)] {
-            let mut row = direct(APPROXIMATE, stem, Format::FP32, op, rules).within(&[bound]);
-            row.probe.exact_specials = op != Op::Div;
-            rows.push(row);
+        for rules in [DEFAULT_RULES, flushing(true, DEFAULT_RULES)] {
+            let mut cuda_probe =
+                direct(APPROXIMATE_GROUP, stem, Format::FP32, op, rules).within(&[bound]);
+            cuda_probe.probe.exact_specials = op != Op::Div;
+            probes.push(cuda_probe);
         }
     }
-    rows
+    probes
 }
 
+/// The registers that hold the widened operands of `op`.
 fn sources(op: Op) -> String {
-    ["%w0", "%w1", "%w2"][..op.row().arity].join(", ")
+    ["%w0", "%w1", "%w2"][..op.arity()].join(", ")
 }
 
-/// The instruction's own fp32 result.
-fn direct(group: &str, stem: &str, format: Format, op: Op, rules: Rules) -> Row {
+/// The probe of an instruction's own fp32 result.
+fn direct(group: &str, stem: &str, format: Format, op: Op, rules: Rules) -> CudaProbe {
     let name = format!("{stem}{}.f32", modifier(rules.ftz, ".ftz"));
-    let code = format!("{}{name} %r, {};\n", ptx::widen(format, op.row().arity), sources(op));
-    let mut row = Row::new(group, name, job(format, op, Format::FP32), rules, code);
-    row.kernel.setting = ptx::widening_shift(format);
-    row.asked_to_flush(rules.ftz)
+    let code = format!("{}{name} %r, {};\n", ptx::widen(format, op.arity()), sources(op));
+    let cuda_probe = CudaProbe::new(group, name, job(format, op, Format::FP32), rules, code);
+    cuda_probe.with_setting(ptx::widening_shift(format)).with_ftz_option(rules.ftz)
 }
 
-/// The result in the operands' format. Two roundings in one direction are as good as one, and so
-/// are two to nearest for a 16-bit format, but for fma. Otherwise the first is to odd.
-fn narrowed(stem: &str, format: Format, op: Op, round: Round, ftz: bool) -> Row {
+/// The probe of an fp32 instruction whose result is narrowed to the operands' format. Rounding
+/// twice in one direction equals rounding once. So does rounding twice to nearest for a 16-bit
+/// format, except in `fma`. In the remaining cases the first rounding is to odd.
+fn narrowed(stem: &str, format: Format, op: Op, round: Round, ftz: bool) -> CudaProbe {
     let flush = modifier(ftz, ".ftz");
     let (modes, compute) = match mode(round) {
         _ if round == Round::Rne && (op == Op::Fma || format.bits() > 16) => {
@@ -96,28 +95,27 @@ fn narrowed(stem: &str, format: Format, op: Op, round: Round, ftz: bool) -> Row 
         mode => (mode, format!("{stem}.{mode}{flush}.f32 %w3, {};\n", sources(op))),
     };
     let name = format!("{stem}.{modes}{flush}.f32.via_{}", type_name(format));
-    let code = ptx::widen(format, op.row().arity) + &compute + &narrow(format, round);
+    let code = ptx::widen(format, op.arity()) + &compute + &narrow(format, round);
 
-    // No fp16 operand or result is subnormal in fp32. For the others fp32 makes the test, before
-    // the narrowing, and only a product can come near enough to the threshold for that to show.
-    let mut rules = flushing(ftz && format != Format::FP16, PLAIN.rounding(round));
+    // No fp16 operand or result is subnormal in fp32. For other formats the fp32 unit tests for
+    // tininess before the narrowing, and only a product can come near enough to the threshold for
+    // that to show.
+    let mut rules = flushing(ftz && format != Format::FP16, DEFAULT_RULES.rounding(round));
     if rules.ftz && op == Op::Mul {
         rules.tininess = Tininess::Before;
     }
-    let mut row = Row::new(NARROWED, name, job(format, op, format), rules, code);
-    row.kernel.setting = ptx::widening_shift(format);
-    row.asked_to_flush(ftz).needing(if format == Format::BF16 { 80 } else { 75 })
+    CudaProbe::new(NARROWED_GROUP, name, job(format, op, format), rules, code)
+        .with_setting(ptx::widening_shift(format))
+        .with_ftz_option(ftz)
+        .with_min_capability(if format == Format::BF16 { 80 } else { 75 })
 }
 
-/// Rounds `%w3` into `%r`: by `cvt`, or by a carry into the kept bits where no `cvt` has every mode.
+/// Rounds `%w3` into `%r`: by `cvt`, or by a carry into the kept bits where no `cvt` has every
+/// mode.
 fn narrow(format: Format, round: Round) -> String {
     if SIXTEEN_BIT.contains(&format) {
-        return ptx::plain(
-            &format!("cvt.{}.{}.f32", mode(round), type_name(format)),
-            &["%w3"],
-            32,
-            16,
-        );
+        let cvt = format!("cvt.{}.{}.f32", mode(round), type_name(format));
+        return ptx::scalar(&cvt, &["%w3"], 32, 16);
     }
     let shift = ptx::widening_shift(format);
     let dropped = (1_u32 << shift) - 1;

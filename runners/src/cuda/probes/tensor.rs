@@ -3,8 +3,8 @@
 use allbits_float::{Format, Op, Rules};
 
 use super::ptx::type_name;
-use super::{HOPPER, PLAIN, Row, job};
-use crate::Promise;
+use super::{CudaProbe, DEFAULT_RULES, HOPPER, job};
+use crate::probe::Accuracy;
 
 const GROUP: &str = "tensor cores";
 
@@ -12,31 +12,40 @@ const GROUP: &str = "tensor cores";
 const SHAPES: [(Format, usize, u32); 4] =
     [(Format::FP16, 16, 80), (Format::BF16, 16, 80), (Format::TF32, 8, 80), (Format::FP16, 8, 75)];
 
-pub(super) fn rows(capability: u32) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for (format, terms, needs) in SHAPES {
+pub(super) fn probes(capability: u32) -> Vec<CudaProbe> {
+    let mut probes = Vec::new();
+    for (format, terms, min_capability) in SHAPES {
         let job =
             job(format, Op::Dot, Format::FP32).with_arity(2 * terms + 1).expect("a few terms");
-        let row = |label: &str, rules| {
+        let labelled = |label: &str, rules| {
             let name = format!("mma.m16n8k{terms}.{}", type_name(format));
-            let mut row = Row::new(GROUP, name, job, rules, code(format, terms)).needing(needs);
-            row.probe.configuration.label = label.to_owned();
-            row
+            let cuda_probe = CudaProbe::new(GROUP, name, job, rules, code(format, terms));
+            cuda_probe.with_min_capability(min_capability).with_label(label)
         };
-        // PTX promises neither an order nor a rounding.
-        let mut measured = row("against the exact sum", Rules::default());
-        measured.probe.promise = Promise::Measured;
-        let mut modelled = row("against Hopper's accumulator", PLAIN);
+        // PTX specifies neither an order nor a rounding.
+        let mut measured = labelled("against the exact sum", Rules::default());
+        measured.probe.accuracy = Accuracy::Measured;
+        let mut modelled = labelled("against Hopper's accumulator", DEFAULT_RULES);
         if capability != HOPPER {
             modelled.probe.skipped = Some("the model is of compute capability 9.0".to_owned());
         }
-        rows.extend([measured, modelled]);
+        probes.extend([measured, modelled]);
     }
-    rows
+    probes
 }
 
+impl CudaProbe {
+    /// Whether the probe measures a tensor core's sums, so that the report should say how it adds.
+    pub(in crate::cuda) fn has_unknown_accumulator(&self) -> bool {
+        self.probe.group == GROUP && matches!(self.probe.accuracy, Accuracy::Measured)
+    }
+}
+
+/// The PTX that loads a thread's part of the matrices, runs `mma.sync` and picks out the case's
+/// result.
 fn code(format: Format, terms: usize) -> String {
-    // A register holds one tf32 or two 16-bit terms, and a thread has one in each four registers.
+    // A register holds one tf32 or two 16-bit terms, and a thread holds every fourth register of a
+    // row.
     let per_register = if format == Format::TF32 { 1 } else { 2 };
     let registers = terms / (4 * per_register);
     let mut code = String::new();

@@ -1,23 +1,24 @@
-//! Error in ulps over the input, above the count of mismatches.
+//! Plots the error in ulps against the input, with a bar chart of the mismatch counts below it.
 
 use std::fmt::Write;
 
 use maud::{Markup, html};
 
-use super::frame::{FIGURE_WIDTH, Frame, blank_means, operand_title};
+use super::frame::{FIGURE_WIDTH, Frame, coverage_caption, operand_title};
 use super::ticks::{self, Tick};
-use crate::report::Check;
-use crate::report::kept::{Bins, Grid};
-use crate::report::words::{counted, rounded};
+use crate::compare::details::{Bins, Grid};
+use crate::report::numbers::rounded;
+use crate::result::Check;
+use crate::text::counted;
 
 const ERRORS: Frame = Frame { top: 10.0, height: 200.0 };
 const COUNTS: Frame = Frame { top: 230.0, height: 80.0 };
-/// The heights that a bar can have.
+/// How many different heights a bar can have.
 const STEPS: usize = 200;
 /// Larger errors get a logarithmic axis.
 const LINEAR_UP_TO: f64 = 20.0;
 
-/// From 0 to `top`.
+/// A vertical axis that runs from 0 to `top`.
 struct Scale {
     top: f64,
     is_logarithmic: bool,
@@ -38,13 +39,11 @@ impl Scale {
         } else {
             ticks::multiples(0.0, self.top, (self.top * 2.0 / most).max(0.2)).collect()
         };
-        values
-            .into_iter()
-            .map(|value| Tick { at: self.at(value), label: rounded(value, 3) })
-            .collect()
+        let tick = |value| Tick { at: self.at(value), label: rounded(value, 3) };
+        values.into_iter().map(tick).collect()
     }
 
-    /// A bar for each value. No value above zero is too small to see.
+    /// An SVG path with a bar for each value. A positive value always gets a visible bar.
     fn bars(&self, values: impl Iterator<Item = f64>) -> String {
         let height = |value: f64| match (self.at(value) * STEPS as f64).round() as usize {
             height if value > 0.0 => height.max(4),
@@ -66,23 +65,23 @@ pub(super) fn figure(check: &Check, grid: &Grid, bins: &Bins) -> Markup {
     let (worst, most) = (errors().fold(0.0, f64::max), counts().fold(0.0, f64::max));
     let error_scale = Scale { top: worst.max(0.95) * 1.08, is_logarithmic: worst > LINEAR_UP_TO };
     let count_scale = Scale { top: most.max(2.0) * 1.1, is_logarithmic: false };
-    let shows_half = !error_scale.is_logarithmic && check.round.to_string().starts_with("rn");
+    let shows_half = !error_scale.is_logarithmic && check.round().name().starts_with("rn");
     let title = operand_title(check, axis);
     html! {
         figure {
             h3 { "Error over the input" }
             svg viewBox={ "0 0 " (FIGURE_WIDTH) " 350" } role="img"
                 aria-label={ "Error in ulps and mismatches over " (title) } {
-                (ERRORS.across(axis, None))
-                (ERRORS.up(&error_scale.ticks(6.0), if error_scale.is_logarithmic {
+                (ERRORS.x_axis(axis, None))
+                (ERRORS.y_axis(&error_scale.ticks(6.0), if error_scale.is_logarithmic {
                     "largest error (ulp, log scale)"
                 } else {
                     "largest error (ulp)"
                 }))
                 (ERRORS.content(columns, STEPS, html! { path.errors d=(error_scale.bars(errors())) {} }))
                 @if shows_half { (ERRORS.rule(error_scale.at(0.5))) }
-                (COUNTS.across(axis, Some(&title)))
-                (COUNTS.up(&count_scale.ticks(3.0), "mismatches"))
+                (COUNTS.x_axis(axis, Some(&title)))
+                (COUNTS.y_axis(&count_scale.ticks(3.0), "mismatches"))
                 (COUNTS.content(columns, STEPS, html! { path.counts d=(count_scale.bars(counts())) {} }))
             }
             figcaption {
@@ -91,9 +90,9 @@ pub(super) fn figure(check: &Check, grid: &Grid, bins: &Bins) -> Markup {
                     span { i.counts {} "mismatches" }
                     @if shows_half { span { i.rule {} "half an ulp" } }
                 }
-                (blank_means(check, axis.is_zoomed)) "A bar covers " (counted(axis.patterns_per_bin(), "pattern", "s"))
+                (coverage_caption(check, axis.is_zoomed)) "A bar covers " (counted(axis.patterns_per_bin(), "pattern", "s"))
                 ", in order of value."
-                @if !grid.is_close || check.max_ulp_at_least < check.max_ulp {
+                @if !grid.uses_reference || check.max_ulp_at_least < check.max_ulp {
                     " Errors are upper bounds, up to half an ulp too high."
                 }
                 @if bins.curve.row(axis, 0).any(|column| column.mismatches > 0 && column.ulps == 0.0) {

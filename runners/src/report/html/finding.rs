@@ -1,36 +1,40 @@
-//! What a probe got wrong: counts, causes, plots and examples.
+//! The page's section for each probe with mismatches: counts, causes, plots and examples.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use allbits_float::{Flags, Format, group_digits};
-use allbits_vectors::export::Container;
 use maud::{Markup, html};
 
 use super::{chip, curve, map};
-use crate::report::words::{counted, printable, rounded, value};
-use crate::report::{Check, Example, Verdict, grouped};
+use crate::compare::Example;
+use crate::report::escape::printable;
+use crate::report::numbers::{hex, rounded, value};
+use crate::result::{Check, Verdict};
+use crate::text::{counted, grouped};
 
-/// These two keep the size of a page bounded.
-const MOST_FINDINGS: usize = 400;
+/// The most findings on a page, which bounds its size.
+const MAX_FINDINGS: usize = 400;
+/// No more plots are drawn once the plots take this many bytes.
 const PLOT_BYTES: usize = 1_500_000;
-/// The rest are folded.
+/// How many findings are expanded when the page opens.
 const OPEN_FINDINGS: usize = 3;
+/// The most other settings that one finding lists.
 const OTHERS_SHOWN: usize = 32;
 
-/// The checks of each probe, job and verdict that have a mismatch: the gravest first, and in each
-/// the one that stands for the rest.
+/// The checks that have mismatches, grouped by probe, job and verdict. The worst verdict comes
+/// first, and the first check of each group is the one that is shown in full.
 pub(super) struct Findings<'a> {
     all: Vec<Vec<&'a Check>>,
-    container: Container,
-    /// Keeps the anchors of several reports in one notebook apart.
+    /// Makes the anchors unique when a notebook shows several reports.
     stamp: u16,
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(checks: &'a [Check], container: Container) -> Self {
+    pub fn new(checks: &'a [Check]) -> Self {
         let found = checks.iter().filter(|check| check.verdict < Verdict::Exact);
-        let mut all =
-            grouped(found, |check| (check.as_job(), check.verdict, &check.name, &check.group));
+        let mut all = grouped(found, |check| {
+            (check.probe.job, check.verdict, &check.probe.name, &check.probe.group)
+        });
         let by_error = |one: &Check, other: &Check| match one.verdict {
             Verdict::Fail => std::cmp::Ordering::Equal,
             _ => other.max_ulp.total_cmp(&one.max_ulp),
@@ -40,23 +44,23 @@ impl<'a> Findings<'a> {
             one[0].verdict.cmp(&other[0].verdict).then(by_error(one[0], other[0]))
         });
         let mut hasher = DefaultHasher::new();
-        checks.iter().for_each(|check| (&check.name, check.mismatches).hash(&mut hasher));
-        Self { all, container, stamp: hasher.finish() as u16 }
+        checks.iter().for_each(|check| (&check.probe.name, check.mismatches).hash(&mut hasher));
+        Self { all, stamp: hasher.finish() as u16 }
     }
 
     fn id(&self, index: usize) -> String {
         format!("finding-{:04x}-{}", self.stamp, index + 1)
     }
 
-    /// Where the page tells of a check, if it does.
+    /// The anchor of the finding that includes `check`, if the page has one.
     pub fn anchor(&self, check: &Check) -> Option<String> {
         let has_it = |checks: &Vec<&Check>| checks.iter().any(|&other| std::ptr::eq(other, check));
-        self.all.iter().take(MOST_FINDINGS).position(has_it).map(|index| self.id(index))
+        self.all.iter().take(MAX_FINDINGS).position(has_it).map(|index| self.id(index))
     }
 
     pub fn sections(&self) -> Markup {
         let mut room = PLOT_BYTES;
-        let mut plots_while_room = |check: &Check| match (&check.kept.plots, room) {
+        let mut plots_while_room = |check: &Check| match (&check.details.plots, room) {
             (None, _) => html! {},
             (_, 0) => {
                 html! { p.quiet { "The page has no room for more plots: audit this probe alone." } }
@@ -72,13 +76,13 @@ impl<'a> Findings<'a> {
         };
         let is_failure = |index: usize| self.all[index][0].verdict == Verdict::Fail;
         html! {
-            @for (index, checks) in self.all.iter().enumerate().take(MOST_FINDINGS) {
+            @for (index, checks) in self.all.iter().enumerate().take(MAX_FINDINGS) {
                 @if index == 0 || is_failure(index) != is_failure(index - 1) {
                     h2 { @if is_failure(index) { "Failures" } @else { "Errors that do not fail" } }
                 }
                 (self.finding(index, checks, plots_while_room(checks[0])))
             }
-            @if let more @ 1.. = self.all.len().saturating_sub(MOST_FINDINGS) {
+            @if let more @ 1.. = self.all.len().saturating_sub(MAX_FINDINGS) {
                 p { (counted(more as u64, "more finding", "s")) " did not fit. The JSON has them all." }
             }
         }
@@ -89,10 +93,10 @@ impl<'a> Findings<'a> {
         html! {
             details open[index < OPEN_FINDINGS] {
                 summary {
-                    (chip(check.verdict)) " " b { (printable(&check.name)) } " " (check.job_words())
+                    (chip(check.verdict)) " " b { (printable(&check.probe.name)) } " " (check.job_words())
                     " " span.quiet { (check.count_words()) }
                 }
-                // A browser unfolds what holds the target of a link.
+                // The anchor is inside `details`, so that following a link to it expands the finding.
                 div.body #(self.id(index)) {
                     dl {
                         dt { "Setting" } dd { (printable(&check.setting_words())) }
@@ -113,13 +117,12 @@ impl<'a> Findings<'a> {
 
     fn examples(&self, check: &Check) -> Markup {
         let worst = check.worst.iter().filter(|worst| !check.examples.contains(worst));
-        let formats: Vec<_> = check.as_job().operand_formats().collect();
-        let result = |bits: &str, flags: &Option<String>, example: &Example| {
-            let differing = flags.as_ref().filter(|_| example.got_flags != example.want_flags);
-            let flags = differing.and_then(|flags| u8::from_str_radix(flags, 16).ok());
-            let names = flags.map(|flags| Flags(flags).names().collect::<Vec<_>>().join(", "));
+        let formats: Vec<_> = check.probe.job.operand_formats().collect();
+        let result = |bits: u64, flags: Option<Flags>, example: &Example| {
+            let differing = flags.filter(|_| example.got_flags != example.want_flags);
+            let names = differing.map(|flags| flags.names().collect::<Vec<_>>().join(", "));
             html! {
-                (self.pattern(check.to, bits))
+                (pattern(check, check.probe.job.to(), bits))
                 @if let Some(names) = names { div.flags { @if names.is_empty() { "no flags" } (names) } }
             }
         };
@@ -137,11 +140,15 @@ impl<'a> Findings<'a> {
                     }
                     @for example in check.examples.iter().chain(worst) {
                         tr {
-                            @for (&format, bits) in formats.iter().zip(&example.operands) {
-                                td { (self.pattern(format, bits)) }
+                            @if let Some(text) = example.operands.text() {
+                                td { div.pattern { code { (printable(text)) } } }
+                            } @else {
+                                @for (&format, &bits) in formats.iter().zip(example.operands.patterns()) {
+                                    td { (pattern(check, format, bits)) }
+                                }
                             }
-                            td { (result(&example.got, &example.got_flags, example)) }
-                            td { (result(&example.want, &example.want_flags, example)) }
+                            td { (result(example.got, example.got_flags, example)) }
+                            td { (result(example.want, example.want_flags, example)) }
                             td.quiet { @if check.worst.as_ref() == Some(example) { "worst" } }
                         }
                     }
@@ -149,17 +156,15 @@ impl<'a> Findings<'a> {
             }
         }
     }
+}
 
-    /// A pattern with its value, to as many digits as tell it from its neighbours.
-    fn pattern(&self, format: Format, text: &str) -> Markup {
-        let bits = (format != Format::Decimal).then(|| self.container.parse_hex(format, text).ok());
-        let digits = format.layout().map_or(20, |layout| (layout.fraction_bits + 1) * 3 / 10 + 2);
-        let number = bits.flatten().and_then(|bits| value(format, bits));
-        html! {
-            div.pattern {
-                code { (printable(text)) }
-                @if let Some(number) = number { " " span.quiet { (rounded(number, digits as usize)) } }
-            }
+/// A pattern and its value, with enough digits to distinguish it from the adjacent values.
+fn pattern(check: &Check, format: Format, bits: u64) -> Markup {
+    let digits = format.layout().map_or(20, |layout| (layout.fraction_bits + 1) * 3 / 10 + 2);
+    html! {
+        div.pattern {
+            code { (hex(format, bits, check.container)) }
+            @if let Some(number) = value(format, bits) { " " span.quiet { (rounded(number, digits as usize)) } }
         }
     }
 }
@@ -173,7 +178,7 @@ fn causes(check: &Check) -> Markup {
                     tr {
                         td.count { (group_digits(cause.explains)) }
                         td { b { (cause.kind) } " " (printable(&cause.detail))
-                            @for range in &cause.ranges { div.quiet { (range) } }
+                            @for range in &cause.ranges { div.quiet { (check.range_words(range)) } }
                         }
                     }
                 }
@@ -193,7 +198,7 @@ fn other_settings(others: &[&Check]) -> Markup {
                     td { (printable(&check.setting_words())) }
                     td.count { (group_digits(check.mismatches)) }
                     td { (kinds.collect::<Vec<_>>().join(", ")) }
-                    td { @if let Some(example) = check.examples.first() { code { (printable(&example.words())) } } }
+                    td { @if let Some(example) = check.examples.first() { code { (printable(&check.text_of(example).to_string())) } } }
                 }
             }
         } }

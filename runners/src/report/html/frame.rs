@@ -1,12 +1,12 @@
-//! A rectangle of an SVG with its axes.
+//! Draws the rectangle of an SVG plot, with its axes.
 
 use maud::{Markup, html};
 
 use super::ticks::{self, Tick};
-use crate::report::Check;
-use crate::report::kept::Axis;
+use crate::compare::details::Axis;
+use crate::result::Check;
 
-/// Small enough that text can be read when a phone shrinks the figure.
+/// The figure is narrow, so that its text stays readable when a phone scales it down.
 pub(super) const FIGURE_WIDTH: u32 = 400;
 const LEFT: f64 = 72.0;
 const WIDTH: f64 = 306.0;
@@ -32,8 +32,8 @@ impl Frame {
         }
     }
 
-    /// Grid lines for an operand, and under the lowest frame its labels and title.
-    pub fn across(&self, axis: &Axis, title: Option<&str>) -> Markup {
+    /// Draws the horizontal axis of an operand. It has labels only if it has a title.
+    pub fn x_axis(&self, axis: &Axis, title: Option<&str>) -> Markup {
         let extent = |label: &str| (label.chars().count() as f64 * LETTER_WIDTH + 8.0) / WIDTH;
         html! {
             @for Tick { at, label } in ticks::of_operand(axis, extent) {
@@ -47,8 +47,8 @@ impl Frame {
         }
     }
 
-    /// Grid lines, labels and a title for the upright axis.
-    pub fn up(&self, ticks: &[Tick], title: &str) -> Markup {
+    /// Draws the vertical axis, with grid lines, labels and a title.
+    pub fn y_axis(&self, ticks: &[Tick], title: &str) -> Markup {
         let middle = self.top + self.height / 2.0;
         html! {
             @for Tick { at, label } in ticks {
@@ -60,24 +60,24 @@ impl Frame {
         }
     }
 
-    /// A dashed line across, at a height from 0 to 1.
+    /// Draws a dashed horizontal line, at a height from 0 to 1.
     pub fn rule(&self, at: f64) -> Markup {
         html! { path.rule d={ "M" (LEFT) " " ((self.bottom() - at * self.height).round()) "h" (WIDTH) } {} }
     }
 }
 
-/// As in `operand a (fp16)`.
+/// The title of an operand's axis, as in `operand a (fp16)`.
 pub(super) fn operand_title(check: &Check, axis: &Axis) -> String {
-    match check.as_job().arity() {
-        1 => format!("input ({})", check.format),
-        _ => format!("operand {} ({})", ["a", "b", "c"][axis.operand], check.format),
+    match check.probe.job.arity() {
+        1 => format!("input ({})", check.probe.job.format()),
+        _ => format!("operand {} ({})", ["a", "b", "c"][axis.operand], check.probe.job.format()),
     }
 }
 
-/// What the blank parts of a plot say, and the parts that it leaves out.
-pub(super) fn blank_means(check: &Check, is_zoomed: bool) -> Markup {
+/// The sentences of a caption that say whether the plot is zoomed, and whether every input ran.
+pub(super) fn coverage_caption(check: &Check, is_zoomed: bool) -> Markup {
     html! {
         @if is_zoomed { b { "Zoomed in: no mismatch lies outside the plot. " } }
-        @if check.inputs != "all" { "Not every input was tried, so blank parts may hide more. " }
+        @if check.input_kind() != Some(allbits_float::InputKind::All) { "Not every input was tried, so blank parts may hide more. " }
     }
 }

@@ -1,20 +1,20 @@
-//! Where the mismatches are, over two operands.
+//! Draws a heat map of the mismatches over two operands.
 
 use std::fmt::Write;
 
 use allbits_float::group_digits;
 use maud::{Markup, html};
 
-use super::frame::{FIGURE_WIDTH, Frame, blank_means, operand_title};
+use super::frame::{FIGURE_WIDTH, Frame, coverage_caption, operand_title};
 use super::ticks;
-use crate::report::Check;
-use crate::report::kept::{Axis, Bins};
+use crate::compare::details::{Axis, Bins};
+use crate::result::Check;
 
 const FRAME: Frame = Frame { top: 10.0, height: 300.0 };
-/// Each is darker than the one before, so their order shows without colour vision.
+/// Each shade is darker than the one before, so that colour-blind readers can tell their order.
 const SHADES: [&str; 5] = ["#f2c14e", "#e8833a", "#bd3f5c", "#6f2472", "#1d1240"];
 
-/// The lowest count of each shade: powers of one base, which is a power of ten if that will do.
+/// The lowest count of each shade. They are powers of the smallest round base that covers `most`.
 fn thresholds(most: u64) -> Vec<u64> {
     let reaches = |base: &u64| base.pow(SHADES.len() as u32) > most;
     let base = [2, 4, 10, 20, 100].into_iter().find(reaches).unwrap_or(100);
@@ -24,7 +24,7 @@ fn thresholds(most: u64) -> Vec<u64> {
 pub(super) fn figure(check: &Check, across: &Axis, up: &Axis, bins: &Bins) -> Markup {
     let (x, y) = (&bins.map.window(across, 0), &bins.map.window(up, 1));
     let (columns, rows) = (x.starts().count(), y.starts().count());
-    let cells: Vec<_> = y.starts().flat_map(|rank| bins.map.row(x, rank)).collect();
+    let cells: Vec<_> = y.starts().flat_map(|rank| bins.map.row(x, rank)).map(|n| n.0).collect();
     let most = cells.iter().copied().max().map_or(0, u64::from);
     let lows = thresholds(most);
     let shade = |count: u32| lows.iter().rposition(|&low| low <= count.into());
@@ -45,8 +45,8 @@ pub(super) fn figure(check: &Check, across: &Axis, up: &Axis, bins: &Bins) -> Ma
             h3 { "Mismatches over two operands" }
             svg viewBox={ "0 0 " (FIGURE_WIDTH) " 350" } role="img"
                 aria-label={ "Map of mismatches over " (across) " and " (up) } {
-                (FRAME.across(x, Some(&across)))
-                (FRAME.up(&ticks::of_operand(y, |_| 26.0 / FRAME.height), &up))
+                (FRAME.x_axis(x, Some(&across)))
+                (FRAME.y_axis(&ticks::of_operand(y, |_| 26.0 / FRAME.height), &up))
                 (FRAME.content(columns, rows, html! {
                     @for (path, colour) in paths.iter().zip(SHADES) { path fill=(colour) d=(path) {} }
                 }))
@@ -64,7 +64,7 @@ pub(super) fn figure(check: &Check, across: &Axis, up: &Axis, bins: &Bins) -> Ma
                         }
                     }
                 }
-                (blank_means(check, x.is_zoomed || y.is_zoomed)) "Mismatches in each cell of " (group_digits(x.patterns_per_bin())) " × "
+                (coverage_caption(check, x.is_zoomed || y.is_zoomed)) "Mismatches in each cell of " (group_digits(x.patterns_per_bin())) " × "
                 (group_digits(y.patterns_per_bin())) " patterns."
             }
         }

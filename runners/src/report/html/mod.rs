@@ -1,4 +1,4 @@
-//! One page that needs no script, no network and no other file.
+//! Prints the report as one HTML page, which needs no script, no network and no other file.
 
 mod curve;
 mod finding;
@@ -10,22 +10,24 @@ mod ticks;
 use allbits_float::group_digits;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::words::{counted, printable};
-use super::{Report, Verdict};
+use super::Report;
+use super::escape::printable;
+use crate::result::Verdict;
+use crate::text::counted;
 use finding::Findings;
 
-/// Each verdict's sign, so that none rests on colour alone, and its meaning.
+/// Each verdict with its symbol and its meaning. The symbol is there for readers who cannot rely on colour.
 const VERDICTS: [(Verdict, &str, &str); 6] = [
-    (Verdict::Fail, "✕", "a result or a flag breaks the promise"),
+    (Verdict::Fail, "✕", "a result or a flag is not as required"),
     (Verdict::KnownDeviation, "!", "wrong only where that is known"),
-    (Verdict::Measured, "~", "not correctly rounded, where nothing is promised"),
+    (Verdict::Measured, "~", "not correctly rounded, where no accuracy is required"),
     (Verdict::WithinBound, "≤", "not correctly rounded, but within the bound"),
     (Verdict::Exact, "✓", "every result correctly rounded"),
     (Verdict::Skipped, "–", "did not run"),
 ];
 
 impl Report {
-    /// A whole page. It has plots if [`crate::Request::plots`] asked for them.
+    /// The report as a complete HTML page. It has plots if [`crate::Request::plots`] asked for them.
     pub fn html(&self) -> String {
         let page = html! {
             (DOCTYPE)
@@ -43,19 +45,19 @@ impl Report {
         page.into_string()
     }
 
-    /// The same as one element, whose style leaves the rest of a notebook or page alone.
+    /// The report as one HTML element for a notebook. Its styles do not affect the rest of the page.
     pub fn html_fragment(&self) -> String {
         self.markup().into_string()
     }
 
     fn markup(&self) -> Markup {
-        let findings = Findings::new(&self.checks, self.container);
+        let findings = Findings::new(&self.checks);
         html! {
             div.allbits {
                 style { (PreEscaped(include_str!("style.css"))) }
                 (self.heading())
                 h2 { "Verdicts" }
-                (matrix::legend(&self.checks))
+                (matrix::legend(self))
                 (matrix::tables(&self.checks, &findings))
                 (findings.sections())
                 (matrix::skipped(&self.checks))
@@ -65,10 +67,8 @@ impl Report {
     }
 
     fn heading(&self) -> Markup {
-        let count = |keep: fn(Verdict) -> bool| {
-            self.checks.iter().filter(|check| keep(check.verdict)).count() as u64
-        };
-        let (ran, failed) = (count(|v| v != Verdict::Skipped), count(|v| v == Verdict::Fail));
+        let ran = counted(self.checks.len() as u64 - self.count(Verdict::Skipped), "check", "s");
+        let failed = self.count(Verdict::Fail);
         let results = self.checks.iter().map(|check| check.cases).sum();
         let details = self.target.details.iter();
         html! {
@@ -77,9 +77,9 @@ impl Report {
                 " " (printable(&self.target.name))
             }
             p.lead {
-                @if failed > 0 { (group_digits(failed)) " of " (counted(ran, "check", "s")) " failed" }
-                @else if self.passed() { (counted(ran, "check", "s")) " passed" }
-                @else { (counted(ran, "check", "s")) " ran" }
+                @if failed > 0 { (group_digits(failed)) " of " (ran) " failed" }
+                @else if self.passed() { (ran) " passed" }
+                @else { (ran) " ran" }
                 ", on " (counted(results, "result", "s")) "."
                 @if self.shard().is_none() { " Inputs: " (self.coverage()) "." }
             }

@@ -1,19 +1,20 @@
-//! Round values to label an axis with.
+//! Chooses round values as the labels of an axis.
 
-use crate::report::kept::Axis;
-use crate::report::words::rounded;
+use crate::compare::details::Axis;
+use crate::report::numbers::rounded;
 
-/// A label, and its place from 0 to 1.
+/// A label, and its position along the axis from 0 to 1.
 pub(super) struct Tick {
     pub at: f64,
     pub label: String,
 }
 
-/// The roundest values of an operand that stay apart. `extent` is how much of the axis a label takes.
+/// The roundest values of an operand whose labels do not overlap. `extent` gives the fraction of
+/// the axis that a label takes.
 pub(super) fn of_operand(axis: &Axis, extent: impl Fn(&str) -> f64) -> Vec<Tick> {
     let (low, high) = axis.finite_ends().unwrap_or_default();
     let both = |size: f64| [size, -size];
-    // 1e10 and 1e-20 come before 100, and that before 1000.
+    // A power of ten ranks by how round its exponent is: 1e10 and 1e-20 first, then 100, then 1000.
     let mut exponents: Vec<i32> = (-300..=300).collect();
     exponents.sort_by_key(|&exponent| {
         ([100, 10, 2, 1].iter().position(|step| exponent % step == 0), exponent.abs())
@@ -37,10 +38,8 @@ pub(super) fn of_operand(axis: &Axis, extent: impl Fn(&str) -> f64) -> Vec<Tick>
     };
     let landmarks = [0.0].into_iter().chain(both(1.0)).chain(both(f64::INFINITY));
     let powers = powers.filter(|power| (low..=high).contains(power));
-    landmarks
-        .chain(powers)
-        .filter_map(|value| tick(value, 1))
-        .for_each(|tick| add(tick, usize::MAX));
+    let roundest = landmarks.chain(powers).filter_map(|value| tick(value, 1));
+    roundest.for_each(|tick| add(tick, usize::MAX));
     axis.nan_positions().for_each(|at| add(Tick { at, label: "NaN".to_owned() }, usize::MAX));
     // An axis of many powers of ten is clearer without the values between them.
     multiples.filter_map(|value| tick(value, 15)).for_each(|tick| add(tick, 5));

@@ -1,4 +1,4 @@
-//! A census as a table, or as JSON.
+//! Prints coverage counts as a table, or as JSON.
 
 use std::io::{self, Write};
 
@@ -7,10 +7,10 @@ use allbits_vectors::export::Container;
 use serde::Serialize;
 use serde_json::json;
 
-use super::census::{Census, Members};
+use super::counts::{ClassCount, CoverageCounts};
 use crate::cli::table::{self, row};
 
-/// Without `--verbose`, so many missed combinations of operands are named.
+/// Without `--verbose`, at most this many missed combinations of operand classes are named.
 const NAMED_COMBINATIONS: usize = 8;
 
 pub struct Report {
@@ -19,10 +19,10 @@ pub struct Report {
     pub container: Container,
     pub kind: InputKind,
     pub coverage: String,
-    pub census: Census,
-    /// The bits of the corners that were looked for.
-    pub told: u64,
-    /// The bits of those that are known not to occur.
+    pub counts: CoverageCounts,
+    /// The corner classes that were looked for, as a mask of [`Corner::bit`].
+    pub measured: u64,
+    /// The corner classes that cannot occur, as a mask of [`Corner::bit`].
     pub impossible: u64,
     /// The classes that each operand can have.
     pub operand_classes: Vec<Vec<OperandClass>>,
@@ -53,43 +53,42 @@ fn names(classes: &[Class], status: Status) -> Vec<&str> {
 }
 
 impl Report {
-    fn class(&self, name: String, members: &Members, if_empty: Status) -> Class {
-        let status = if members.count > 0 { Status::Covered } else { if_empty };
-        let example = members.first.as_ref().map(|(_, case)| self.container.case_text(case, 0));
-        let (count, first) = (
-            (status != Status::NotMeasured).then_some(members.count),
-            members.first.as_ref().map(|first| first.0),
-        );
+    fn class(&self, name: String, class_count: &ClassCount, if_empty: Status) -> Class {
+        let status = if class_count.count > 0 { Status::Covered } else { if_empty };
+        let example = class_count.first.as_ref().map(|(_, case)| self.container.case_text(case, 0));
+        let count = (status != Status::NotMeasured).then_some(class_count.count);
+        let first = class_count.first.as_ref().map(|first| first.0);
         Class { name, status, count, first, example, meaning: "" }
     }
 
     fn corners(&self) -> Vec<Class> {
-        let class = |(corner, members): (&Corner, _)| {
+        let class = |(corner, class_count): (&Corner, _)| {
             let if_empty = match corner.bit() {
                 bit if self.impossible & bit != 0 => Status::CannotOccur,
-                bit if self.told & bit != 0 => Status::Missed,
+                bit if self.measured & bit != 0 => Status::Missed,
                 _ => Status::NotMeasured,
             };
-            let class = self.class(corner.to_string(), members, if_empty);
+            let class = self.class(corner.to_string(), class_count, if_empty);
             Class { meaning: corner.row().summary, ..class }
         };
-        let all = Corner::ALL.iter().zip(&self.census.corners);
+        let all = Corner::ALL.iter().zip(&self.counts.corners);
         all.filter(|(corner, _)| corner.applies_to(self.job)).map(class).collect()
     }
 
     fn combinations(&self) -> Vec<Class> {
         let possible = &self.operand_classes;
-        let class = |(number, members)| {
+        let class = |(number, class_count)| {
             let classes: Vec<_> = OperandClass::uncrossed(number, possible.len()).collect();
             let occurs = classes.iter().zip(possible).all(|(class, own)| own.contains(class));
             let name = classes.iter().map(|class| class.name()).collect::<Vec<_>>().join(" ");
-            (occurs && !possible.is_empty()).then(|| self.class(name, members, Status::Missed))
+            (occurs && !possible.is_empty()).then(|| self.class(name, class_count, Status::Missed))
         };
-        (0..).zip(&self.census.operands).filter_map(class).collect()
+        (0..).zip(&self.counts.operands).filter_map(class).collect()
     }
 
     pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        let (corners, operands) = (self.corners(), self.combinations());
+        let corners = self.corners();
+        let operands = self.combinations();
         let report = json!({
             "schema": 1,
             "format": self.job.format().to_string(),
@@ -97,7 +96,7 @@ impl Report {
             "to": self.job.to().to_string(),
             "rules": self.rules.to_string(),
             "inputs": self.kind.label(),
-            "cases": self.census.cases,
+            "cases": self.counts.cases,
             "missed": names(&corners, Status::Missed),
             "missed_operands": names(&operands, Status::Missed),
             "corners": corners,
@@ -107,7 +106,8 @@ impl Report {
     }
 
     pub fn write(&self, out: &mut impl Write, verbose: bool) -> io::Result<()> {
-        let (corners, combinations) = (self.corners(), self.combinations());
+        let corners = self.corners();
+        let combinations = self.combinations();
         writeln!(out, "{} {}: {} cases\n", self.job, self.rules, self.coverage)?;
         write_table(out, row!["class", "cases", "first", "meaning"], &corners)?;
         if verbose && !combinations.is_empty() {
@@ -136,9 +136,10 @@ fn write_summary(
     out: &mut impl Write,
     title: &str,
     classes: &[Class],
-    most: usize,
+    max_named: usize,
 ) -> io::Result<()> {
-    let (covered, missed) = (names(classes, Status::Covered).len(), names(classes, Status::Missed));
+    let covered = names(classes, Status::Covered).len();
+    let missed = names(classes, Status::Missed);
     if covered + missed.len() == 0 {
         return Ok(());
     }
@@ -148,9 +149,9 @@ fn write_summary(
         write!(out, ", within the first {} cases", group_digits(last + 1))?;
     }
     if !missed.is_empty() {
-        write!(out, ". Missed: {}", missed[..missed.len().min(most)].join(", "))?;
+        write!(out, ". Missed: {}", missed[..missed.len().min(max_named)].join(", "))?;
     }
-    match missed.len().saturating_sub(most) {
+    match missed.len().saturating_sub(max_named) {
         0 => writeln!(out),
         more => writeln!(out, " and {more} more"),
     }

@@ -1,4 +1,4 @@
-//! `allbits diverge`: inputs on which two ways to evaluate an expression part.
+//! `allbits diverge`: inputs on which two ways to evaluate an expression differ.
 
 mod report;
 
@@ -11,18 +11,19 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 
 use crate::chain::{Chain, Search, Side};
-use crate::cli::exit::{Outcome, note};
-use crate::cli::options::{ContainerOptions, NotationOptions, ThreadOptions};
-use crate::cli::progress;
+use crate::cli::exit::Outcome;
+use crate::options::{ContainerOptions, NotationOptions, ThreadOptions};
+use crate::terminal::note;
+use crate::terminal::progress;
 use report::Report;
 
-const MOST_CASES: u64 = 1 << 48;
+const MAX_CASES: u64 = 1 << 48;
 
 #[derive(Args, Debug)]
 pub struct Diverge {
-    /// As in 'a*b+c' or 'sqrt(a*a+b*b)'; put -- before one that starts with a minus
+    /// The expression, as in 'a*b+c' or 'sqrt(a*a+b*b)'; put -- before one that starts with a minus
     expression: String,
-    /// The right side's expression, if that is another
+    /// A different expression for the right side (default: the same expression)
     other: Option<String>,
     /// The format of the variables and the result
     #[arg(long)]
@@ -30,16 +31,16 @@ pub struct Diverge {
     #[arg(long, value_name = "WORDS", default_value = "plain")]
     #[arg(help = format!("How the left side computes, with commas between any of: {}", Side::WORDS))]
     left: String,
-    /// How the right side computes
+    /// How the right side computes, in the same words as --left
     #[arg(long, value_name = "WORDS", default_value = "plain")]
     right: String,
     /// Narrow a variable to one number, to patterns as in x=3C00-3FFF, or to values as in x=-8..8
     #[arg(long, value_name = "NAME=RANGE")]
     range: Vec<String>,
-    /// How many cases to try; a domain that is no larger is run whole
+    /// How many cases to try; if there are no more than N, every case is run
     #[arg(long, value_name = "N|2^N", default_value = "2^24", value_parser = count)]
     cases: u64,
-    /// Chooses the cases from a larger domain
+    /// The seed that chooses the cases, if there are more than --cases
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// How many differences of each kind to show
@@ -61,8 +62,13 @@ fn count(text: &str) -> Result<u64> {
         Some(power) => power.parse().map(|power| 2_u64.saturating_pow(power)),
         None => text.replace([',', '_'], "").parse(),
     };
-    let count = count.ok().context("it has to be a whole number, or a power such as 2^20")?;
-    ensure!((1..=MOST_CASES).contains(&count), "it has to be from 1 to 2^{}", MOST_CASES.ilog2());
+    let count =
+        count.ok().context("the count has to be a whole number, or a power such as 2^20")?;
+    ensure!(
+        (1..=MAX_CASES).contains(&count),
+        "the count has to be from 1 to 2^{}",
+        MAX_CASES.ilog2()
+    );
     Ok(count)
 }
 
@@ -72,7 +78,7 @@ impl Diverge {
         let cases = chain.domain().map_or(self.cases, |size| size.min(self.cases));
         self.threads.start()?;
         let bar = progress::bar("diverge", cases);
-        let search = Search { cases, seed: self.seed, kept: self.show.into() };
+        let search = Search { cases, seed: self.seed, max_examples: self.show.into() };
         let findings = search.run(&chain, &|done| bar.inc(done))?;
         drop(bar);
         ensure!(
@@ -110,7 +116,7 @@ impl Diverge {
             self.range.iter().map(|range| range.split_once('=')).collect();
         let (names, texts) = ranges.context("--range takes NAME=RANGE, as in x=1..2")?;
         let Spans { spans, assumption } =
-            spans(&texts, self.format, self.container.get(), self.notation.get());
+            spans(&texts, self.format, self.container.get(), self.notation.get()?);
         assumption.into_iter().for_each(note);
         for (name, span) in names.into_iter().zip(spans) {
             let span = span.context("--range")?;

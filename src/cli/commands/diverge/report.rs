@@ -1,4 +1,4 @@
-//! What `diverge` found, as JSON and for a person. `docs/chains.md` describes each key.
+//! What `diverge` found, as JSON and for a person. `docs/diverge.md` describes each key.
 
 use std::io::{self, Write};
 
@@ -7,9 +7,9 @@ use allbits_vectors::export::Container;
 use serde::Serialize;
 
 use super::Diverge;
-use crate::chain::{Cell, Chain, Difference, Findings, Kind, Trace};
+use crate::chain::{Chain, Difference, DifferenceKind, Findings, StepValue, Trace};
+use crate::cli::describe;
 use crate::cli::table::{self, Rows, row};
-use crate::cli::words;
 
 const SCHEMA: u32 = 1;
 
@@ -18,8 +18,8 @@ pub struct Report {
     schema: u32,
     verdict: &'static str,
     format: String,
-    left: Side,
-    right: Side,
+    left: SideSummary,
+    right: SideSummary,
     cases: u64,
     exhaustive: bool,
     coverage: String,
@@ -30,7 +30,7 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
-struct Side {
+struct SideSummary {
     expression: String,
     rules: String,
 }
@@ -61,26 +61,26 @@ struct Input {
 #[derive(Serialize)]
 struct Step {
     step: String,
-    left: Option<Outcome>,
-    right: Option<Outcome>,
+    left: Option<ShownValue>,
+    right: Option<ShownValue>,
 }
 
 #[derive(Serialize)]
-struct Outcome {
+struct ShownValue {
     bits: Option<String>,
     value: String,
     notes: Vec<&'static str>,
 }
 
-impl Outcome {
-    fn new(cell: Cell, container: Container) -> Self {
+impl ShownValue {
+    fn new(cell: StepValue, container: Container) -> Self {
         match cell {
-            Cell::Fused(product) => {
+            StepValue::Fused(product) => {
                 Self { bits: None, value: decimal_text(product), notes: vec!["fused"] }
             }
-            Cell::Rounded { format, bits, flags, flushed } => Self {
+            StepValue::Rounded { format, bits, flags, flushed } => Self {
                 bits: Some(container.hex(format, bits)),
-                value: words::pattern(format, bits),
+                value: describe::pattern(format, bits),
                 notes: flags.names().chain(flushed.then_some("operand flushed")).collect(),
             },
         }
@@ -95,11 +95,11 @@ impl Example {
         let inputs = variables.map(|(leaf, &bits)| Input {
             name: leaf.name.clone(),
             bits: container.hex(format, bits.into()),
-            value: words::pattern(format, bits.into()),
+            value: describe::pattern(format, bits.into()),
         });
         let Trace { rows, first } = chain.trace(&difference.leaves);
         let steps = rows.into_iter().map(|(step, cells)| {
-            let [left, right] = cells.map(|cell| Some(Outcome::new(cell?, container)));
+            let [left, right] = cells.map(|cell| Some(ShownValue::new(cell?, container)));
             Step { step, left, right }
         });
         Self {
@@ -111,8 +111,8 @@ impl Example {
     }
 
     fn rows(&self) -> Rows {
-        let cell = |outcome: &Option<Outcome>| {
-            let Some(Outcome { bits, value, notes }) = outcome else { return "-".to_owned() };
+        let cell = |outcome: &Option<ShownValue>| {
+            let Some(ShownValue { bits, value, notes }) = outcome else { return "-".to_owned() };
             let bits = bits.as_ref().map_or(String::new(), |bits| format!("{bits} = "));
             [&[&*format!("{bits}{value}")], &notes[..]].concat().join(", ")
         };
@@ -128,7 +128,7 @@ impl Example {
 impl Report {
     pub fn new(options: &Diverge, chain: &Chain, cases: u64, findings: &Findings) -> Self {
         let example = |difference| Example::new(chain, difference, options.container.get());
-        let kinds: Vec<_> = (Kind::TABLE.iter().zip(&findings.kinds))
+        let kinds: Vec<_> = (DifferenceKind::TABLE.iter().zip(&findings.kinds))
             .filter(|(_, (count, _))| *count > 0)
             .map(|(&(_, kind, meaning), (count, worst))| Group {
                 kind,
@@ -144,7 +144,7 @@ impl Report {
             count if exhaustive => format!("all {count}{narrowed}"),
             count => format!("{count} samples of 2^{}{narrowed}", (bits * 10.0).round() / 10.0),
         };
-        let side = |position: usize, rules: &String| Side {
+        let side = |position: usize, rules: &String| SideSummary {
             expression: options.expressions()[position].to_owned(),
             rules: rules.clone(),
         };
@@ -165,7 +165,7 @@ impl Report {
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let side = |name: &str, Side { expression, rules }: &Side| {
+        let side = |name: &str, SideSummary { expression, rules }: &SideSummary| {
             row![name, format!("{expression} in {}, {rules}", self.format)]
         };
         let mut summary = vec![side("left", &self.left), side("right", &self.right)];

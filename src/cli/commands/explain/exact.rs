@@ -1,17 +1,18 @@
-//! The exact value of one case, as closely as this build can tell.
+//! The exact value of one case, as precisely as this build can compute it.
 
-use allbits_float::{Batch, Coding, Enclosure, Source, Value, Values, decimal_text};
+use allbits_float::{Batch, Enclosure, Source, Value, ValueCodec, Values, decimal_text};
 
-use crate::cli::words;
+use crate::cli::describe;
 
-/// The value that `source` gives the batch's one case, and its code.
+/// The value that `source` gives the batch's one case, and that value's code in a vector file.
 fn value_and_code(source: &dyn Source, batch: &Batch) -> (Value, i128) {
     let mut values = Values::new(source.job());
     source.evaluate(batch, &mut values);
-    (Coding::new(source.job().to()).decode(values.get(0)), values.get(0))
+    (ValueCodec::new(source.job().to()).decode(values.get(0)), values.get(0))
 }
 
-/// The value in words, and two doubles around it if it is finite and not zero.
+/// Describes the exact value of the batch's one case. If the value is finite and not zero, this
+/// also returns two doubles that enclose it.
 pub fn describe(source: &dyn Source, batch: &Batch) -> (String, Option<Enclosure>) {
     let (value, code) = value_and_code(source, batch);
     let text = match value {
@@ -28,7 +29,7 @@ pub fn describe(source: &dyn Source, batch: &Batch) -> (String, Option<Enclosure
         Value::Pole { .. } => format!("{}, from finite operands", value.to_f64()),
         Value::Nan => "NaN, from an operand".into(),
         Value::Invalid => "none: the operation is invalid".into(),
-        Value::Verdict { bits, .. } => words::pattern(batch.job().to(), bits.into()),
+        Value::Predicate { bits, .. } => describe::pattern(batch.job().to(), bits.into()),
         Value::Zero { .. } | Value::Infinite { .. } => decimal_text(value.to_f64()),
     };
     (text, None)

@@ -1,4 +1,4 @@
-//! `allbits explain`: one case, for a person.
+//! `allbits explain`: describes one case for a person.
 
 mod exact;
 
@@ -8,18 +8,19 @@ use allbits_float::{
     Answer, Batch, Enclosure, Flags, Format, Op, Profile, Round, Rules, Solver, Source, Tininess,
     Value,
 };
-use allbits_vectors::cases::{CaseReader, Expected, Settings};
-use allbits_vectors::export::{Container, operand_names};
+use allbits_vectors::cases::{CaseReader, LineLayout, Settings};
+use allbits_vectors::export::Container;
 use anyhow::Result;
 use clap::Args;
 
-use crate::cli::exit::{Outcome, note};
-use crate::cli::options::{ContainerOptions, JobOptions, NotationOptions, RuleOptions};
+use crate::cli::describe;
+use crate::cli::exit::Outcome;
 use crate::cli::table::{self, Rows, row};
-use crate::cli::words;
+use crate::options::{ContainerOptions, JobOptions, NotationOptions, RuleOptions};
+use crate::terminal::note;
 
-/// The smallest part of a step that is printed.
-const SHOWN: f64 = 1e-4;
+/// The smallest fraction of an ulp that is printed.
+const RESOLUTION: f64 = 1e-4;
 
 #[derive(Args, Debug)]
 pub struct Explain {
@@ -39,11 +40,12 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Result<Outcome> {
         let container = self.container.get();
-        let reading = self.notation.reading();
-        let settings = Settings::new(self.job.job()?, container, Expected::Operands, reading);
+        let reading = self.notation.reading()?;
+        let settings = Settings::new(self.job.job()?, container, LineLayout::Operands, reading);
         let reader = CaseReader::of_arguments(settings, &self.operands)?;
         reader.assumption().into_iter().for_each(note);
-        let (rounded, mut batch) = (reader.notes(), reader.cases.operands);
+        let rounded = reader.notes();
+        let mut batch = reader.cases.operands;
         container.unpack(&mut batch);
         let job = batch.job();
         let case =
@@ -83,16 +85,16 @@ impl Case {
 
     fn cells(&self, answer: Answer) -> Vec<String> {
         let pattern = self.container.hex(self.to(), answer.bits);
-        row![pattern, words::result(self.to(), answer), words::flags(answer)]
+        row![pattern, describe::result(self.to(), answer), describe::flags(answer)]
     }
 
     fn operands(&self) -> Rows {
         let operands = self.batch.job().operand_formats().zip(self.batch.case(0));
         let describe = |(name, (format, bits)): (String, (Format, u64))| match format {
             Format::Decimal => row![name, self.batch.texts()[0]],
-            _ => row![name, self.container.hex(format, bits), words::pattern(format, bits)],
+            _ => row![name, self.container.hex(format, bits), describe::pattern(format, bits)],
         };
-        operand_names(self.batch.job()).into_iter().zip(operands).map(describe).collect()
+        self.batch.job().operand_names().into_iter().zip(operands).map(describe).collect()
     }
 
     fn exact_value(&self) -> Rows {
@@ -109,18 +111,20 @@ impl Case {
         rows
     }
 
-    /// The neighbours are the answers in the two directed modes, with nothing flushed or clamped.
+    /// Rows for the representable neighbours of the exact value, and its place between them. The
+    /// neighbours are the answers when rounding down and up, with no flushing or saturation.
     fn neighbours(&self, around: Enclosure) -> Rows {
-        let (to, plain) = (self.to(), Rules { daz: self.rules.daz, ..Rules::default() });
+        let to = self.to();
+        let plain = Rules { daz: self.rules.daz, ..Rules::default() };
         let [below, above, away, inward] = [Round::Rdn, Round::Rup, Round::Rna, Round::Rnz]
             .map(|round| self.answer(plain.rounding(round)));
         let value = |answer: Answer| Value::of(to, answer.bits).to_f64();
         let is_number = |answer: Answer| !answer.open && value(answer).is_finite();
         let neighbour = |label: &str, answer: Answer| {
-            let (hex, text) = (self.container.hex(to, answer.bits), words::result(to, answer));
+            let (hex, text) = (self.container.hex(to, answer.bits), describe::result(to, answer));
             row![label, format!("{hex}  {text}")]
         };
-        // nextafter raises inexact for a result that is not.
+        // nextafter can raise the inexact flag although its result is exact.
         let steps_exactly = self.batch.job().op() == Op::Nextafter
             && around.low == around.high
             && around.low == value(below);
@@ -136,9 +140,9 @@ impl Case {
                 .chain([outside])
                 .collect();
         }
-        let part = |end: f64| (end - value(below)) / (value(above) - value(below));
+        let fraction = |end: f64| (end - value(below)) / (value(above) - value(below));
         let place = if away.bits == inward.bits {
-            place_between(part(around.low), part(around.high), away.bits == below.bits)
+            place_between(fraction(around.low), fraction(around.high), away.bits == below.bits)
         } else {
             "exactly halfway: a tie".into()
         };
@@ -155,13 +159,14 @@ impl Case {
             .collect()
     }
 
-    /// Each further option, with the rules that it gives and those that it has to differ from.
+    /// The options that could change the answer. Each comes with the rules that it gives, and with
+    /// the rules whose answers it has to differ from to be worth a row.
     fn variations(&self) -> Vec<(String, Rules, Vec<Rules>)> {
         let given = self.rules;
         let tininess =
             if given.tininess == Tininess::After { Tininess::Before } else { Tininess::After };
-        let (flushing, other_tininess) =
-            (Rules { ftz: true, ..given }, Rules { tininess, ..given });
+        let flushing = Rules { ftz: true, ..given };
+        let other_tininess = Rules { tininess, ..given };
         let mut variations = vec![
             ("--daz".into(), Rules { daz: true, ..given }, vec![given]),
             ("--ftz".into(), flushing, vec![given]),
@@ -210,25 +215,29 @@ impl Case {
     }
 }
 
-/// Where a value lies that is no tie, given bounds on its part of the way from below to above.
+/// Describes where a value that is not a tie lies between its neighbours. `low` and `high` bound
+/// its position, which is 0 at the lower neighbour and 1 at the upper.
 fn place_between(low: f64, high: f64, nearer_below: bool) -> String {
     let side = if nearer_below { "below" } else { "above" };
     match (low + high) / 2.0 {
-        _ if high - low > SHOWN => format!("nearer the one {side}"),
-        part if (part - 0.5).abs() < SHOWN => format!("just {side} halfway"),
-        part if !(SHOWN..=1.0 - SHOWN).contains(&part) => format!("just beside the one {side}"),
-        part => format!("{part:.4} of the way from the one below to the one above"),
+        _ if high - low > RESOLUTION => format!("nearer the one {side}"),
+        fraction if (fraction - 0.5).abs() < RESOLUTION => format!("just {side} halfway"),
+        fraction if !(RESOLUTION..=1.0 - RESOLUTION).contains(&fraction) => {
+            format!("just beside the one {side}")
+        }
+        fraction => format!("{fraction:.4} of the way from the one below to the one above"),
     }
 }
 
-/// Whether a value within one step of the largest finite one overflows depends on how far past it is.
+/// Describes a value outside the format's range. Within one ulp of the largest finite value the
+/// distance is given too, because it decides whether the value overflows.
 fn place_outside(to: Format, around: Enclosure) -> String {
     let steps = to.layout().map(|layout| {
         let (significand, scale) = layout.split(layout.max_finite());
         [around.low, around.high].map(|end| end.abs() / 2f64.powi(scale) - significand as f64)
     });
     match steps {
-        Some([one, other]) if (0.0..1.0).contains(&one) && (one - other).abs() <= SHOWN => {
+        Some([one, other]) if (0.0..1.0).contains(&one) && (one - other).abs() <= RESOLUTION => {
             format!("outside the range of {to}, by {one:.4} of the last step")
         }
         _ => format!("outside the range of {to}"),

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use allbits_float::{Format, Inputs, Job, Op, Round, Rules, Selection};
 use allbits_vectors::Content;
-use allbits_vectors::catalogue::{self, Entry};
+use allbits_vectors::catalogue::{self, CatalogueEntry};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 
-use crate::cli::options::{InputOptions, RuleOptionsButMode};
+use crate::options::{InputOptions, NonRoundingOptions};
 
 #[derive(Args, Debug)]
 pub(super) struct SetOptions {
@@ -32,31 +32,31 @@ pub(super) struct SetOptions {
 
 #[derive(Args, Debug)]
 #[command(
-    next_help_heading = "Rules of --digests (default: the published ones, else every mode with and without flushing)"
+    next_help_heading = "Rules of --digests (default: those of the published set, or else every mode with and without flushing)"
 )]
 struct DigestRuleOptions {
     /// Rounding modes, with commas between them
     #[arg(long, value_delimiter = ',', value_name = "MODE")]
     round: Vec<Round>,
     #[command(flatten)]
-    others: RuleOptionsButMode,
+    others: NonRoundingOptions,
 }
 
 impl DigestRuleOptions {
-    /// The rules in each mode, once each, unless no option is given.
+    /// The rules for each chosen rounding mode, or `None` if no rule option is given.
     fn rules(&self) -> Option<Vec<Rules>> {
         let rules = self.others.rules();
         let modes = Round::ALL.iter().filter(|round| self.round.contains(round));
         match self.round[..] {
-            [] => (self.others != RuleOptionsButMode::default()).then(|| vec![rules]),
+            [] => (self.others != NonRoundingOptions::default()).then(|| vec![rules]),
             _ => Some(modes.map(|&round| rules.rounding(round)).collect()),
         }
     }
 }
 
 impl SetOptions {
-    /// Whether the options leave something for the catalogue to fill in.
-    pub fn follow_catalogue(&self) -> bool {
+    /// Whether the options omit a format or an operation, which the published catalogue fills in.
+    pub fn uses_catalogue(&self) -> bool {
         self.format.is_empty()
             || self.op.is_empty()
             || (self.op.contains(&Op::Convert) && self.to.is_empty())
@@ -69,20 +69,23 @@ impl SetOptions {
             "rule options are for --digests: a set of values serves every mode and rule"
         );
         let published = catalogue::entries();
-        let mut entries = self.named_outright()?;
-        if self.follow_catalogue() {
-            let left = published.iter().filter(|entry| self.leave_to_catalogue(entry.job));
+        let mut entries = self.fully_named()?;
+        if self.uses_catalogue() {
+            let left = published.iter().filter(|entry| self.takes_from_catalogue(entry.job));
             let named = entries.len();
             entries.extend(left.cloned());
             self.check_that_each_name_matches(&entries, &entries[named..])?;
         }
+        self.inputs.note_assumptions(entries.iter().map(|entry| entry.job.format()));
         let sets = entries.into_iter().map(|entry| self.adjust(entry, &published));
-        let (mut sets, mut names) = (sets.collect::<Result<Vec<_>>>()?, HashSet::new());
+        let mut sets = sets.collect::<Result<Vec<_>>>()?;
+        let mut names = HashSet::new();
         sets.retain(|(inputs, content)| names.insert(content.file_name(inputs)));
         Ok(sets)
     }
 
-    fn named_outright(&self) -> Result<Vec<Entry>> {
+    /// The sets whose formats and operation the options name in full.
+    fn fully_named(&self) -> Result<Vec<CatalogueEntry>> {
         let results = match self.to[..] {
             [] => vec![None],
             _ => self.to.iter().copied().map(Some).collect(),
@@ -91,30 +94,34 @@ impl SetOptions {
         for &format in &self.format {
             for &op in self.op.iter().filter(|&&op| op != Op::Convert || !self.to.is_empty()) {
                 for &to in &results {
-                    let (job, selection) = (Job::new(format, op, to)?, Selection::default());
-                    entries.push(Entry { job, selection, content: Content::Values });
+                    let job = Job::new(format, op, to)?;
+                    let selection = Selection::default();
+                    entries.push(CatalogueEntry { job, selection, content: Content::Values });
                 }
             }
         }
         Ok(entries)
     }
 
-    fn leave_to_catalogue(&self, job: Job) -> bool {
+    fn takes_from_catalogue(&self, job: Job) -> bool {
         fn allows<T: PartialEq>(list: &[T], member: T) -> bool {
             list.is_empty() || list.contains(&member)
         }
-        let named_outright =
-            !self.format.is_empty() && !self.op.is_empty() && job.op() != Op::Convert;
+        let fully_named = !self.format.is_empty() && !self.op.is_empty() && job.op() != Op::Convert;
         allows(&self.format, job.format())
             && allows(&self.op, job.op())
             && allows(&self.to, job.to())
-            && !named_outright
+            && !fully_named
     }
 
-    fn check_that_each_name_matches(&self, all: &[Entry], published: &[Entry]) -> Result<()> {
+    fn check_that_each_name_matches(
+        &self,
+        all: &[CatalogueEntry],
+        published: &[CatalogueEntry],
+    ) -> Result<()> {
         fn unmatched<T: Copy + PartialEq + ToString>(
             names: &[T],
-            entries: &[Entry],
+            entries: &[CatalogueEntry],
             part: fn(Job) -> T,
         ) -> Option<String> {
             let is_unmatched = |&&name: &&T| !entries.iter().any(|entry| part(entry.job) == name);
@@ -131,8 +138,12 @@ impl SetOptions {
         }
     }
 
-    /// An entry, as the options for inputs and digests change it.
-    fn adjust(&self, mut entry: Entry, published: &[Entry]) -> Result<(Inputs, Content)> {
+    /// Applies the options for inputs and digests to an entry.
+    fn adjust(
+        &self,
+        mut entry: CatalogueEntry,
+        published: &[CatalogueEntry],
+    ) -> Result<(Inputs, Content)> {
         let asked = self.inputs.selection(entry.job.format())?;
         if asked != Selection::default() {
             (entry.selection, entry.content) = (asked, Content::Values);
@@ -154,9 +165,10 @@ impl SetOptions {
     }
 }
 
-/// A published set keeps its published rules, so that the same file comes out.
-fn default_digests(inputs: &Inputs, published: &[Entry]) -> Content {
-    let same = |entry: &&Entry| {
+/// The digests to write if no rule is given. A published set keeps its published rules, so that
+/// the same file comes out.
+fn default_digests(inputs: &Inputs, published: &[CatalogueEntry]) -> Content {
+    let same = |entry: &&CatalogueEntry| {
         (entry.job, entry.selection) == (inputs.job(), inputs.selection())
             && entry.content != Content::Values
     };

@@ -1,4 +1,4 @@
-//! `allbits merge`: joins the shards of a run into what a single run makes.
+//! `allbits merge`: joins the shards of a run into the output of a single run.
 
 mod reports;
 mod sets;
@@ -9,20 +9,20 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::cli::exit::Outcome;
-use crate::cli::options::ThreadOptions;
-use crate::cli::runner::ReportOptions;
 use crate::cli::set_folder::SetFolder;
+use crate::options::{ReportOptions, ThreadOptions};
 
 #[derive(Args, Debug)]
 pub(super) struct Merge {
-    /// Shards of sets or reports of shards, or folders of them, in any order
+    /// The shard files of `allbits gen` or the JSON reports of `runner --shard`, or folders of
+    /// either, in any order
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The folder for the sets, which is made if it is missing, or the file for an audit's JSON
+    /// The folder for merged vector sets (made if missing), or the file for a merged JSON report
     #[arg(long, value_name = "PATH")]
     out: PathBuf,
-    /// Replace a file that is not what the merge would write there, such as another set of the
-    /// same name or someone else's manifest.csv
+    /// Replace an unrelated file that is in the way, such as another set of the same name or
+    /// another program's manifest.csv
     #[arg(long)]
     force: bool,
     #[command(flatten)]
@@ -35,11 +35,11 @@ impl Merge {
     pub(super) fn run(self) -> Result<Outcome> {
         self.threads.start()?;
         if reports::are_given(&self.paths) {
-            return reports::merge(&self.paths, &self.out, &self.report, self.force);
+            return reports::merge(&self.paths, &self.out, &self.report.outputs(), self.force);
         }
         ensure!(
-            !self.report.is_given(),
-            "those options are for the JSON reports of runner --shard"
+            self.report == ReportOptions::default(),
+            "--json, --verbose, --html, --junit and --csv are for the JSON reports of runner --shard"
         );
         sets::merge(&self.paths, &SetFolder { path: &self.out, force: self.force })
     }

@@ -1,4 +1,4 @@
-//! Merging the shards of `allbits gen`.
+//! Joins the shards of `allbits gen`.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,15 +8,16 @@ use anyhow::Result;
 use indicatif::DecimalBytes;
 
 use crate::cli::exit::{self, Outcome};
-use crate::cli::files::Files;
-use crate::cli::interrupt::Interrupt;
-use crate::cli::output::make_folder;
-use crate::cli::progress;
 use crate::cli::set_folder::SetFolder;
+use crate::io::files::Files;
+use crate::io::interrupt::Interrupt;
+use crate::io::output::make_folder;
+use crate::terminal::progress;
 
 pub(super) fn merge(paths: &[PathBuf], folder: &SetFolder) -> Result<Outcome> {
     let found = paths.iter().map(|path| find_shards(path)).collect::<Result<Vec<_>, _>>()?.concat();
-    let (shards, out) = (Shards::open(&found)?, folder.path);
+    let shards = Shards::open(&found)?;
+    let out = folder.path;
     let sets: Vec<_> = shards.headers().map(|header| out.join(header.file_name())).collect();
     let mut files = Files::default();
     files.read(&found, "a shard");
@@ -33,16 +34,18 @@ pub(super) fn merge(paths: &[PathBuf], folder: &SetFolder) -> Result<Outcome> {
     make_folder(out)?;
     let written = write(&shards, &sets, folder);
     if written.is_err() {
-        // This removes only empty ones.
+        // `remove_dir` leaves a folder that is not empty.
         let _ = new_folders.into_iter().try_for_each(fs::remove_dir);
     }
     written.map(|()| Outcome::Pass)
 }
 
 fn write(shards: &Shards, sets: &[PathBuf], folder: &SetFolder) -> Result<()> {
-    let (interrupt, mut done) = (Interrupt::watch()?, 0);
+    let interrupt = Interrupt::watch()?;
+    let mut done = 0;
     let written = shards.headers().enumerate().try_for_each(|(set, header)| {
-        let (path, inputs) = (&sets[set], &header.inputs);
+        let path = &sets[set];
+        let inputs = &header.inputs;
         let bar = progress::bar(inputs.job().to_string(), inputs.count());
         let size = shards.write(set, path, |cases| {
             bar.inc(cases);
@@ -52,7 +55,7 @@ fn write(shards: &Shards, sets: &[PathBuf], folder: &SetFolder) -> Result<()> {
         done += 1;
         exit::say(format_args!("{}: {}, {}", path.display(), inputs.coverage(), DecimalBytes(size)))
     });
-    // After a failure too, since a stale manifest would condemn the files that did change.
+    // The manifest is updated even after a failure, or the sets that were written would not verify.
     let listed = folder.update_manifest(&sets[..done], shards.has_manifest());
     written.and(listed)
 }

@@ -1,4 +1,4 @@
-//! TestFloat's command line: words in any order, with or without a dash, of which the last wins.
+//! TestFloat's command line: options in any order, with or without a dash. A later option wins.
 
 use std::str::FromStr;
 
@@ -6,10 +6,11 @@ use allbits_float::{Profile, Round, Rules, Tininess};
 use allbits_vectors::export::Container;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::function::Subject;
-use crate::cli::options::RuleOptionsButMode;
+use super::function::Selected;
+use crate::options::NonRoundingOptions;
 
-/// Each mode with what follows `-r` in its option, and other spellings of that.
+/// Each rounding mode, with the name that follows `-r` in its option, and other spellings of the
+/// name.
 pub const MODES: [(Round, &str, &[&str]); 7] = [
     (Round::Rne, "near_even", &["neareven", "nearest_even"]),
     (Round::Rtz, "minMag", &[]),
@@ -32,9 +33,9 @@ pub enum Amount {
     Forever,
 }
 
-/// Both programs take every option, so that one list of arguments serves both.
+/// The arguments of `gen` or `ver`. Both take every option, so that one list can be passed to both.
 pub struct Arguments {
-    pub subject: Subject,
+    pub selected: Selected,
     pub rules: Rules,
     pub container: Container,
     pub exact: bool,
@@ -43,18 +44,26 @@ pub struct Arguments {
     pub seed: u64,
     pub prefix: Option<String>,
     /// How many errors end a check, or 0 for no limit.
-    pub most_errors: u64,
+    pub max_errors: u64,
     pub check_nans: bool,
     pub check_invalid_integers: bool,
 }
 
 impl Arguments {
-    /// `None` if help is wanted.
+    /// Parses the arguments. Returns `None` if they ask for help.
     pub fn parse(words: &[String]) -> Result<Option<Self>> {
-        let (mut round, mut rules) = (None, RuleOptionsButMode::default());
-        let (mut subject, mut level, mut amount, mut prefix) = (None, None, None, None);
-        let (mut container, mut seed, mut most_errors) = (Container::Bare, 1, 20);
-        let (mut exact, mut check_nans, mut check_invalid_integers) = (false, false, false);
+        let mut round = None;
+        let mut rules = NonRoundingOptions::default();
+        let mut selected = None;
+        let mut level = None;
+        let mut amount = None;
+        let mut prefix = None;
+        let mut container = Container::Bare;
+        let mut seed = 1;
+        let mut max_errors = 20;
+        let mut exact = false;
+        let mut check_nans = false;
+        let mut check_invalid_integers = false;
         let mut words = words.iter().map(String::as_str).peekable();
         while let Some(word) = words.next() {
             let (option, mut joined) =
@@ -66,7 +75,7 @@ impl Arguments {
                 "help" | "h" => return Ok(None),
                 "prefix" => prefix = Some(value()?.to_owned()),
                 "seed" => seed = number(option, value()?)?,
-                "errors" => most_errors = number(option, value()?)?,
+                "errors" => max_errors = number(option, value()?)?,
                 "level" => level = Some(value()?.parse()?),
                 "level1" => level = Some(Level::One),
                 "level2" => level = Some(Level::Two),
@@ -75,7 +84,7 @@ impl Arguments {
                 "checknans" => check_nans = true,
                 "checkinvints" => check_invalid_integers = true,
                 "checkall" => (check_nans, check_invalid_integers) = (true, true),
-                // They concern only extF80.
+                // These options concern only extF80, which is not supported.
                 "precision32" | "precision64" | "precision80" => {}
                 "tininessbefore" => rules.tininess = Some(Tininess::Before),
                 "tininessafter" => rules.tininess = Some(Tininess::After),
@@ -91,13 +100,14 @@ impl Arguments {
                     ensure!(value()?.eq_ignore_ascii_case("fp32"), "the only container is fp32");
                     container = Container::Fp32;
                 }
-                name => match (mode(name), Subject::parse(name)) {
+                name => match (mode(name), Selected::parse(name)) {
                     (Some(mode), _) => round = Some(mode),
-                    (_, Ok(Subject::Operands(format, _))) => {
+                    (_, Ok(Selected::Operands(format, _))) => {
                         let count = words.next_if(|word| matches!(*word, "1" | "2" | "3"));
-                        subject = Some(Subject::Operands(format, count.map_or(Ok(1), str::parse)?));
+                        selected =
+                            Some(Selected::Operands(format, count.map_or(Ok(1), str::parse)?));
                     }
-                    (_, Ok(function)) => subject = Some(function),
+                    (_, Ok(function)) => selected = Some(function),
                     _ if word.starts_with('-') => bail!("unknown option {word}: -help lists them"),
                     (_, Err(error)) => return Err(error.context(word.to_owned())),
                 },
@@ -105,13 +115,13 @@ impl Arguments {
             ensure!(joined.is_none(), "{option} takes no value");
         }
         ensure!(amount != Some(Amount::Cases(0)), "-n is at least 1");
-        let subject = subject.context("a function is needed, such as f16_add: see -help")?;
-        if matches!(&subject, Subject::Function(function) if function.has_testfloats_types()) {
+        let selected = selected.context("a function is needed, such as f16_add: see -help")?;
+        if matches!(&selected, Selected::Function(function) if function.has_testfloats_types()) {
             rules.profile.get_or_insert(Profile::Softfloat);
         }
         let rules = rules.rules();
         Ok(Some(Self {
-            subject,
+            selected,
             rules: rules.rounding(round.unwrap_or(rules.round)),
             container,
             exact,
@@ -119,7 +129,7 @@ impl Arguments {
             amount,
             seed,
             prefix,
-            most_errors,
+            max_errors,
             check_nans,
             check_invalid_integers,
         }))

@@ -2,38 +2,41 @@
 
 use std::collections::HashSet;
 
-use allbits_float::{Batch, Format, Inputs, Job, Op, Size};
+use allbits_float::{Batch, Format, Inputs, Job, Op, SizedSet};
 use anyhow::{Result, ensure};
 
 use super::arguments::{Amount, Arguments, Level};
-use super::function::Subject;
+use super::function::Selected;
 
-/// Operands for no function in particular come from several, which take turns of so many cases.
-const TURN: u64 = 256;
-/// They share their special cases, so repeats are dropped from as many as one set keeps distinct.
-const DISTINCT: u64 = 1 << 16;
+/// Operands for no particular function come from several input sets, which take turns to give this
+/// many cases.
+const CASES_PER_TURN: u64 = 256;
+/// Input sets that take turns share their special cases, so repeats are dropped until this many
+/// distinct cases have been given.
+const MAX_DEDUPLICATED: u64 = 1 << 16;
 
-/// How many cases the arguments ask for. A level has no more than there are.
+/// How many cases the arguments ask for. A level is capped at the size of the domain.
 pub fn count(arguments: &Arguments) -> u64 {
-    let (format, arity) = match &arguments.subject {
-        Subject::Function(function) => (function.job.format(), function.job.arity()),
-        &Subject::Operands(format, count) => (format, count),
+    let (format, arity) = match &arguments.selected {
+        Selected::Function(function) => (function.job.format(), function.job.arity()),
+        &Selected::Operands(format, count) => (format, count),
     };
     let [first, second] = levels(format, arity);
     let level = if arguments.level == Some(Level::Two) { second } else { first };
     match arguments.amount {
         Some(Amount::Cases(count)) => count,
-        Some(Amount::Forever) => Size::MOST_CASES,
+        Some(Amount::Forever) => SizedSet::MAX_CASES,
         None => level.min(domain(format, arity)),
     }
 }
 
-/// How many cases operands of a format have.
+/// How many combinations `arity` operands of a format have.
 pub fn domain(format: Format, arity: usize) -> u64 {
     2_u64.saturating_pow(format.bits() * arity as u32)
 }
 
-/// The sizes of TestFloat's two levels, for the narrowest of its types that is as wide.
+/// The sizes of TestFloat's two levels, for its narrowest type that is at least as wide as
+/// `format`.
 pub fn levels(format: Format, arity: usize) -> [u64; 2] {
     match (format, arity, format.bits()) {
         (Format::Integer { .. }, _, ..=32) => [372, 15_500],
@@ -49,7 +52,7 @@ pub fn levels(format: Format, arity: usize) -> [u64; 2] {
     }
 }
 
-/// The functions whose hard cases stand for those of any with such operands.
+/// The jobs whose hard cases are used when only the operands are named, and no function.
 fn typical_jobs(format: Format, arity: usize) -> Result<Vec<Job>> {
     let ops: &[Op] = match arity {
         1 if format.has_arithmetic() => &[Op::Sqrt, Op::Rint],
@@ -78,11 +81,11 @@ pub struct Cases {
 impl Cases {
     pub fn new(arguments: &Arguments) -> Result<Self> {
         let left = count(arguments);
-        let mut jobs = match arguments.subject {
-            Subject::Function(ref function) => vec![function.job],
-            Subject::Operands(format, arity) => typical_jobs(format, arity)?,
+        let mut jobs = match arguments.selected {
+            Selected::Function(ref function) => vec![function.job],
+            Selected::Operands(format, arity) => typical_jobs(format, arity)?,
         };
-        let size = Size::new(left, arguments.seed);
+        let size = SizedSet::new(left, arguments.seed);
         let is_all = left == domain(jobs[0].format(), jobs[0].arity());
         jobs.truncate(if is_all { 1 } else { jobs.len() });
         let start = |job| {
@@ -97,12 +100,12 @@ impl Cases {
         let sets = self.sets.len();
         let (inputs, batch, given) = &mut self.sets[self.turns % sets];
         // Even a short list has some cases of each function.
-        let turn = TURN.min(inputs.count().div_ceil(sets as u64));
+        let turn = CASES_PER_TURN.min(inputs.count().div_ceil(sets as u64));
         let wanted = if sets == 1 { self.left } else { self.left.min(turn) };
         (wanted > 0).then(|| {
             inputs.fill(*given..*given + wanted, batch);
             *given += batch.len() as u64;
-            let distinct = DISTINCT.min(domain(batch.job().format(), batch.job().arity()));
+            let distinct = MAX_DEDUPLICATED.min(domain(batch.job().format(), batch.job().arity()));
             if sets > 1 && (self.seen.len() as u64) < distinct {
                 drop_repeats(batch, &mut self.seen);
             }
@@ -113,7 +116,7 @@ impl Cases {
     }
 }
 
-/// For cases of up to 64 bits in all.
+/// Removes the cases that were `seen` before. A case's operands have to fit in 64 bits together.
 fn drop_repeats(batch: &mut Batch, seen: &mut HashSet<u64>) {
     let all = std::mem::replace(batch, Batch::new(batch.job()));
     for index in 0..all.len() {

@@ -1,4 +1,4 @@
-//! Tells a whole run from one that a dead or stuck simulator cut short.
+//! Tells a complete run from one that a dead or stuck simulator cut short.
 
 use allbits_float::digest::of_each_case;
 use allbits_float::{Batch, DistinctCases, Job};
@@ -7,14 +7,15 @@ use anyhow::{Result, bail, ensure};
 use super::arguments::{Amount, Arguments};
 use super::cases::{count, domain, levels};
 
-/// Generators repeat their cases more and more, so only so many of a run have to be mostly distinct.
+/// Generators repeat their cases more and more, so no run needs more distinct cases than half of
+/// this.
 const MAX_DISTINCT_CHECKED: u64 = 1 << 20;
 
-/// No generator gives one case so many times in a row.
+/// No generator gives one case this many times in a row, so a testbench that does is stuck.
 const STUCK_REPEATS: u64 = 64;
 
-/// A sample of so many cases tells a run of mostly repeats from a real one.
-const SAMPLE: u64 = 1 << 13;
+/// A sample of this many cases is enough to tell whether a run is mostly repeats.
+const SAMPLE_CASES: u64 = 1 << 13;
 
 /// The operands that a run of `ver` has read.
 pub struct SeenCases {
@@ -22,25 +23,25 @@ pub struct SeenCases {
     /// The hash of the last case, and how many times in a row it has come.
     last: u64,
     repeats: u64,
-    most_repeats: u64,
+    max_repeats: u64,
 }
 
 impl SeenCases {
     pub fn new(job: Job) -> Self {
         // A level may be the whole of a small domain, of which no case may be missing.
         let domain = domain(job.format(), job.arity());
-        let sample = if domain <= DistinctCases::EXACT_UP_TO { domain } else { SAMPLE };
-        Self { distinct: DistinctCases::exact_up_to(sample), last: 0, repeats: 0, most_repeats: 0 }
+        let sample = if domain <= DistinctCases::EXACT_UP_TO { domain } else { SAMPLE_CASES };
+        Self { distinct: DistinctCases::exact_up_to(sample), last: 0, repeats: 0, max_repeats: 0 }
     }
 
     pub fn add(&mut self, batch: &Batch) {
         let hashes = of_each_case(batch);
-        let Self { mut last, mut repeats, mut most_repeats, .. } = *self;
+        let Self { mut last, mut repeats, mut max_repeats, .. } = *self;
         for &hash in &hashes {
             repeats = if hash == last { repeats + 1 } else { 1 };
-            (last, most_repeats) = (hash, most_repeats.max(repeats));
+            (last, max_repeats) = (hash, max_repeats.max(repeats));
         }
-        (self.last, self.repeats, self.most_repeats) = (last, repeats, most_repeats);
+        (self.last, self.repeats, self.max_repeats) = (last, repeats, max_repeats);
         self.distinct.add_hashes(hashes);
     }
 }
@@ -50,12 +51,12 @@ pub struct Run<'a> {
     pub job: Job,
     pub cases: u64,
     pub seen: &'a SeenCases,
-    /// Whether a signal ended it.
+    /// Whether a signal ended the run.
     pub is_signalled: bool,
 }
 
 impl Run<'_> {
-    /// Refuses a run that cannot be all that the arguments stand for.
+    /// Refuses a run that has fewer cases than the arguments ask for, or that is mostly repeats.
     pub fn check_complete(&self, arguments: &Arguments) -> Result<()> {
         let Self { job, cases, seen, is_signalled } = *self;
         let domain = domain(job.format(), job.arity());
@@ -83,15 +84,17 @@ impl Run<'_> {
             }
         }
         const ADVICE: &str = "see that the testbench passes on each line's operands";
+        // Generators repeat some cases, so only half need be distinct: half of the run, or of level
+        // 2, the domain or `MAX_DISTINCT_CHECKED` if one of those is smaller.
         let distinct = seen.distinct.count();
         ensure!(
             2 * distinct >= cases.min(second).min(domain).min(MAX_DISTINCT_CHECKED),
             "the {cases} cases are mostly repeats, with only {distinct} distinct: {ADVICE}"
         );
         ensure!(
-            seen.most_repeats < STUCK_REPEATS,
+            seen.max_repeats < STUCK_REPEATS,
             "one case comes {} times in a row: {ADVICE}",
-            seen.most_repeats
+            seen.max_repeats
         );
         let is_whole_domain = cases == domain && arguments.amount.is_none();
         ensure!(

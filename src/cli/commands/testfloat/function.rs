@@ -1,4 +1,5 @@
-//! What TestFloat's names mean, and the few flags in which its functions differ from our operations.
+//! What TestFloat's names mean, and the few flags in which its functions differ from our
+//! operations.
 
 use allbits_float::simd::vectorised;
 use allbits_float::{Answers, Batch, Flags, Format, Job, Op, Round, Rules, Solver, Source};
@@ -11,10 +12,10 @@ const COMPARISONS: [(&str, Op, Variant); 3] = [
     ("lt_quiet", Op::Lt, Variant::Quiet),
 ];
 
-/// What a command is about.
-pub enum Subject {
+/// What the arguments select: a function, or only its operands.
+pub enum Selected {
     Function(Function),
-    /// So many operands of a format, for any operation.
+    /// A format and a number of operands, for no particular operation.
     Operands(Format, usize),
 }
 
@@ -24,18 +25,19 @@ pub struct Function {
     pub variant: Variant,
 }
 
+/// How a TestFloat function differs from the operation that it is built on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Variant {
     Plain,
-    /// Any NaN operand is invalid.
+    /// A comparison that raises invalid for any NaN operand.
     Signalling,
-    /// Only a signalling one is.
+    /// A comparison that raises invalid only for a signalling NaN.
     Quiet,
-    /// It rounds toward zero, whatever the mode.
+    /// A conversion that rounds toward zero, whatever the mode.
     Truncating,
 }
 
-impl Subject {
+impl Selected {
     /// Reads `FORMAT`, `FORMAT_OP`, `FORMAT_to_FORMAT` or `FORMAT_OP_to_FORMAT`, in lower case.
     pub fn parse(name: &str) -> Result<Self> {
         ensure!(!name.contains("f80") && !name.contains("f128"), "no format is wider than f64");
@@ -74,12 +76,12 @@ fn split_format(name: &str) -> Result<(Format, Option<&str>)> {
 }
 
 impl Function {
-    /// The rules that it follows when the options ask for these.
+    /// The rules that the function follows when the options ask for `asked`.
     pub fn rules(&self, asked: Rules) -> Rules {
         if self.variant == Variant::Truncating { asked.rounding(Round::Rtz) } else { asked }
     }
 
-    /// Whether SoftFloat has conventions for its formats.
+    /// Whether SoftFloat has conventions for the function's formats.
     pub fn has_testfloats_types(&self) -> bool {
         [self.job.format(), self.job.to()].into_iter().all(|format| {
             let floats = [Format::FP16, Format::BF16, Format::FP32, Format::FP64];
@@ -87,21 +89,21 @@ impl Function {
         })
     }
 
-    /// Whether `-exact` and `-notexact` concern it.
+    /// Whether the function rounds to an integer, so that `-exact` and `-notexact` apply.
     pub fn gives_integers(&self) -> bool {
         self.job.op() == Op::Rint || matches!(self.job.to(), Format::Integer { .. })
     }
 }
 
-/// Answers cases as a function does.
-pub struct Answerer<'a> {
+/// Computes the answers of a TestFloat function.
+pub struct FunctionSolver<'a> {
     solver: Solver<'a>,
     variant: Variant,
     hides_inexact: bool,
     answers: Answers,
 }
 
-impl<'a> Answerer<'a> {
+impl<'a> FunctionSolver<'a> {
     pub fn new(function: &Function, source: &'a dyn Source, rules: Rules, exact: bool) -> Self {
         Self {
             solver: Solver::new(source, function.rules(rules)),
@@ -111,7 +113,7 @@ impl<'a> Answerer<'a> {
         }
     }
 
-    /// The function's answers, and the marks that the plain operation has.
+    /// The function's answers, and the flags of the operation that the function is built on.
     pub fn answer(&mut self, batch: &Batch) -> (&Answers, &[u8]) {
         let plain = self.solver.solve(batch);
         if !self.hides_inexact && matches!(self.variant, Variant::Plain | Variant::Truncating) {
@@ -130,7 +132,7 @@ impl<'a> Answerer<'a> {
     }
 }
 
-/// Replaces the flags of a comparison.
+/// Sets a comparison's flags: invalid for a signalling NaN, and with `quiet_ones_too` for any NaN.
 fn mark_nans(batch: &Batch, quiet_ones_too: bool, marks: &mut [u8]) {
     let layout = batch.job().format().layout().expect("only floats are compared");
     let (a, b) = (batch.columns()[0].narrow(), batch.columns()[1].narrow());

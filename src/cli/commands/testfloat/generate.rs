@@ -6,24 +6,26 @@ use anyhow::{Result, ensure};
 
 use super::arguments::{Amount, Arguments};
 use super::cases::Cases;
-use super::function::{Answerer, Subject};
+use super::function::{FunctionSolver, Selected};
 use crate::cli::exit::Outcome;
-use crate::cli::interrupt::Interrupt;
-use crate::cli::output::Output;
+use crate::io::interrupt::Interrupt;
+use crate::io::output::Output;
 
-/// Few enough to stay in cache. A file takes pieces that are aligned a third more quickly.
-const WRITTEN_AT_ONCE: usize = 1 << 18;
+/// Output is written in pieces of this size, which stay in cache. Aligned writes to a file are a third
+/// faster.
+const WRITE_BYTES: usize = 1 << 18;
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let container = arguments.container;
-    match arguments.subject {
-        Subject::Function(ref function) => {
+    match arguments.selected {
+        Selected::Function(ref function) => {
             let source = crate::source(function.job)?;
-            let mut answerer = Answerer::new(function, &*source, arguments.rules, arguments.exact);
+            let mut solver =
+                FunctionSolver::new(function, &*source, arguments.rules, arguments.exact);
             let encoder = Encoder::new(Form::Text, function.job, container)?;
-            write(arguments, |batch, bytes| encoder.encode(batch, answerer.answer(batch).0, bytes))
+            write(arguments, |batch, bytes| encoder.encode(batch, solver.answer(batch).0, bytes))
         }
-        Subject::Operands(format, count) => {
+        Selected::Operands(format, count) => {
             let words = vec![container.word(format); count];
             write(arguments, |batch, bytes| {
                 container.pack(batch);
@@ -37,19 +39,20 @@ fn write(
     arguments: &Arguments,
     mut encode: impl FnMut(&mut Batch, &mut Vec<u8>),
 ) -> Result<Outcome> {
-    let (mut cases, output) = (Cases::new(arguments)?, Output::open(None)?);
-    // So that the output ends with a whole line.
+    let mut cases = Cases::new(arguments)?;
+    let output = Output::open(None)?;
+    // Ctrl-C is caught, so that the output still ends with a whole line.
     let interrupt = Interrupt::watch()?;
-    let mut bytes = Vec::with_capacity(2 * WRITTEN_AT_ONCE);
+    let mut bytes = Vec::with_capacity(2 * WRITE_BYTES);
     bytes.extend(arguments.prefix.iter().flat_map(|prefix| prefix.bytes().chain(*b"\n")));
     while let Some(batch) = cases.next_batch() {
         if interrupt.is_seen() {
             break;
         }
         encode(batch, &mut bytes);
-        while bytes.len() >= WRITTEN_AT_ONCE {
-            output.write(&bytes[..WRITTEN_AT_ONCE])?;
-            bytes.drain(..WRITTEN_AT_ONCE);
+        while bytes.len() >= WRITE_BYTES {
+            output.write(&bytes[..WRITE_BYTES])?;
+            bytes.drain(..WRITE_BYTES);
         }
     }
     output.write(&bytes)?;

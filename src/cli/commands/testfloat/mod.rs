@@ -2,10 +2,10 @@
 
 mod arguments;
 mod cases;
+mod checker;
 mod complete;
 mod function;
 mod generate;
-mod judge;
 mod notation;
 mod verify;
 
@@ -18,15 +18,16 @@ use arguments::Arguments;
 #[derive(Debug, Subcommand)]
 pub enum Testfloat {
     /// Write test cases with their results and flags, as testfloat_gen does
-    Gen(Words),
+    Gen(RawArguments),
     /// Check the results and flags on stdin, as testfloat_ver does
-    Ver(Words),
+    Ver(RawArguments),
 }
 
-/// clap has no long options with one dash, so it hands these on as they are.
+/// TestFloat's arguments, which clap passes on unparsed because it has no long options with one
+/// dash.
 #[derive(Args, Debug)]
 #[command(disable_help_flag = true)]
-pub struct Words {
+pub struct RawArguments {
     /// Options and a function: see -help
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     words: Vec<String>,
@@ -34,7 +35,7 @@ pub struct Words {
 
 impl Testfloat {
     pub fn run(self) -> Result<Outcome> {
-        let (Self::Gen(Words { words }) | Self::Ver(Words { words })) = &self;
+        let (Self::Gen(RawArguments { words }) | Self::Ver(RawArguments { words })) = &self;
         match (Arguments::parse(words)?, &self) {
             (None, _) => say(arguments::help()).map(|()| Outcome::Pass),
             (Some(arguments), Self::Gen(_)) => generate::run(&arguments),

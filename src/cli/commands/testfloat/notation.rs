@@ -1,12 +1,12 @@
-//! How `testfloat_ver` words a function and a wrong case.
+//! How `testfloat_ver` prints a function and a wrong case.
 
 use allbits_float::{Family, Flags, Format, Job, Layout, Op, Rules};
 
 use super::arguments::MODES;
 use super::function::{Function, Variant};
 
-/// A longer line of an error is divided.
-const LONGEST_LINE: usize = 79;
+/// A mismatch whose text is longer than this is printed on two lines.
+const MAX_LINE_LENGTH: usize = 79;
 
 /// The function with the settings that concern it, as in `f16_add, rounding near_even`.
 pub fn title(function: &Function, rules: Rules, exact: bool) -> String {
@@ -14,9 +14,9 @@ pub fn title(function: &Function, rules: Rules, exact: bool) -> String {
     let (_, mode, _) = MODES.iter().find(|row| row.0 == rules.round).expect("each mode has a row");
     let rounds = rounds(*job) && *variant != Variant::Truncating;
     let between_floats = job.format().layout().is_some() && !function.gives_integers();
-    let is_basic = matches!(job.op(), Op::Add | Op::Sub | Op::Div | Op::Sqrt);
-    // Their results never lie just under the normal range, unless that is another format's.
-    let tininess_matters = between_floats && !(is_basic && job.to() == job.format());
+    let is_add_div_or_sqrt = matches!(job.op(), Op::Add | Op::Sub | Op::Div | Op::Sqrt);
+    // For add, sub, div and sqrt within one format, tininess before and after rounding always agree.
+    let tininess_matters = between_floats && !(is_add_div_or_sqrt && job.to() == job.format());
     let settings = [
         (rounds, format!("rounding {mode}")),
         (rounds && tininess_matters, format!("tininess {} rounding", rules.tininess)),
@@ -46,14 +46,15 @@ fn rounds(job: Job) -> bool {
     }
 }
 
-/// As in `+0F.000  +00.001  => +0F.001 ....x  expected +0F.000 ....x`.
+/// Prints a wrong case, as in `+0F.000  +00.001  => +0F.001 ....x  expected +0F.000 ....x`.
 pub fn error(job: Job, operands: &[u64], got: (u64, Flags), want: (u64, Flags)) -> String {
     let operands: Vec<_> =
         job.operand_formats().zip(operands).map(|(format, &bits)| value(format, bits)).collect();
     let [got, want] =
         [got, want].map(|(bits, flags)| format!("{} {}", value(job.to(), bits), letters(flags)));
-    let (operands, outputs) = (operands.join("  "), format!("=> {got}  expected {want}"));
-    let gap = if operands.len() + 2 + outputs.len() > LONGEST_LINE { "\n\t" } else { "  " };
+    let operands = operands.join("  ");
+    let outputs = format!("=> {got}  expected {want}");
+    let gap = if operands.len() + 2 + outputs.len() > MAX_LINE_LENGTH { "\n\t" } else { "  " };
     format!("{operands}{gap}{outputs}")
 }
 
@@ -64,7 +65,8 @@ fn value(format: Format, bits: u64) -> String {
     let field = |bits: u64, width: u32| format!("{bits:00$X}", width.div_ceil(4) as usize);
     let exponent = (bits & layout.magnitude_mask()) >> layout.fraction_bits;
     let fraction = field(bits & layout.fraction_mask(), layout.fraction_bits);
-    // The reader puts the bits that a container has below its pattern above it.
+    // A left-aligned pattern, such as tf32 in 32 bits, has padding below it that should be zero.
+    // The parser stores that padding above the sign bit.
     let stray = if bits > format.mask() { " (low bits set)" } else { "" };
     format!("{sign}{}.{fraction}{stray}", field(exponent, layout.exponent_bits))
 }

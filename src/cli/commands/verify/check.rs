@@ -4,21 +4,21 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use allbits_float::{Job, Source, Values, group_digits};
-use allbits_vectors::parallel::{self, Allowance};
+use allbits_vectors::parallel::{self, Limits};
 use allbits_vectors::{
     AnyFile, DigestBlock, DigestFile, Digester, Header, Shard, VectorFile, published,
 };
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use crate::cli::cost::Cost;
+use crate::terminal::cost::Cost;
 
-/// Cases in each piece that the cost is estimated from.
+/// The cost is estimated from pieces of this many cases.
 const COST_PIECE: u64 = 1 << 12;
-/// The share of a block that a thread takes at a time, since memory holds only a few blocks.
-const PIECE: usize = 1 << 15;
+/// A thread takes this many cases of a block at a time, since memory holds only a few blocks.
+const THREAD_PIECE: usize = 1 << 15;
 
-/// What a file is compared with, once its checksums hold.
+/// What a file is compared with, after its checksums are checked.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Depth {
     Checksums,
@@ -26,23 +26,25 @@ pub(super) enum Depth {
     Mpfr,
 }
 
-/// Some cases of a file, and what to compare them with.
-pub(super) struct Check {
+/// A range of a file's cases, and the reference to compare them with.
+pub(super) struct FileCheck {
     pub path: PathBuf,
     pub cases: Range<u64>,
-    /// What the cases are compared with, in words.
-    pub evidence: &'static str,
+    /// How the cases are checked, as the verdict puts it.
+    pub method: &'static str,
     file: AnyFile,
-    witness: Option<Box<dyn Source>>,
-    /// Every block of a file of digests, if they need not be computed.
+    reference: Option<Box<dyn Source>>,
+    /// For a file of digests, the published digests of every block, which then need no computing.
     published: Option<Vec<DigestBlock>>,
 }
 
-impl Check {
-    /// A shard's part of file number `number`. This checks the file's header and length.
+impl FileCheck {
+    /// Opens a file, and checks its header and length. `number` is the file's place among those
+    /// being verified, which decides the part of it that `shard` checks.
     pub fn open(path: &Path, number: usize, shard: Shard, depth: Depth) -> Result<Self> {
         let file = AnyFile::open(path)?;
-        let (header, job) = (file.header(), file.header().inputs.job());
+        let header = file.header();
+        let job = file.header().inputs.job();
         let cases = match file {
             AnyFile::Values(_) => shard.share_in_turn(number, header.inputs.count()),
             AnyFile::Digests(_) => {
@@ -53,7 +55,7 @@ impl Check {
             AnyFile::Digests(file) if depth == Depth::BuiltIn => published_blocks(file),
             _ => None,
         };
-        let (witness, evidence) = match depth {
+        let (reference, method) = match depth {
             Depth::Checksums => (None, "checksums only"),
             Depth::Mpfr => (Some(oracle(job)?), "compared with MPFR"),
             Depth::BuiltIn if published.is_some() => (None, "compared with the published digests"),
@@ -66,7 +68,7 @@ impl Check {
                 ),
             },
         };
-        Ok(Self { path: path.to_owned(), cases, evidence, file, witness, published })
+        Ok(Self { path: path.to_owned(), cases, method, file, reference, published })
     }
 
     pub fn header(&self) -> &Header {
@@ -74,8 +76,9 @@ impl Check {
     }
 
     pub fn cost(&self) -> Result<Cost> {
-        let Some(source) = &self.witness else { return Ok(Cost::default()) };
-        let (mut values, first) = (Values::new(source.job()), self.cases.start);
+        let Some(source) = &self.reference else { return Ok(Cost::default()) };
+        let mut values = Values::new(source.job());
+        let first = self.cases.start;
         Cost::measure(self.cases.end - first, COST_PIECE, |piece| {
             let piece = first + piece.start..first + piece.end;
             self.header()
@@ -85,7 +88,8 @@ impl Check {
         })
     }
 
-    /// What is wrong, if anything. `advance` gets the number of cases in each block that is done.
+    /// Runs the check, and describes any differences. `advance` is called with the number of cases
+    /// in each finished block.
     pub fn run(
         &self,
         granted_threads: usize,
@@ -93,7 +97,7 @@ impl Check {
     ) -> Result<Option<String>> {
         let size = self.header().content.block_cases();
         let blocks = self.cases.start / size..self.cases.end.div_ceil(size);
-        if let (AnyFile::Digests(file), None) = (&self.file, &self.witness) {
+        if let (AnyFile::Digests(file), None) = (&self.file, &self.reference) {
             let mut first = None;
             for (block, stored) in blocks.clone().zip(file.read_blocks(blocks)?) {
                 let stored = stored?;
@@ -108,16 +112,21 @@ impl Check {
             let block = blocks.start + number;
             let held = self.header().block_cases(block);
             let cases = held.start.max(self.cases.start)..held.end.min(self.cases.end);
-            let (count, witness) = (cases.end - cases.start, self.witness.as_deref());
+            let count = cases.end - cases.start;
+            let reference = self.reference.as_deref();
             let wrong = match &self.file {
-                AnyFile::Values(file) => compare_values(file, block, cases, witness)?,
-                AnyFile::Digests(file) => compare_digests(file, block, witness.expect("as above"))?,
+                AnyFile::Values(file) => compare_values(file, block, cases, reference)?,
+                AnyFile::Digests(file) => compare_digests(
+                    file,
+                    block,
+                    reference.expect("digests without a reference were checked above"),
+                )?,
             };
             Ok((count, wrong))
         };
         let mut wrong = Differences::default();
-        let allowance = Allowance { block_bytes: self.header().block_memory(), granted_threads };
-        parallel::in_order(blocks.end - blocks.start, allowance, compare, |(count, more)| {
+        let limits = Limits { block_bytes: self.header().block_memory(), granted_threads };
+        parallel::in_order(blocks.end - blocks.start, limits, compare, |(count, more)| {
             wrong = wrong.then(more);
             advance(count);
             Ok(())
@@ -137,7 +146,7 @@ fn digests_differ(first_case: u64) -> String {
     format!("the digests differ, first in the block from case {} on", group_digits(first_case))
 }
 
-/// What a file should hold, if its set is published under all of its rules.
+/// The digests that a file should hold, if its set is published under all of the file's rules.
 fn published_blocks(file: &DigestFile) -> Option<Vec<DigestBlock>> {
     let inputs = &file.header().inputs;
     let columns = file.rules().iter().map(|&rules| published::digests(inputs, rules));
@@ -167,16 +176,17 @@ impl Differences {
         Self { count: 1, first: Some(index) }
     }
 
-    /// These and some later ones.
+    /// Adds the differences of later cases.
     fn then(self, later: Self) -> Self {
         Self { count: self.count + later.count, first: self.first.or(later.first) }
     }
 }
 
 fn compare_digests(file: &DigestFile, block: u64, source: &dyn Source) -> Result<Differences> {
-    let (stored, cases) = (file.read_block(block)?, file.header().block_cases(block));
-    let (mut digester, mut values) =
-        (Digester::new(source, file.rules()), Values::new(source.job()));
+    let stored = file.read_block(block)?;
+    let cases = file.header().block_cases(block);
+    let mut digester = Digester::new(source, file.rules());
+    let mut values = Values::new(source.job());
     file.header().inputs.for_each_batch(cases.clone(), |first, batch| {
         source.evaluate(batch, &mut values);
         digester.push(first, batch, &values);
@@ -188,7 +198,7 @@ fn compare_digests(file: &DigestFile, block: u64, source: &dyn Source) -> Result
     })
 }
 
-/// Checks a block, and finds where the stored values of some of its cases are not the source's.
+/// Checks a block's checksums, and compares the stored values of `cases` with those of `source`.
 fn compare_values(
     file: &VectorFile,
     block: u64,
@@ -201,23 +211,27 @@ fn compare_values(
     file.check_operands(block)?;
     let Some(source) = source else { return Ok(Differences::default()) };
     let in_piece = |offset: usize| {
-        let (mut found, mut right, mut claimed) =
-            (Differences::default(), Values::new(job), Values::new(job));
+        let mut found = Differences::default();
+        let mut right = Values::new(job);
+        let mut claimed = Values::new(job);
         let from = cases.start + offset as u64;
-        file.inputs().for_each_batch(from..cases.end.min(from + PIECE as u64), |first, batch| {
-            let start = (first - file.block_cases(block).start) as usize;
-            claimed.resize(0);
-            claimed.extend_from(&stored, start..start + batch.len());
-            source.evaluate(batch, &mut right);
-            if right != claimed {
-                found = (0..batch.len())
-                    .filter(|&index| right.get(index) != claimed.get(index))
-                    .map(|index| Differences::at(first + index as u64))
-                    .fold(found, Differences::then);
-            }
-        });
+        file.inputs().for_each_batch(
+            from..cases.end.min(from + THREAD_PIECE as u64),
+            |first, batch| {
+                let start = (first - file.block_cases(block).start) as usize;
+                claimed.resize(0);
+                claimed.extend_from(&stored, start..start + batch.len());
+                source.evaluate(batch, &mut right);
+                if right != claimed {
+                    found = (0..batch.len())
+                        .filter(|&index| right.get(index) != claimed.get(index))
+                        .map(|index| Differences::at(first + index as u64))
+                        .fold(found, Differences::then);
+                }
+            },
+        );
         found
     };
-    let offsets = (0..(cases.end - cases.start) as usize).into_par_iter().step_by(PIECE);
+    let offsets = (0..(cases.end - cases.start) as usize).into_par_iter().step_by(THREAD_PIECE);
     Ok(offsets.map(in_piece).reduce(Differences::default, Differences::then))
 }

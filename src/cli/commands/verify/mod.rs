@@ -1,4 +1,4 @@
-//! `allbits verify`: checks that files are whole, and that what they hold is right.
+//! `allbits verify`: checks that vector files are intact, and that their contents are correct.
 
 mod check;
 
@@ -9,12 +9,12 @@ use allbits_vectors::{Shard, find_files, find_unfinished, manifest};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use crate::cli::cost::Cost;
 use crate::cli::exit::{self, Outcome};
-use crate::cli::files::Files;
-use crate::cli::options::{ShardOptions, ThreadOptions};
-use crate::cli::progress;
-use check::{Check, Depth};
+use crate::io::files::Files;
+use crate::options::{ShardOptions, ThreadOptions};
+use crate::terminal::cost::Cost;
+use crate::terminal::progress;
+use check::{Depth, FileCheck};
 
 #[derive(Args, Debug)]
 pub(super) struct Verify {
@@ -23,7 +23,7 @@ pub(super) struct Verify {
     /// Compute every case again with MPFR, and compare
     #[arg(long)]
     mpfr: bool,
-    /// Check only that the files are whole, and not that they are right
+    /// Check only the files' checksums, and not whether their values are correct
     #[arg(long, conflicts_with = "mpfr")]
     checksums_only: bool,
     #[command(flatten)]
@@ -38,7 +38,8 @@ impl Verify {
         files.read_sets(&self.path);
         files.check()?;
         self.threads.start()?;
-        let (paths, shard) = (find_files(&self.path)?, self.shard.shard.unwrap_or(Shard::WHOLE));
+        let paths = find_files(&self.path)?;
+        let shard = self.shard.shard.unwrap_or(Shard::WHOLE);
         if let Some(set) = find_unfinished(&self.path).first() {
             bail!(
                 "{} was never finished: run its `allbits gen` again, or remove its hidden .part file",
@@ -52,33 +53,34 @@ impl Verify {
         };
         // Every file is opened first, so a truncated one is named before any long work.
         let checks = paths.iter().enumerate();
-        let checks = checks.map(|(number, path)| Check::open(path, number, shard, depth));
+        let checks = checks.map(|(number, path)| FileCheck::open(path, number, shard, depth));
         let mut checks = checks.collect::<Result<Vec<_>>>()?;
         checks.retain(|check| !check.cases.is_empty());
         ensure!(
             !checks.is_empty(),
-            "nothing falls to shard {shard}: use fewer shards than there are blocks of digests or values"
+            "shard {shard} has nothing to check: use fewer shards than there are blocks of digests or values"
         );
-        checks.iter().map(Check::cost).sum::<Result<Cost>>()?.announce("verify", None)?;
+        checks.iter().map(FileCheck::cost).sum::<Result<Cost>>()?.announce("verify", None)?;
 
         let mut outcome = Outcome::Pass;
         for check in &checks {
-            let (job, evidence) = (check.header().inputs.job(), check.evidence);
+            let job = check.header().inputs.job();
+            let method = check.method;
             let bar = progress::bar(job.to_string(), check.cases.end - check.cases.start);
             let fault = check.run(self.threads.granted(), |cases| bar.inc(cases))?;
             drop(bar);
             let coverage = check.header().inputs.coverage();
             let verdict = match fault {
-                None if shard == Shard::WHOLE => format!("ok ({coverage}; {evidence})"),
+                None if shard == Shard::WHOLE => format!("ok ({coverage}; {method})"),
                 None => {
                     let [first, last] = [check.cases.start, check.cases.end - 1].map(group_digits);
                     format!(
-                        "part ok (shard {shard}: cases {first} to {last} of {coverage}; {evidence})"
+                        "part ok (shard {shard}: cases {first} to {last} of {coverage}; {method})"
                     )
                 }
                 Some(fault) => {
                     outcome = Outcome::Fail;
-                    format!("WRONG ({evidence}): {fault}")
+                    format!("WRONG ({method}): {fault}")
                 }
             };
             exit::say(format_args!("{}: {verdict}", check.path.display()))?;

@@ -1,0 +1,74 @@
+//! Turns what a probe's first pass counted into a check, in a single run and in a merge alike.
+
+use allbits_float::{BadInteger, Format};
+use allbits_vectors::Shard;
+
+use super::cross_check;
+use crate::compare::details::Details;
+use crate::diagnosis::Undiagnosed;
+use crate::error::Error;
+use crate::host::Host;
+use crate::plan::Method;
+use crate::result::{Check, Evidence, Reason};
+use crate::shard::{CheckParams, DigestRechecks, PartialResult};
+use crate::target::Suspect;
+
+/// The check for `result`, which covers the cases of `shard`, or the whole set without one.
+pub(super) fn check(
+    params: &CheckParams,
+    mut result: PartialResult,
+    details: Details,
+    shard: Option<Shard>,
+    host: &dyn Host,
+) -> Result<Undiagnosed, Error> {
+    let mut coverage = params.coverage.clone().in_shard(shard);
+    if params.method == Method::CrossCheck {
+        cross_check::judge_all(params, &mut result, &mut coverage, &details, host)?;
+    }
+    let mut check = Check::from_counts(params.probe.clone(), coverage, &mut result.counts, details);
+    check.vectors.clone_from(&params.vectors);
+    check.invocation.clone_from(&params.invocation);
+    check.advice.clone_from(&params.advice);
+    check.evidence = params.evidence.clone().map(Evidence::Described);
+    match params.method {
+        Method::Digests if check.cases > 0 => {
+            add_digest_rechecks(&mut check, params, result.digests)
+        }
+        Method::CrossCheck => add_suspects(&mut check, result.suspects.count()),
+        _ => {}
+    }
+    Ok(Undiagnosed {
+        check,
+        stats: result.counts.stats,
+        models: result.models,
+        rechecks: result.rechecks,
+        can_rerun: params.method != Method::CrossCheck,
+    })
+}
+
+/// A wrong digest must be explained by a mismatch. Otherwise the check fails.
+fn add_digest_rechecks(
+    check: &mut Check,
+    params: &CheckParams,
+    DigestRechecks { fetched_blocks, varies }: DigestRechecks,
+) {
+    check.evidence =
+        Some(Evidence::Digests { is_published: params.has_published_digests, fetched_blocks });
+    // An open result can change a digest without being a mismatch.
+    let may_be_open = matches!(params.probe.job.to(), Format::Integer { .. })
+        && params.probe.rules.profile.row().bad_integer == BadInteger::Open;
+    if varies {
+        check.fail(Reason::DigestVaries);
+    } else if fetched_blocks > 0 && check.mismatches == 0 && !may_be_open {
+        check.fail(Reason::ExpectedDigestWrong);
+    }
+}
+
+/// Each disagreement of a cross-check must be explained by a mismatch. Otherwise the check fails.
+fn add_suspects(check: &mut Check, suspects: usize) {
+    if suspects >= Suspect::LIMIT {
+        check.fail(Reason::CrossCheckStopped(suspects as u64));
+    } else if let right @ 1.. = suspects as u64 - check.mismatches {
+        check.fail(Reason::ReferenceWrong(right));
+    }
+}

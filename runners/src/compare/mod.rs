@@ -1,0 +1,100 @@
+//! Compares a probe's results with the right answers, and counts the mismatches.
+//!
+//! Everything here needs bounded memory, and adds up to the same totals in any order.
+
+mod cause;
+mod classifier;
+mod counts;
+pub(crate) mod details;
+mod example;
+mod kinds;
+mod pair;
+mod ranges;
+mod rechecks;
+mod sample;
+pub(crate) mod short_batches;
+mod simplest;
+mod stats;
+mod ulp;
+
+use crate::engine::{Observer, RunBatch};
+use crate::probe::Probe;
+pub use cause::Cause;
+pub(crate) use classifier::{CaseStatus, Classifier};
+pub(crate) use counts::{Counts, MAX_EXAMPLES};
+use details::Details;
+pub use example::Example;
+pub(crate) use kinds::{RIGHT, approximation_steps, classify, count};
+pub(crate) use pair::disagreements;
+pub use pair::{Comparison, CorrectSide, Disagreement};
+pub use ranges::InputRange;
+pub(crate) use ranges::{MismatchRanges, Quantity, Region, magnitude_mask};
+pub use rechecks::Occasion;
+pub(crate) use rechecks::{RecheckCounts, Rechecker, Rechecks, UncountedFailures};
+pub(crate) use sample::{MAX_PER_STRATUM, Sample, SampleColumns};
+pub use short_batches::ShortBatches;
+pub use simplest::Simplest;
+pub(crate) use simplest::complexity;
+pub(crate) use stats::{FALSE_PREDICTION, KindStats, MISMATCH_KINDS, MismatchStats};
+pub(crate) use ulp::to_f64;
+
+/// Is told the index of a probe and its first failure as soon as that is seen, so that a checkpoint
+/// can save it before an interruption.
+pub(crate) type OnFailure<'a> = &'a (dyn Fn(usize, &Example) + Sync);
+
+/// The [`OnFailure`] of a run without a checkpoint.
+pub(crate) const UNSAVED: OnFailure = &|_, _| {};
+
+/// The observer that compares one probe's results with the right answers.
+pub(crate) struct Checker<'a> {
+    /// The probe's index in its task.
+    index: usize,
+    probe: &'a Probe,
+    details: Option<&'a Details>,
+    /// It is taken when it is called, since only the first failure is saved.
+    on_failure: Option<OnFailure<'a>>,
+    pub counts: Counts,
+}
+
+impl<'a> Checker<'a> {
+    /// A checker for the probe at `index` in a task. It keeps mismatches in `details`, if given.
+    pub fn new(
+        index: usize,
+        probe: &'a Probe,
+        details: Option<&'a Details>,
+        on_failure: OnFailure<'a>,
+    ) -> Self {
+        Self { index, probe, details, on_failure: Some(on_failure), counts: Counts::default() }
+    }
+
+    /// A checker for each probe of a task, which keeps no details.
+    pub fn for_each(probes: &'a [Probe], on_failure: OnFailure<'a>) -> Vec<Self> {
+        let new = |(index, probe)| Self::new(index, probe, None, on_failure);
+        probes.iter().enumerate().map(new).collect()
+    }
+}
+
+impl Observer for Checker<'_> {
+    fn observe(&mut self, batch: &RunBatch) {
+        let Self { index, probe, counts, .. } = self;
+        let Some(outcomes) = batch.outcomes(*index) else { return };
+        counts.cases += outcomes.results.len() as u64;
+        counts.open += batch.expected.open_results(probe.rules);
+        // A right result fails too where a known deviation says that it should be wrong.
+        if probe.deviation.is_none() && batch.is_identical(*index, probe.rules) {
+            return;
+        }
+        batch.compared(*index, probe.rules, |batch| {
+            Classifier::new(probe, batch).record(counts, self.details)
+        });
+        if let Some(example) = counts.first_failure()
+            && let Some(on_failure) = self.on_failure.take()
+        {
+            on_failure(*index, example);
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.counts.merge(other.counts);
+    }
+}

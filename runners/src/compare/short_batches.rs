@@ -1,0 +1,160 @@
+//! Runs a sample of cases one at a time, and in batches of odd lengths.
+//!
+//! A vectorised loop hands its last few elements to other code, which long batches never reach.
+
+use std::ops::Range;
+
+use allbits_float::digest::hash;
+use allbits_float::{Batch, InputKind, Inputs, Selection, SizedSet};
+use serde::{Deserialize, Serialize};
+
+use super::{Classifier, Example, Occasion, OnFailure, RIGHT, Rechecks};
+use crate::engine::{Chunk, ComparedBatch, Engine};
+use crate::error::Error;
+use crate::probe::Probe;
+
+/// The length of the batch that the short ones are compared with. Any vector width divides it.
+const LONG_BATCH: u64 = 1024;
+/// This many of the sampled cases are special values and the like, which an even spread would miss.
+const HARD_CASES: u64 = 128;
+/// Each length is three times a power of two, less one. That leaves the longest possible remainder
+/// after a vector loop of that width.
+const ODD_LENGTHS: [usize; 8] = [383, 11, 47, 5, 23, 95, 191, 2];
+/// A target gets one batch of an odd length for each so many cases that it runs alone.
+const LONE_CASES_PER_BATCH: usize = 4;
+
+/// How a target's results in short batches differ from its results for the same cases in a long one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShortBatches {
+    /// How many cases were run in short batches.
+    pub cases: u64,
+    /// How many of them had another result or other flags than in the long batch.
+    pub differences: u64,
+    /// How many of the differences have a failing result on either side.
+    pub failures: u64,
+    /// The sum of a hash of each of those failures.
+    pub digest: u64,
+    /// One differing case, a failing one if possible, with its result in the long batch.
+    pub long: Option<Example>,
+    /// The case of `long`, with its result in the short batch.
+    pub short: Option<Example>,
+    /// How many cases that short batch had.
+    pub length: u64,
+}
+
+/// One case's result, and whether it fails the check.
+#[derive(Clone)]
+struct Judged {
+    example: Example,
+    fails: bool,
+}
+
+/// Runs a sample of `inputs` in one long batch and again in short ones. Returns what each of the
+/// engine's probes gave, or nothing if the target takes no batches.
+pub(crate) fn recheck(
+    engine: &mut Engine,
+    probes: &[Probe],
+    inputs: &Inputs,
+    on_failure: OnFailure,
+) -> Result<Vec<Rechecks>, Error> {
+    let lone_cases = engine.schedule().lone_cases;
+    if lone_cases == 0 || inputs.count() < 2 {
+        return Ok(Vec::new());
+    }
+    let list = Inputs::listed(sample(inputs)?);
+    let length = list.count() as usize;
+    let mut run = |part: &Range<usize>| {
+        let mut judged = vec![Vec::new(); probes.len()];
+        engine.run_here(&Chunk::new(&list, part.start as u64..part.end as u64), |batch| {
+            for (position, probe) in probes.iter().enumerate() {
+                batch.compared(position, probe.rules, |batch| {
+                    let cases = judge(probe, batch);
+                    failures(&cases).for_each(|example| on_failure(position, example));
+                    judged[position].extend(cases);
+                });
+            }
+        })?;
+        Ok::<_, Error>(judged)
+    };
+
+    let long = run(&(0..length))?;
+    let lone = (0..lone_cases.min(length)).map(|index| index..index + 1);
+    let odd = ODD_LENGTHS.into_iter().take(lone_cases / LONE_CASES_PER_BATCH);
+    let odd = odd.filter(|&odd| odd < length).map(|odd| length - odd..length);
+    let mut found = vec![ShortBatches::default(); probes.len()];
+    for part in lone.chain(odd) {
+        for (position, short) in run(&part)?.iter().enumerate() {
+            for (index, short) in part.clone().zip(short) {
+                let sides = [&long[position][index], short];
+                found[position].add(&probes[position], index as u64, sides, part.len() as u64);
+            }
+        }
+    }
+    let rechecks = |(long, found): (&Vec<Judged>, _)| {
+        let count = failures(long).count() as u64;
+        let seen = Rechecks::of_failures(Occasion::Sample, count, failures(long).next().cloned());
+        Rechecks { short_batches: Some(found), ..seen }
+    };
+    Ok(long.iter().zip(found).map(rechecks).collect())
+}
+
+fn judge(probe: &Probe, batch: &ComparedBatch) -> Vec<Judged> {
+    let classifier = Classifier::new(probe, batch);
+    let judged =
+        |(index, kind)| Judged { example: classifier.example(index), fails: kind != RIGHT };
+    classifier.failures().into_iter().enumerate().map(judged).collect()
+}
+
+fn failures(cases: &[Judged]) -> impl Iterator<Item = &Example> {
+    cases.iter().filter(|case| case.fails).map(|case| &case.example)
+}
+
+/// Up to [`LONG_BATCH`] cases within the ranges of a set. Any prefix of them is a fair mix.
+fn sample(inputs: &Inputs) -> Result<Batch, Error> {
+    let job = inputs.job();
+    let size = inputs.count().min(LONG_BATCH);
+    let start =
+        |part: u64| (u128::from(part) * u128::from(inputs.count()) / u128::from(size)) as u64;
+    let pick = |part: u64| start(part) + hash(part, 0) % (start(part + 1) - start(part));
+    let mut spread: Vec<_> = (0..size).map(pick).collect();
+    spread.sort_by_key(|&index| hash(index, 1));
+
+    let mut hard = Batch::new(job);
+    if inputs.count() > size {
+        let kind = Some(InputKind::Sized(SizedSet::new(HARD_CASES, SizedSet::DEFAULT_SEED)));
+        let set = Inputs::new(job, Selection { kind, ..inputs.selection() })?;
+        set.for_each_batch(0..set.count(), |_, batch| hard.extend_from(batch, 0..batch.len()));
+    }
+    let mut sample = Batch::new(job);
+    for (position, index) in spread.into_iter().enumerate() {
+        match position % 2 == 0 && position / 2 < hard.len() {
+            true => sample.push_from(&hard, position / 2),
+            false => sample.push_from(&inputs.case(index), 0),
+        }
+    }
+    Ok(sample)
+}
+
+impl ShortBatches {
+    /// Counts the sampled case `index`, given its results in the long batch and in one of `length`.
+    fn add(&mut self, probe: &Probe, index: u64, sides: [&Judged; 2], length: u64) {
+        self.cases += 1;
+        let acceptance = probe.acceptance();
+        let results = sides.map(|side| acceptance.representative(side.example.got));
+        let flags = sides.map(|side| u64::from(side.example.got_flags.unwrap_or_default().0));
+        let fails = sides.iter().any(|side| side.fails);
+        if results[0] == results[1] && flags[0] == flags[1] && sides[0].fails == sides[1].fails {
+            return;
+        }
+        self.differences += 1;
+        if fails {
+            self.failures += 1;
+            let words = results.into_iter().chain(flags).chain([length]);
+            self.digest = self.digest.wrapping_add(words.fold(index, hash));
+        }
+        if self.differences == 1 || (fails && self.failures == 1) {
+            [self.long, self.short] = sides.map(|side| Some(side.example.clone()));
+            self.length = length;
+        }
+    }
+}

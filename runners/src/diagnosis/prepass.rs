@@ -1,0 +1,86 @@
+//! A small sample that runs before a set, and is the same in every shard.
+//!
+//! The sample suggests a fault model, which the first pass then checks along the way. The search
+//! for causes is not steered by that guess: it only saves a pass if it arrives at the same model. So
+//! a bad guess costs time, but changes no cause. A pre-pass that finds a failure runs twice, to see
+//! whether the failure repeats.
+
+use allbits_float::digest::INDEX_FACTOR;
+use allbits_float::{Batch, InputKind, Inputs, Selection};
+use serde::{Deserialize, Serialize};
+
+use super::{Diagnoser, Model};
+use crate::compare::Counts;
+use crate::host::Host;
+use crate::probe::Probe;
+use crate::request::Split;
+
+/// For a smaller set, one more pass costs less than a guess does.
+const MIN_CASES_TO_GUESS: u64 = 1 << 26;
+/// A pass in a merge is costly, so shards guess for smaller sets too.
+const MIN_SHARDED_CASES_TO_GUESS: u64 = 1 << 18;
+/// A pre-pass has one case for this many in a shard, so that it adds little time.
+const SHARD_CASES_PER_CASE: u64 = 64;
+/// More shards than this do not shrink the pre-pass further, since it would then show nothing.
+const MAX_SIZING_SHARDS: u64 = 16;
+const MIN_CASES: u64 = 1 << 8;
+const MAX_CASES: u64 = 1 << 17;
+/// How many consecutive cases are taken at a time.
+const RUN_CASES: u64 = 4;
+
+/// What a pre-pass showed about one probe.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PrepassResult {
+    /// The digest of the mismatches. If it differs between shards, the target has changed.
+    digest: u64,
+    pub guess: Option<Model>,
+}
+
+/// The cases of a pre-pass, and whether a model is to be guessed from their results.
+pub(crate) struct Prepass {
+    pub cases: Inputs,
+    guesses: bool,
+}
+
+impl Prepass {
+    /// The pre-pass for a set, unless the set is too small for a guess and is run in one piece.
+    pub fn new(inputs: &Inputs, split: &Split) -> Option<Self> {
+        let count = inputs.count();
+        let guesses = match split.shard() {
+            Some(_) => count >= MIN_SHARDED_CASES_TO_GUESS,
+            None => count >= MIN_CASES_TO_GUESS,
+        };
+        if !guesses && !split.is_split() {
+            return None;
+        }
+        let shards = split.shards().min(MAX_SIZING_SHARDS);
+        let size = (count / shards / SHARD_CASES_PER_CASE).clamp(MIN_CASES, MAX_CASES);
+        // Only a few cases are taken, which version 1 gives without any preparation.
+        let edges = Selection { kind: Some(InputKind::Edges(1)), ..inputs.selection() };
+        // Only a set of all cases is sure to have its edge cases.
+        let edges = (guesses && inputs.kind() == InputKind::All)
+            .then(|| Inputs::new(inputs.job(), edges).ok())
+            .flatten();
+        let mut cases = Batch::new(inputs.job());
+        let mut run = cases.clone();
+        for number in 0..size.min(count).div_ceil(RUN_CASES) {
+            let from = edges.as_ref().filter(|_| number % 2 == 1).unwrap_or(inputs);
+            // Multiples of the golden ratio are evenly spread.
+            let scaled = u128::from(number.wrapping_mul(INDEX_FACTOR)) * u128::from(from.count());
+            let first = (scaled >> 64) as u64;
+            from.fill(first..from.count().min(first + RUN_CASES), &mut run);
+            cases.extend_from(&run, 0..run.len());
+        }
+        Some(Self { cases: Inputs::listed(cases), guesses })
+    }
+
+    /// Summarises a probe's counts over the pre-pass, and guesses a model if it failed.
+    pub fn result(&self, probe: &Probe, counts: Counts, host: &dyn Host) -> PrepassResult {
+        // No model is guessed for a probe with a known deviation, since a digest and a comparison
+        // of single results would count its cases differently.
+        let is_worth_a_guess = self.guesses && counts.failures() > 0 && probe.deviation.is_none();
+        let Counts { cases, stats, digest, .. } = counts;
+        let guess = || Diagnoser::new(probe, cases, stats, Vec::new(), host).model;
+        PrepassResult { digest, guess: is_worth_a_guess.then(guess).flatten() }
+    }
+}

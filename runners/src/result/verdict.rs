@@ -1,0 +1,186 @@
+//! Decides a check's verdict from its counts, and from what was seen outside the counted pass.
+
+use serde::Serialize;
+use strum::Display;
+
+use super::{CauseCount, Check, Coverage};
+use crate::compare::details::Details;
+use crate::compare::{
+    CaseStatus, Cause, Counts, Example, MAX_EXAMPLES, Occasion, Rechecks, ShortBatches,
+    UncountedFailures,
+};
+use crate::probe::Probe;
+
+/// The outcome of one check. The most serious sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    /// A result or a flag is not as accurate as required.
+    Fail,
+    /// The only wrong results are known ones.
+    KnownDeviation,
+    /// Some results are not correctly rounded, and no accuracy is required of them.
+    Measured,
+    /// Some results are not correctly rounded, but all are within the bound.
+    WithinBound,
+    /// Every result is correctly rounded.
+    Exact,
+    /// The check did not run, or could not have failed.
+    Skipped,
+}
+
+/// Why a check was skipped, or why it fails for more than its mismatches. No baseline excuses a
+/// failure that has a reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// The probe could not run, for the reason that its target gives.
+    Skipped(String),
+    /// This shard has none of the check's cases.
+    OutsideShard,
+    /// The rules allow any result for every case.
+    AllOpen,
+    /// An input with a known wrong result gave another result.
+    DeviationChanged,
+    /// A result is too close to its error bound to tell on which side it lies.
+    Undecided,
+    /// Two passes over the same cases had different mismatches.
+    Varies,
+    /// The counted pass had no failure, but the target was wrong on this occasion.
+    WrongElsewhere(Occasion),
+    /// A block's results did not have the digest that the target had given for it.
+    DigestVaries,
+    /// A block's digest was not the expected one, although all its results were right.
+    ExpectedDigestWrong,
+    /// A cross-check stopped early, after this many disagreements.
+    CrossCheckStopped(u64),
+    /// In this many disagreements of a cross-check, the target's own reference was the wrong side.
+    ReferenceWrong(u64),
+    /// A self-test did not find its planted fault, or found others too.
+    PlantedFaultMissed,
+    /// The baseline has no such check.
+    NotInBaseline,
+    /// The baseline has this many mismatches, and the check has another number.
+    BaselineCount(u64),
+    /// The baseline has as many mismatches, but other ones.
+    BaselineDigest,
+    /// The baseline has the check only for contiguous operands, and with other mismatches.
+    BaselineLayout,
+}
+
+impl Check {
+    /// The verdict on a probe's counts, still without causes. It takes the examples out of `counts`.
+    ///
+    /// # Panics
+    /// Unless every case of `coverage` was counted, since a part must never pass for the whole.
+    pub(crate) fn from_counts(
+        probe: Probe,
+        coverage: Coverage,
+        counts: &mut Counts,
+        details: Details,
+    ) -> Self {
+        let ran = counts.cases;
+        let all = coverage.cases;
+        assert!(coverage.shard.is_some() || ran == all, "{} ran {ran} of {all} cases", probe.name);
+        let count = |status: CaseStatus| counts.statuses[status as usize];
+        let known_deviations = count(CaseStatus::KnownDeviation);
+        let mut changed = count(CaseStatus::DeviationChanged);
+        // A known wrong result that has become right goes unseen in a block whose digest is right.
+        let required = probe.deviation.as_ref().filter(|it| coverage.exhaustive && !it.optional);
+        changed += required.map_or(0, |it| it.count.abs_diff(known_deviations + changed));
+        let failures = count(CaseStatus::Failed) + count(CaseStatus::Undecided) + changed;
+        let is_all_open = counts.open == counts.cases && failures == 0;
+        let verdicts = [
+            (failures > 0, Verdict::Fail),
+            (known_deviations > 0, Verdict::KnownDeviation),
+            (count(CaseStatus::Unbounded) > 0, Verdict::Measured),
+            (count(CaseStatus::Allowed) > 0, Verdict::WithinBound),
+            (is_all_open, Verdict::Skipped),
+        ];
+        let reasons = [
+            (counts.cases == 0, Reason::OutsideShard),
+            (changed > 0, Reason::DeviationChanged),
+            (count(CaseStatus::Undecided) > 0, Reason::Undecided),
+            (is_all_open, Reason::AllOpen),
+        ];
+        Self {
+            verdict: first_that_applies(verdicts).unwrap_or(Verdict::Exact),
+            reason: first_that_applies(reasons),
+            coverage: Some(coverage),
+            cases: counts.cases,
+            open_results: counts.open,
+            mismatches: counts.stats.mismatches(),
+            failures,
+            known_deviations,
+            digest: counts.digest,
+            max_ulp: counts.max_ulps,
+            max_ulp_at_least: counts.worst.as_ref().map_or(0.0, |(ulps, ..)| *ulps),
+            examples: counts.examples.drain(..).map(|(_, example)| example).collect(),
+            simplest: counts.simplest.take().map(|(_, simplest)| simplest),
+            worst: counts.worst.take().map(|(.., example)| example),
+            details: details.finish(std::mem::take(&mut counts.bins)),
+            ..Self::empty(probe)
+        }
+    }
+
+    /// Fails the check for a reason beyond its mismatches.
+    pub(crate) fn fail(&mut self, reason: Reason) {
+        self.verdict = Verdict::Fail;
+        self.reason = Some(reason);
+    }
+
+    /// Fails the check for anything wrong that its target did outside the counted pass.
+    pub(crate) fn add_rechecks(&mut self, rechecks: Rechecks) {
+        if let Some(sample) = rechecks.short_batches.filter(|sample| sample.differences > 0) {
+            self.add_short_batches(sample);
+        }
+        if let Some(failures) = rechecks.failures.filter(|_| self.verdict != Verdict::Fail) {
+            self.add_uncounted(failures);
+        } else if rechecks.varies {
+            self.verdict = Verdict::Fail;
+            self.reason.get_or_insert(Reason::Varies);
+        }
+    }
+
+    /// The digest of the mismatches in the counted pass, without those in short batches.
+    pub(crate) fn counted_digest(&self) -> u64 {
+        self.digest.wrapping_sub(self.short_batches.as_ref().map_or(0, |sample| sample.digest))
+    }
+
+    /// Failures in short batches enter the digest, so that a baseline can record them.
+    fn add_short_batches(&mut self, sample: ShortBatches) {
+        if sample.failures > 0 {
+            self.digest = self.counted_digest().wrapping_add(sample.digest);
+            if self.verdict != Verdict::Fail {
+                // The command for an example runs that case alone, so only a lone failure can be one.
+                let is_wrong = |it: &Example| it.got != it.want || it.got_flags != it.want_flags;
+                let example = sample.short.clone().filter(|it| sample.length == 1 && is_wrong(it));
+                self.examples = Vec::from_iter(example);
+                self.verdict = Verdict::Fail;
+                self.failures = sample.failures;
+                self.reason = None;
+            }
+        } else if self.verdict == Verdict::Exact && self.probe.bound().is_some() {
+            self.verdict = Verdict::WithinBound;
+        }
+        self.short_batches = Some(sample);
+    }
+
+    fn add_uncounted(&mut self, UncountedFailures { occasion, count, example }: UncountedFailures) {
+        self.fail(Reason::WrongElsewhere(occasion));
+        self.mismatches += count;
+        self.failures += count;
+        self.examples.insert(0, example);
+        self.examples.truncate(MAX_EXAMPLES);
+        self.causes.push(CauseCount {
+            kind: Cause::Unexplained,
+            detail: "no known cause".to_owned(),
+            explains: count,
+            ranges: Vec::new(),
+        });
+    }
+}
+
+fn first_that_applies<T>(rows: impl IntoIterator<Item = (bool, T)>) -> Option<T> {
+    rows.into_iter().find(|(applies, _)| *applies).map(|(_, row)| row)
+}

@@ -1,0 +1,42 @@
+//! Describes bit patterns, results and flags for a person.
+
+use allbits_float::{Answer, Format, Value, decimal_text};
+
+const CLASSES: [&str; 10] = [
+    "-infinity",
+    "negative normal",
+    "negative subnormal",
+    "-0",
+    "+0",
+    "positive subnormal",
+    "positive normal",
+    "+infinity",
+    "signalling NaN",
+    "quiet NaN",
+];
+
+/// The value that a bit pattern stands for, as text.
+pub fn pattern(format: Format, bits: u64) -> String {
+    match (format, Value::of(format, bits)) {
+        (Format::Boolean, _) => (bits == 1).to_string(),
+        (Format::Class, _) => CLASSES[bits.trailing_zeros() as usize].into(),
+        (_, Value::Invalid) => "signalling NaN".into(),
+        (Format::Integer { .. }, Value::Finite { negative, significand, .. }) => {
+            format!("{}{significand}", if negative { "-" } else { "" })
+        }
+        (Format::Float(layout), value) if layout.is_subnormal(bits) => {
+            format!("{} (subnormal)", decimal_text(value.to_f64()))
+        }
+        (_, value) => decimal_text(value.to_f64()),
+    }
+}
+
+/// The value of an answer's result as text, or a remark that any result is accepted.
+pub fn result(format: Format, answer: Answer) -> String {
+    if answer.open { "open: any result is accepted".into() } else { pattern(format, answer.bits) }
+}
+
+/// An answer's flags in hexadecimal and by name, as in `03 inexact, underflow`.
+pub fn flags(answer: Answer) -> String {
+    format!("{} {}", answer.flags, answer.flags.names().collect::<Vec<_>>().join(", "))
+}
