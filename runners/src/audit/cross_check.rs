@@ -85,8 +85,7 @@ fn judge(
     };
     let oracle = Oracle::new(probe.job, host)?;
     let task = Task::new(inputs.clone(), vec![probe.clone()]);
-    let mut engine =
-        Engine::with_sessions(move || Ok(Box::new(session) as _), &task, Schedule::new(1), &oracle);
+    let mut engine = Engine::with_copies_of(session, &task, Schedule::new(1), &oracle);
     let mut checker = Checker::new(0, probe, details, UNSAVED);
     for Suspect { case, .. } in suspects {
         engine.run_here(&Chunk::new(inputs, *case..case + 1), |batch| checker.observe(batch))?;

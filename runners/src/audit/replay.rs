@@ -124,8 +124,8 @@ impl Replay<'_> {
         };
         let oracle = task.oracle(host)?;
         let sources = Sources::new(probe.job, host);
-        let open = move || Ok(Box::new(blanks) as _);
-        let mut engine = Engine::with_sessions(open, &task, Schedule::new(*chunk_cases), &oracle);
+        let mut engine =
+            Engine::with_copies_of(blanks, &task, Schedule::new(*chunk_cases), &oracle);
         engine.report_progress_to(Some(host));
         host.begin(task.inputs.count());
         host.stage(&probe.job.to_string());

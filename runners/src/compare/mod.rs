@@ -45,6 +45,12 @@ pub(crate) type OnFailure<'a> = &'a (dyn Fn(usize, &Example) + Sync);
 /// The [`OnFailure`] of a run without a checkpoint.
 pub(crate) const UNSAVED: OnFailure = &|_, _| {};
 
+/// Whether a probe's results for a batch pass without being classified. They do if they equal the
+/// answers, unless the probe has a known deviation, under which a right result fails too.
+fn surely_passes(batch: &RunBatch, index: usize, probe: &Probe) -> bool {
+    probe.deviation.is_none() && batch.is_identical(index, probe.rules)
+}
+
 /// The observer that compares one probe's results with the right answers.
 pub(crate) struct Checker<'a> {
     /// The probe's index in its task.
@@ -80,8 +86,7 @@ impl Observer for Checker<'_> {
         let Some(outcomes) = batch.outcomes(*index) else { return };
         counts.cases += outcomes.results.len() as u64;
         counts.open += batch.expected.open_results(probe.rules);
-        // A right result fails too where a known deviation says that it should be wrong.
-        if probe.deviation.is_none() && batch.is_identical(*index, probe.rules) {
+        if surely_passes(batch, *index, probe) {
             return;
         }
         batch.compared(*index, probe.rules, |batch| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Classifier, Counts, Example, OnFailure, RIGHT, ShortBatches, count};
+use super::{Classifier, Counts, Example, OnFailure, RIGHT, ShortBatches, count, surely_passes};
 use crate::engine::{Observer, RunBatch};
 use crate::probe::Probe;
 
@@ -101,7 +101,7 @@ impl<'a> Rechecker<'a> {
 impl Observer for Rechecker<'_> {
     fn observe(&mut self, batch: &RunBatch) {
         let Self { index, probe, on_failure, ref mut counts } = *self;
-        if probe.deviation.is_none() && batch.is_identical(index, probe.rules) {
+        if surely_passes(batch, index, probe) {
             return;
         }
         batch.compared(index, probe.rules, |batch| {

@@ -45,8 +45,7 @@ pub fn diagnose(
     let oracle = Oracle::new(probe.job, host)?;
     let task = Task::new(Inputs::listed(operands.clone()), vec![probe.clone()]);
     let schedule = Schedule::new(32 * Batch::LIMIT as u64);
-    let mut engine =
-        Engine::with_sessions(move || Ok(Box::new(session) as _), &task, schedule, &oracle);
+    let mut engine = Engine::with_copies_of(session, &task, schedule, &oracle);
     let chunks =
         || ChunkQueue::of_cases(&task.inputs, schedule.chunk_cases, 0..task.inputs.count());
 

@@ -85,8 +85,18 @@ impl<'a> Engine<'a> {
         Self::with_sessions(open, task, target.schedule(task, request.split.shards()), oracle)
     }
 
+    /// An engine whose threads each use a copy of `session`, for results that are at hand already.
+    pub fn with_copies_of(
+        session: impl TargetSession + Copy + Sync + 'a,
+        task: &Task,
+        schedule: Schedule,
+        oracle: &'a Oracle,
+    ) -> Self {
+        Self::with_sessions(move || Ok(Box::new(session) as _), task, schedule, oracle)
+    }
+
     /// An engine whose sessions come from `open`.
-    pub fn with_sessions(
+    fn with_sessions(
         open: impl Fn() -> Result<Box<dyn TargetSession + 'a>, Error> + Sync + 'a,
         task: &Task,
         mut schedule: Schedule,
